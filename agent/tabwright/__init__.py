@@ -1,0 +1,1 @@
+"""Answers about data files that you can defend."""

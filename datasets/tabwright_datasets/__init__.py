@@ -1,0 +1,1 @@
+"""Files to tables to profiles. Knows no model and no sandbox."""

@@ -1,0 +1,1 @@
+"""What runs inside the sandbox. Imports nothing from the rest of tabwright."""

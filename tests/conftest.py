@@ -1,0 +1,50 @@
+import functools
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "OLLAMA_", "TABWRIGHT_")
+
+
+@functools.cache
+def docker_problem():
+    import docker
+
+    try:
+        with docker.from_env(timeout=5).api as api:
+            api.ping()
+    except Exception as error:
+        return f"no Docker engine: {error}"
+    return None
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("docker") and (problem := docker_problem()):
+        if os.environ.get("CI"):
+            pytest.fail(problem)
+        pytest.skip(problem)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test sees the developer's keys, settings or log."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(PROVIDER_VARIABLES):
+                patch.delenv(name)
+        patch.setenv("TABWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public data for measuring, which is no part of the project."""
+    if not SHARED.is_dir():
+        pytest.skip("no ../shared folder")
+    return SHARED
