@@ -1,0 +1,60 @@
+"""Where a model is served, and how to speak of it without giving a key away."""
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from tabwright.types.errors import ModelSetupError
+
+_KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|\S*\*{4,}\S*")
+_LONGEST_QUOTE = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    url: str = field(repr=False)
+    url_variable: str
+    key: str | None = field(repr=False)
+    key_variable: str
+
+    def check(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or not self.url.isprintable():
+            raise ModelSetupError(
+                f"{self.url_variable} is not a web address. Write it as http://HOST:PORT/PATH "
+                "or https://HOST/PATH, or unset it."
+            )
+        if self.key and not (self.key.isascii() and self.key.isprintable()):
+            raise ModelSetupError(
+                f"{self.key_variable} holds a character that no key has. Copy the key again."
+            )
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            name = urlsplit(self.url).hostname or ""
+            if name == "localhost":
+                return True
+            address = ipaddress.ip_address(name)
+        except ValueError:
+            return False
+        return address.is_loopback or address.is_unspecified
+
+    def quote(self, text: str) -> str:
+        """The server's words as one short line. Some servers echo the key, whole or in part."""
+        for secret in (self.key, urlsplit(self.url).password):
+            if secret:
+                # A placeholder such as "x" must not be blanked out of every word.
+                edge = r"\b" if len(secret) < 8 and secret.isalnum() else ""
+                text = re.sub(edge + re.escape(secret) + edge, "[key]", text)
+        line = _KEY_SHAPE.sub("[key]", " ".join(text.split())[: 2 * _LONGEST_QUOTE])
+        return "".join(filter(str.isprintable, line))[:_LONGEST_QUOTE].rstrip(".")

@@ -1,0 +1,107 @@
+"""Waiting out rate limits and outages. This is the only place where requests are repeated."""
+
+import random
+import threading
+from collections.abc import Callable
+from enum import Enum, auto
+from time import monotonic, sleep
+from typing import TypeVar
+
+from tabwright.types.errors import UnavailableError
+from tabwright.types.events import Waiting
+from tabwright.types.model import Notify
+
+T = TypeVar("T")
+
+
+class Setback(Enum):
+    RATE_LIMIT = auto()
+    OUTAGE = auto()
+    UNREACHABLE = auto()
+    NOT_RUNNING = auto()
+
+
+# Seconds from the first failure of a call until it is given up.
+_PATIENCE = {
+    Setback.RATE_LIMIT: 300.0,
+    Setback.OUTAGE: 120.0,
+    Setback.UNREACHABLE: 10.0,
+    Setback.NOT_RUNNING: 2.5,
+}
+_LONGEST_BACKOFF = 20.0
+
+
+class TemporaryFailure(Exception):
+    def __init__(self, setback: Setback, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.setback = setback
+        self.reason = reason
+        self.retry_after = retry_after
+
+
+class Retrier:
+    """Repeats one model's requests. A rate limit that one thread meets holds back all of them."""
+
+    def __init__(self, connection_advice: str) -> None:
+        self._connection_advice = connection_advice
+        self._lock = threading.Lock()
+        self._closed_until = 0.0
+        self._closed_because = ""
+        self._has_answered = False
+
+    def call(self, request: Callable[[], T], notify: Notify) -> T:
+        first_failure: float | None = None
+        failures = 0
+        while True:
+            self._wait_at_gate(notify)
+            try:
+                result = request()
+            except TemporaryFailure as failure:
+                if first_failure is None:
+                    first_failure = monotonic()
+                pause = _pause(failure, failures)
+                if monotonic() - first_failure + pause > self._patience(failure):
+                    raise UnavailableError(f"{failure.reason}. {self._advice(failure)}") from None
+                if failure.setback is Setback.RATE_LIMIT or failure.retry_after is not None:
+                    self._close_gate(failure.reason, pause)
+                waiting = Waiting(failure.reason, pause)
+            else:
+                self._has_answered = True
+                return result
+            failures += 1
+            notify(waiting)
+            sleep(pause)
+
+    def _patience(self, failure: TemporaryFailure) -> float:
+        if failure.retry_after is not None:
+            return _PATIENCE[Setback.RATE_LIMIT]
+        if failure.setback is Setback.UNREACHABLE and self._has_answered:
+            # The address is known to be right, so the network is likely to come back.
+            return _PATIENCE[Setback.OUTAGE]
+        return _PATIENCE[failure.setback]
+
+    def _advice(self, failure: TemporaryFailure) -> str:
+        if failure.setback in (Setback.UNREACHABLE, Setback.NOT_RUNNING):
+            return self._connection_advice
+        minutes = (failure.retry_after or 0) / 60
+        when = f"in {minutes:,.0f} minutes" if minutes >= 2 else "later"
+        return f"Try again {when}, or choose another model with --model."
+
+    def _close_gate(self, reason: str, seconds: float) -> None:
+        with self._lock:
+            self._closed_until = max(self._closed_until, monotonic() + seconds)
+            self._closed_because = reason
+
+    def _wait_at_gate(self, notify: Notify) -> None:
+        # One wait only: a thread must not starve while others keep closing the gate.
+        if (seconds := self._closed_until - monotonic()) > 0.001:
+            notify(Waiting(self._closed_because, seconds))
+            sleep(seconds)
+
+
+def _pause(failure: TemporaryFailure, earlier_failures: int) -> float:
+    growth = 2.0 ** min(earlier_failures, 10)
+    if failure.retry_after is not None:
+        # A server that keeps saying "0" is not to be hammered.
+        return max(failure.retry_after, 0.01 * growth)
+    return min(0.5 * growth, _LONGEST_BACKOFF) * random.uniform(0.75, 1.0)
