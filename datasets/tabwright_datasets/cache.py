@@ -1,0 +1,128 @@
+"""Tables as Arrow files, found again by content. Each file's name starts with its entry's key."""
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import json
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import limits
+
+KEY_LENGTH = 32
+ALWAYS_HASH_BELOW = 1 << 20
+# A session may mount a table long after loading it.
+RECENT_SECONDS = 24 * 3600
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:KEY_LENGTH]
+
+
+@functools.cache
+def reader_version() -> str:
+    """Changes when this package or a library under it is replaced."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    for library in ("pandas", "pyarrow", "python_calamine", "chardet"):
+        if (spec := importlib.util.find_spec(library)) and spec.origin:
+            files.append(Path(spec.origin))
+    return digest([(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, files)])
+
+
+def signature(path: Path) -> tuple[int, ...]:
+    stat = path.stat()
+    return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino, stat.st_dev
+
+
+def _seconds_until_settled(changed_ns: int) -> float:
+    """A second write within one tick of the file system's clock would leave no trace."""
+    tick = 2.1 if changed_ns % 1_000_000_000 == 0 else 0.03
+    return changed_ns / 1e9 + tick - time.time()
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.folder.stat().st_mode & 0o077:
+            self.folder.chmod(0o700)
+
+    @contextlib.contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        """Yields a draft, which takes the name only once it is complete."""
+        draft = self.folder / f"{os.urandom(KEY_LENGTH // 2).hex()}.draft"
+        try:
+            yield draft
+            draft.chmod(0o444)
+            # Whoever finished first wrote the same, and their file may be mapped or mounted.
+            target = self.folder / name
+            if not target.exists() or target.stat().st_size != draft.stat().st_size:
+                draft.replace(target)
+        finally:
+            _remove(draft)
+
+    def get(self, key: str) -> Any:
+        path = self.folder / f"{key}.json"
+        try:
+            value = json.loads(path.read_bytes())
+            os.utime(path)
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            _remove(path)
+            return None
+        return value
+
+    def put(self, key: str, value: object, suffix: str = ".json") -> None:
+        with self.writing(key + suffix) as draft:
+            draft.write_text(json.dumps(value), encoding="ascii")
+
+    def holds(self, name: str, size: int) -> bool:
+        path = self.folder / name
+        return path.is_file() and path.stat().st_size == size
+
+    def content_hash(self, path: Path) -> str:
+        before = signature(path)
+        if before[2] < ALWAYS_HASH_BELOW:
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+        with path.open("rb") as file:
+            key = digest(str(path), before, hashlib.sha256(file.read(1 << 16)).digest())
+            if known := self.get(key):
+                return str(known)
+            wait = _seconds_until_settled(max(before[:2]))
+            if 0 < wait < 0.05:
+                time.sleep(wait)
+            file.seek(0)
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        if wait < 0.05 and signature(path) == before:
+            self.put(key, content)
+        return content
+
+    def evict(self) -> None:
+        entries: dict[str, list[tuple[Path, os.stat_result]]] = {}
+        for path in self.folder.iterdir():
+            key = path.name[:KEY_LENGTH]
+            if len(key) == KEY_LENGTH and not key.strip("0123456789abcdef"):
+                with contextlib.suppress(OSError):
+                    entries.setdefault(key, []).append((path, path.stat()))
+        used = {key: max(stat.st_mtime for _, stat in files) for key, files in entries.items()}
+        total = sum(max(stat.st_size, 4096) for files in entries.values() for _, stat in files)
+        for key in sorted(used, key=used.__getitem__):
+            if used[key] > time.time() - RECENT_SECONDS:
+                break
+            abandoned = entries[key][0][0].suffix == ".draft"
+            if total > limits.MAX_CACHE_BYTES or abandoned:
+                for path, stat in entries[key]:
+                    _remove(path)
+                    total -= max(stat.st_size, 4096)
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if os.name == "nt":
+            path.chmod(0o600)
+        path.unlink()

@@ -1,0 +1,2 @@
+def find_joins(tables):
+    return []

@@ -1,0 +1,180 @@
+"""load(): find each source in the cache or read it, then name the tables."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from . import limits
+from .cache import Cache, digest, reader_version, signature
+from .dictionary import Dictionaries
+from .errors import DataError
+from .names import variable_names
+from .options import ReadOptions
+from .sources import Source, gather, looks_like_data, unpacked_name
+from .table import Column, Dataset, Join, Note, Table
+
+Progress = Callable[[str, float, float | None], None]
+DEFAULT_OPTIONS = ReadOptions()
+
+
+def load(
+    sources: object,
+    *,
+    cache_dir: Path,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    names: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Dataset:
+    """Read a path, a DataFrame, or a list or dict of them.
+
+    `names` replaces the variable names by position. `progress` gets a label, the work done and
+    the total, if known; it may be called from another thread.
+    """
+    try:
+        return _load(sources, Cache(Path(cache_dir)), options, names, progress)
+    except OSError as error:
+        raise DataError(
+            f"Cannot use {error.filename or cache_dir}: {error.strerror or error}. "
+            "Check the path, its permissions and the free space."
+        ) from error
+
+
+def _load(
+    sources: object,
+    cache: Cache,
+    options: ReadOptions,
+    names: Sequence[str],
+    progress: Progress | None,
+) -> Dataset:
+    notes: list[Note] = []
+    found = gather(sources, cache, notes)
+    dictionaries = Dictionaries()
+    tables: list[Table] = []
+    failures: list[DataError] = []
+    for group in _groups(found, options.stack):
+        try:
+            tables += _tables(group, cache, options, dictionaries, progress)
+        except DataError as error:
+            if len(group) > 1 or not group[0].in_folder:
+                raise
+            failures.append(error)
+            notes.append(Note(None, "skipped", f"Left out: {error}"))
+    if not tables:
+        raise failures[0]
+    wishes = [*names[: len(tables)], *(table.name for table in tables[len(names) :])]
+    tables = [replace(t, name=n) for t, n in zip(tables, variable_names(wishes), strict=True)]
+    tables[0] = replace(tables[0], notes=(*tables[0].notes, *notes))
+    fingerprint = digest([(table.name, table.fingerprint) for table in tables])
+    joins = _joins(tables, fingerprint, cache)
+    return Dataset(tuple(tables), fingerprint, dictionaries.merged(tables), joins)
+
+
+def _groups(found: list[Source], stack: bool) -> list[list[Source]]:
+    if not stack:
+        return [[source] for source in found]
+    if len(found) > 1 and any(source.path is None or source.is_stdin for source in found):
+        raise DataError("Only files can be stacked. Use pd.concat for DataFrames.")
+    return [found]
+
+
+def _tables(
+    group: list[Source],
+    cache: Cache,
+    options: ReadOptions,
+    dictionaries: Dictionaries,
+    progress: Progress | None,
+) -> list[Table]:
+    first = group[0]
+    paths = [source.path for source in group if source.path]
+    if paths:
+        rules = [{} if first.is_stdin else dictionaries.reading_rules(path) for path in paths]
+        stored = _stored_files(paths, first.is_stdin, cache, options, rules, progress)
+    else:
+        from .storing import store_frame
+
+        stored = [store_frame(first.frame, cache)]
+    originals = () if first.is_stdin else tuple(paths)
+    tables = []
+    for entry in stored:
+        arrow_path = cache.folder / entry["arrow"]
+        tables.append(
+            Table(
+                name=_wished_name(group, entry["part"] if len(stored) > 1 else None),
+                arrow_path=arrow_path,
+                fingerprint=entry["fingerprint"],
+                paths=originals,
+                rows=entry["rows"],
+                memory_bytes=entry["memory_bytes"],
+                columns=tuple(map(Column.from_json, entry["columns"])),
+                notes=tuple(Note(**note) for note in entry["notes"]),
+                part=entry["part"],
+                duplicate_rows=entry["duplicate_rows"],
+                sample=tuple(map(tuple, entry["sample"])),
+                template=entry["template"],
+                copy_path=None if originals else first.path or arrow_path,
+            )
+        )
+    return tables
+
+
+def _stored_files(
+    paths: list[Path],
+    is_stdin: bool,
+    cache: Cache,
+    options: ReadOptions,
+    rules: list[dict[str, Any]],
+    progress: Progress | None,
+) -> list[dict[str, Any]]:
+    for path in paths:
+        if path.stat().st_size > limits.MAX_FILE_BYTES:
+            gib = limits.MAX_FILE_BYTES // limits.GIB
+            raise DataError(f"{path.name} is larger than {gib} GiB. Split it, or export less.")
+    # SQLite keeps its latest changes in a second file.
+    logs = [Path(f"{path}-wal") for path in paths]
+    watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
+    before = [signature(path) for path in watched]
+    contents = [cache.content_hash(path) for path in watched]
+    labels = ["Standard input" if is_stdin else path.name for path in paths]
+    if len(set(labels)) < len(labels):
+        labels = [f"{path.parent.name}/{path.name}" for path in paths]
+    key = digest(reader_version(), contents, labels, options, rules)
+    stored: list[dict[str, Any]] | None = cache.get(key)
+    if stored and all(cache.holds(e["arrow"], e["arrow_bytes"]) for e in stored):
+        return stored
+
+    from .reading import read_files
+    from .storing import store_recipe
+
+    stored = []
+    for recipe in read_files(paths, labels, options, rules, progress):
+        if [signature(path) for path in watched] != before:
+            raise DataError(f"{labels[0]} changed while it was read. Try again once it is saved.")
+        stored.append(store_recipe(recipe, contents, cache, f"{key}-{len(stored)}"))
+    cache.put(key, stored)
+    cache.evict()
+    return stored
+
+
+def _wished_name(group: list[Source], part: str | None) -> str:
+    name = group[0].name
+    if len(group) > 1 and not group[0].named_by_caller:
+        shared = os.path.commonprefix([source.name for source in group]).rstrip("0123456789-_ .")
+        name = shared if len(shared) > 1 else "stacked"
+    if part is None:
+        return name
+    return unpacked_name(part).stem if looks_like_data(part) else f"{name}_{part}"
+
+
+def _joins(tables: list[Table], fingerprint: str, cache: Cache) -> tuple[Join, ...]:
+    if len(tables) < 2:
+        return ()
+    key = digest(reader_version(), fingerprint)
+    stored = cache.get(key)
+    if stored is None:
+        from .joins import find_joins
+
+        stored = [asdict(join) for join in find_joins(tables)]
+        cache.put(key, stored)
+    return tuple(Join(**join) for join in stored)

@@ -1,0 +1,74 @@
+"""Writes a table to the cache, with its profile."""
+
+import hashlib
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from .cache import Cache, digest, reader_version
+from .profile import profile_table
+from .reading.frames import tidy_frame
+from .reading.recipe import Recipe
+from .table import TABLE_SLOT, Note, path_slot
+
+FRAME_TEMPLATE = f"import pandas as pd\n\n{TABLE_SLOT} = pd.read_feather({path_slot(0)})\n"
+
+
+def store_recipe(recipe: Recipe, contents: list[str], cache: Cache, key: str) -> dict[str, Any]:
+    arrow = pa.Table.from_pandas(recipe.frame, preserve_index=False, nthreads=1)
+    return {
+        **_store(recipe.frame, arrow, recipe.notes, cache, key),
+        "fingerprint": digest(contents, recipe.template),
+        "template": recipe.template,
+        "part": recipe.part,
+    }
+
+
+def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
+    frame, notes = tidy_frame(given)
+    arrow = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).combine_chunks()
+    hasher = _Hasher()
+    _write(arrow, pa.PythonFile(hasher, mode="w"))
+    fingerprint = digest(hasher.content.hexdigest())
+    key = digest(reader_version(), fingerprint, notes)
+    stored: dict[str, Any] | None = cache.get(key)
+    if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
+        stored = _store(frame, arrow, notes, cache, key)
+        cache.put(key, stored)
+        cache.evict()
+    return {**stored, "fingerprint": fingerprint, "template": FRAME_TEMPLATE, "part": None}
+
+
+class _Hasher:
+    closed = False
+
+    def __init__(self) -> None:
+        self.content = hashlib.sha256()
+        self.write = self.content.update
+
+
+def _write(arrow: pa.Table, sink: object) -> None:
+    with pa.ipc.new_file(sink, arrow.schema) as writer:
+        writer.write_table(arrow)
+
+
+def _store(
+    frame: pd.DataFrame, arrow: pa.Table, notes: list[Note], cache: Cache, key: str
+) -> dict[str, Any]:
+    name = f"{key}.arrow"
+    with cache.writing(name) as draft, pa.OSFile(str(draft), "wb") as file:
+        _write(arrow, file)
+    profile = profile_table(frame, arrow)
+    cache.put(key, profile.values, suffix=".values")
+    return {
+        "arrow": name,
+        "arrow_bytes": (cache.folder / name).stat().st_size,
+        "rows": len(frame),
+        "memory_bytes": int(frame.memory_usage(deep=True).sum()),
+        "columns": [asdict(column) for column in profile.columns],
+        "notes": [asdict(note) for note in [*notes, *profile.notes]],
+        "duplicate_rows": profile.duplicate_rows,
+        "sample": profile.sample,
+    }

@@ -1,0 +1,172 @@
+"""A loaded table and what is known about it. Plain data, so that it loads without pandas."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Cell = str | int | float | bool | None
+ColumnType = Literal["number", "text", "date", "boolean", "other"]
+
+# Slots in a recipe's template. A literal never holds a raw NUL, so no file can forge one.
+TABLE_SLOT = "\0table\0"
+
+
+def path_slot(index: int) -> str:
+    return f"\0path{index}\0"
+
+
+def fill_slots(template: str, name: str, path_expressions: Sequence[str]) -> str:
+    slots = {path_slot(i): expression for i, expression in enumerate(path_expressions)}
+    slots[TABLE_SLOT] = name
+    parts = template.split("\0")
+    parts[1::2] = [slots[f"\0{part}\0"] for part in parts[1::2]]
+    return "".join(parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something to know about a column, or about the whole table if `column` is None.
+
+    `message` may quote cells. `summary` says the same without any, or is empty if a model
+    has no use for the note.
+    """
+
+    column: str | None
+    kind: str
+    message: str
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """The profile of one column. Dates are ISO strings."""
+
+    name: str
+    type: ColumnType
+    dtype: str
+    missing: int = 0
+    # None where a large column has too many values to count cheaply.
+    distinct: int | None = None
+    unique: bool = False
+    minimum: Cell = None
+    maximum: Cell = None
+    median: float | None = None
+    mean: float | None = None
+    std: float | None = None
+    frequent: tuple[tuple[Cell, int], ...] = ()
+    # Counts in equal bins from minimum to maximum.
+    histogram: tuple[int, ...] = ()
+    sentinels: tuple[tuple[Cell, int], ...] = ()
+    longest: int | None = None
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Column":
+        pairs: dict[str, Any] = {
+            key: tuple(map(tuple, data[key])) for key in ("frequent", "sentinels")
+        }
+        return cls(**{**data, **pairs, "histogram": tuple(data["histogram"])})
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    arrow_path: Path
+    fingerprint: str
+    paths: tuple[Path, ...]
+    rows: int
+    memory_bytes: int
+    columns: tuple[Column, ...] = field(repr=False)
+    notes: tuple[Note, ...]
+    # The sheet, SQLite table, JSON key or archive member, where the file has such parts.
+    part: str | None
+    duplicate_rows: int
+    sample: tuple[tuple[Cell, ...], ...] = field(repr=False)
+    template: str = field(repr=False)
+    # What the code reads when there are no `paths`: a copy in the cache.
+    copy_path: Path | None = None
+
+    @property
+    def code(self) -> str:
+        """Stand-alone pandas code that reads the table into its variable."""
+        return self.code_from([repr(str(path)) for path in self.paths])
+
+    def code_from(self, path_expressions: Sequence[str]) -> str:
+        """`code`, with a Python expression for each of `paths`, or else one for `copy_path`."""
+        if not self.paths and not path_expressions:
+            path_expressions = [repr(str(self.copy_path))]
+        if len(path_expressions) != max(1, len(self.paths)):
+            raise ValueError(f"{self.name} is read from {len(self.paths)} paths")
+        return fill_slots(self.template, self.name, path_expressions)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "rows": self.rows,
+            "columns": [
+                {
+                    **asdict(column),
+                    "frequent": [{"value": v, "count": n} for v, n in column.frequent],
+                    "sentinels": [{"value": v, "count": n} for v, n in column.sentinels],
+                    "histogram": list(column.histogram),
+                }
+                for column in self.columns
+            ],
+            "code": self.code,
+            "notes": [
+                {"column": note.column, "kind": note.kind, "message": note.message}
+                for note in self.notes
+            ],
+            "paths": [str(path) for path in self.paths],
+            "part": self.part,
+            "fingerprint": self.fingerprint,
+            "memory_bytes": self.memory_bytes,
+            "duplicate_rows": self.duplicate_rows,
+            "sample": [list(row) for row in self.sample],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Join:
+    """Two columns that likely link their tables."""
+
+    left: str
+    left_column: str
+    right: str
+    right_column: str
+    cardinality: Literal["one-to-one", "many-to-one", "many-to-many"]
+    # Rows on the left that find no partner, those with a missing key included.
+    unmatched_rows: int
+    same_type: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Dictionary:
+    """What users wrote down about the data."""
+
+    # By table name and column; the column is None for the table itself.
+    meanings: dict[tuple[str, str | None], str] = field(default_factory=dict)
+    terms: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    tables: tuple[Table, ...]
+    fingerprint: str
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    joins: tuple[Join, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        tables = [table.to_json() for table in self.tables]
+        for table in tables:
+            table["meaning"] = self.dictionary.meanings.get((table["name"], None))
+            for column in table["columns"]:
+                column["meaning"] = self.dictionary.meanings.get((table["name"], column["name"]))
+        return {
+            "tables": tables,
+            "joins": [asdict(join) for join in self.joins],
+            "terms": self.dictionary.terms,
+            "remembered": list(self.dictionary.notes),
+        }
