@@ -17,6 +17,8 @@ def skip_search(font_manager: ModuleType) -> None:
     """Leave an empty font cache, so that importing the font manager searches for nothing."""
     import matplotlib
 
+    # Should the cache be refused, the search at least stays within matplotlib's own fonts.
+    os.environ["MPL_IGNORE_SYSTEM_FONTS"] = "1"
     source = Path(font_manager.__file__ or "").read_text(encoding="utf-8")
     if not (found := re.search(r"__version__ = '([\w.]+)'", source)):
         return
@@ -37,6 +39,7 @@ def register(font_manager: ModuleType) -> None:
     import matplotlib
     from noto_cjk_sans_otc import FONT_PATH
 
+    del os.environ["MPL_IGNORE_SYSTEM_FONTS"]  # It would hide the CJK font too.
     manager = font_manager.fontManager
     if not manager.ttflist:
         for path in sorted(Path(matplotlib.get_data_path(), "fonts", "ttf").glob("*.ttf")):

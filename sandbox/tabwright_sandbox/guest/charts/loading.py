@@ -48,7 +48,6 @@ class _LazyPyplot(ModuleType):
 
 def _choose_folders(_: ModuleType) -> None:
     os.environ["MPLBACKEND"] = "agg"
-    os.environ["MPL_IGNORE_SYSTEM_FONTS"] = "1"
     try:
         # Only trying tells: Landlock's refusals are invisible to os.access.
         os.environ["MPLCONFIGDIR"] = tempfile.mkdtemp(dir=os.environ.get("MPLCONFIGDIR"))
