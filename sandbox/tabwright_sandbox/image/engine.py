@@ -1,0 +1,63 @@
+"""What every step needs when it talks to the Docker engine."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tabwright_sandbox.errors import SandboxError
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+Progress = Callable[[str, float, float | None], None]
+Notice = Callable[[str], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Reporter:
+    on_progress: Progress | None = None
+    on_notice: Notice | None = None
+
+    def progress(self, label: str, done: float = 0, total: float | None = None) -> None:
+        if self.on_progress:
+            self.on_progress(label, done, total)
+
+    def notice(self, text: str) -> None:
+        if self.on_notice:
+            self.on_notice(text)
+
+
+@contextlib.contextmanager
+def engine_errors() -> Iterator[None]:
+    from docker.errors import DockerException
+    from urllib3.exceptions import HTTPError
+
+    try:
+        yield
+    except (DockerException, HTTPError, OSError) as error:
+        raise SandboxError(
+            f"The runner image could not be prepared: {explain(error)}. "
+            "Check that Docker is running and has disk space, then try again."
+        ) from error
+
+
+def explain(error: Exception) -> str:
+    return str(getattr(error, "explanation", None) or error).strip().rstrip(".")
+
+
+def find_image(api: "APIClient", name: str) -> dict[str, Any] | None:
+    from docker.errors import NotFound
+
+    try:
+        return dict(api.inspect_image(name))
+    except NotFound:
+        return None
+
+
+def remove_image(api: "APIClient", name: str) -> None:
+    """Never by force, so the engine keeps an image that a container or another image needs."""
+    from docker.errors import APIError
+
+    with contextlib.suppress(APIError):
+        api.remove_image(name)

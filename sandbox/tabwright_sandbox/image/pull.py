@@ -1,0 +1,56 @@
+"""Pulls a base image, and gives up soon where a firewall swallows the request."""
+
+import queue
+import threading
+from typing import TYPE_CHECKING, Any
+
+from .engine import Reporter, explain, find_image
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+ANSWER_SECONDS = 8.0
+STALL_SECONDS = 45.0
+
+
+class PullFailed(Exception):
+    """The message is the reason alone."""
+
+
+def pull(api: "APIClient", image: str, report: Reporter, *, patient: bool) -> None:
+    """Be `patient` when there is no other base to turn to."""
+    if find_image(api, image):
+        return
+    events: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def listen() -> None:
+        try:
+            for event in api.pull(image, stream=True, decode=True):
+                if abandoned.is_set():
+                    return
+                events.put(event)
+        except Exception as error:
+            events.put({"error": explain(error)})
+        events.put(None)
+
+    label = f"Downloading {image}"
+    report.progress(label)
+    # The SDK sets no time-out on a pull.
+    threading.Thread(target=listen, name="tabwright-pull", daemon=True).start()
+    seconds = STALL_SECONDS if patient else ANSWER_SECONDS
+    layers: dict[str, tuple[int, int]] = {}
+    try:
+        while (event := events.get(timeout=seconds)) is not None:
+            if "error" in event:
+                raise PullFailed(event["error"])
+            detail = event.get("progressDetail") or {}
+            if event.get("status") == "Downloading" and detail.get("total"):
+                seconds = STALL_SECONDS
+                layers[event["id"]] = detail.get("current", 0), detail["total"]
+                done, total = map(sum, zip(*layers.values(), strict=True))
+                report.progress(label, done, total)
+    except queue.Empty:
+        raise PullFailed(f"no answer in {seconds:g} seconds") from None
+    finally:
+        abandoned.set()
