@@ -1,0 +1,56 @@
+"""The guest: python -m tabwright_sandbox.guest MEMORY_BYTES [MOUNTED_FILE].
+
+It talks to the host on standard input and output, keeps its scratch folders in the current one,
+and exits at the end of its input. MOUNTED_FILE is given in a container, which must show that file.
+"""
+
+import gc
+import os
+import resource
+import signal
+import sys
+
+from . import linux
+from .limits import MAX_MESSAGE_BYTES
+
+
+def main() -> None:
+    memory_bytes, mounted = int(sys.argv[1]), sys.argv[2:]
+    if not all(map(os.path.exists, mounted)):
+        sys.exit(
+            "Docker cannot see tabwright's folder. Share it with the engine, or set "
+            "TABWRIGHT_HOME to a folder that is shared."
+        )
+    inbox, outbox = os.dup(0), os.dup(1)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    os.environ.update(HOME=os.getcwd(), TMPDIR=os.getcwd())
+    linux.set_inspectable(False)
+    linux.adopt_orphans()
+
+    # Collecting would slow the imports, and later copy every page that it touches in a fork.
+    gc.disable()
+    import asyncio
+
+    from . import charts, confine, forks, watch
+    from .relay import Relay
+
+    watch.install()
+    charts.install()
+    confine.library_paths()
+    gc.freeze()
+    settings = forks.Settings(memory_bytes, in_container=bool(mounted))
+    zygote = forks.start_zygote(settings, private=(inbox, outbox))
+
+    gc.enable()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # ZeroMQ buffers a message of any number of parts before the relay can refuse it.
+    confine.limit_memory(max(memory_bytes, 2 * MAX_MESSAGE_BYTES))
+    asyncio.run(Relay(settings, zygote, inbox, outbox).serve())
+
+
+if __name__ == "__main__":
+    main()

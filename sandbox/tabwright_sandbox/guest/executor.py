@@ -1,0 +1,204 @@
+"""Runs one piece of code in a kernel's namespace, and reports what it gave."""
+
+import ast
+import builtins
+import linecache
+import random
+import sys
+import types
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from . import charts
+from .failure import describe_failure
+from .frames import Message, Part
+from .values import encode, restore
+from .watch import Watch
+
+_ASSIGNED = "_tabwright_result_assigned"
+_NOTHING = object()
+
+
+class _Stopped(BaseException):
+    """Not an Exception, so that the code's own handlers let it through."""
+
+
+class Executor:
+    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        # pickle, dataclasses and typing look the code's classes up in this module.
+        module = sys.modules["__main__"] = types.ModuleType("__main__")
+        self._namespace = vars(module)
+        self._namespace.update(
+            __builtins__=builtins,
+            pd=pd,
+            np=np,
+            plt=charts.lazy_pyplot(),
+            display=_display,
+            cannot_answer=self._cannot_answer,
+            ask_user=self._ask_user,
+        )
+        vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
+        # While the pristine frame lives, pandas copies a column before the code writes to it.
+        self._tables = tables
+        self._namespace.update({name: frame.copy(deep=False) for name, frame in tables.items()})
+        if tables and "df" not in tables:
+            self._namespace["df"] = self._namespace[next(iter(tables))]
+        self._watch = Watch(tables, self._namespace)
+        self._runs = 0
+        self._stop: Message | None = None
+
+    def define(self, name: str, tree: Any, blobs: list[bytes]) -> tuple[Message, list[Part]]:
+        try:
+            self._namespace[name] = restore(tree, blobs)
+            self._watch.adopt(name, self._namespace[name])
+        except Exception as error:
+            return describe_failure(error, "", {}), []
+        return {"outcome": "looked"}, []
+
+    def run(
+        self, code: str, *, seed: int, question: str, watch: bool, rows_of: int | None, svg: bool
+    ) -> tuple[Message, list[Part]]:
+        if not self._runs:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+        self._runs += 1
+        self._stop = None
+        filename = f"<cell {self._runs}>"
+        linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
+        streams = sys.stdout, sys.stderr
+        blobs: list[Part] = []
+        try:
+            report = self._answer(code, filename, question, watch, rows_of, svg, blobs)
+        except BaseException as error:
+            report, blobs = describe_failure(error, filename, self._namespace), []
+        finally:
+            sys.stdout, sys.stderr = streams
+        if self._stop:
+            charts.discard()
+            return {"outcome": "ok", "stop": self._stop}, []
+        return report, blobs
+
+    def _answer(
+        self,
+        code: str,
+        filename: str,
+        question: str,
+        watch: bool,
+        rows_of: int | None,
+        svg: bool,
+        blobs: list[Part],
+    ) -> Message:
+        tree = ast.parse(code, filename)
+        cell = None
+        if watch or rows_of is not None:
+            cell = self._watch.begin(code, filename, question=question, rows_of=rows_of)
+            tree = cell.instrument(tree)
+            with cell:
+                value = self._evaluate(tree, filename)
+        else:
+            value = self._evaluate(tree, filename)
+
+        drawn = charts.collect(svg)
+        if value is None and drawn["figures"]:
+            value = _NOTHING
+        has_value = value is not _NOTHING
+        report: Message = dict(cell.report(value if has_value else None, has_value)) if cell else {}
+        if cell and rows_of is not None:
+            value, has_value = cell.rows(), True
+        report["outcome"] = "ok" if has_value or drawn["figures"] else "looked"
+        report["concerns"] = [*report.get("concerns", ()), *drawn["concerns"]]
+        if has_value:
+            report["value"] = _attach_value(value, blobs)
+        if drawn["data"] is not None:
+            report["chart_data"] = _attach_value(drawn["data"], blobs)
+        report["figures"] = [
+            {
+                "png": _attach(figure["png"], blobs),
+                "svg": _attach(figure["svg"], blobs) if figure["svg"] else None,
+                "title": figure["title"],
+            }
+            for figure in drawn["figures"]
+        ]
+        return report
+
+    def _evaluate(self, tree: ast.Module, filename: str) -> object:
+        """`result` if this code set it, else its last expression, else _NOTHING."""
+        namespace = self._namespace
+        earlier = namespace.get("result", _NOTHING)
+        if earlier is not _NOTHING:
+            tree = ast.fix_missing_locations(_MarkResultAssignments().visit(tree))
+        last = tree.body[-1] if tree.body else None
+        expression = None
+        if isinstance(last, ast.Expr):
+            tree.body.pop()
+            expression = compile(ast.Expression(last.value), filename, "eval")
+        exec(compile(tree, filename, "exec"), namespace)
+        value = eval(expression, namespace) if expression else None
+
+        result = namespace.get("result", _NOTHING)
+        assigned = namespace.pop(_ASSIGNED, False) or result is not earlier
+        if assigned and result is not _NOTHING:
+            value = result
+        elif value is None:
+            return _NOTHING
+        return _NOTHING if charts.is_plotting_object(value) else value
+
+    def _cannot_answer(self, reason: object = "") -> NoReturn:
+        self._end("cannot_answer", reason)
+
+    def _ask_user(self, question: object) -> NoReturn:
+        self._end("needs_input", question)
+
+    def _end(self, status: str, text: object) -> NoReturn:
+        # Kept here as well as raised, since a bare `except:` catches anything.
+        self._stop = self._stop or {"status": status, "text": str(text)}
+        raise _Stopped
+
+
+class _MarkResultAssignments(ast.NodeTransformer):
+    """Identity alone misses `result = 5` twice running, and `result["total"] = 5`."""
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.expr):
+            return node
+        if isinstance(node, ast.Assign):
+            targets = node.targets
+        elif isinstance(node, ast.AugAssign | ast.AnnAssign) and node.value:
+            targets = [node.target]
+        else:
+            return self.generic_visit(node)
+        if not any(map(_writes_result, targets)):
+            return node
+        mark = ast.Assign([ast.Name(_ASSIGNED, ast.Store())], ast.Constant(True))
+        return [node, ast.copy_location(mark, node)]
+
+
+def _writes_result(target: ast.expr) -> bool:
+    if isinstance(target, ast.Tuple | ast.List):
+        return any(map(_writes_result, target.elts))
+    if isinstance(target, ast.Subscript | ast.Attribute | ast.Starred):
+        return _writes_result(target.value)
+    return isinstance(target, ast.Name) and target.id == "result"
+
+
+def _attach(blob: Part, blobs: list[Part]) -> int:
+    blobs.append(blob)
+    return len(blobs) - 1
+
+
+def _attach_value(value: object, blobs: list[Part]) -> Message:
+    tree, parts = encode(value)
+    return {"tree": tree, "blobs": [_attach(part, blobs) for part in parts]}
+
+
+def _display(*objects: object, **_: object) -> None:
+    for item in objects:
+        if not charts.is_plotting_object(item):
+            print(item)
+
+
+def _no_input(prompt: object = "") -> NoReturn:
+    raise RuntimeError("input() has nobody to read from. To ask the user, call ask_user(question).")

@@ -1,0 +1,32 @@
+"""Arrow files as DataFrames."""
+
+import pandas as pd
+import pyarrow as pa
+
+from .limits import MIB
+
+_COPY_BELOW_BYTES = 16 * MIB
+# pandas warns of a fragmented frame at 100 blocks, and the code needs room to add columns.
+_MAX_SEPARATE_COLUMNS = 60
+
+
+def load_table(path: str) -> pd.DataFrame:
+    """The columns of a large table stay in the mapped file, so they may be read-only."""
+    with pa.memory_map(path) as file:
+        table = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+    mapped = table.nbytes >= _COPY_BELOW_BYTES and table.num_columns <= _MAX_SEPARATE_COLUMNS
+    frame: pd.DataFrame = table.to_pandas(split_blocks=mapped, use_threads=False)
+    _restore_objects(frame, table)
+    return frame
+
+
+def _restore_objects(frame: pd.DataFrame, table: pa.Table) -> None:
+    """Arrow infers a dtype for columns that were stored from `object`."""
+    metadata = table.schema.pandas_metadata or {}
+    index = metadata.get("index_columns", [])
+    stored = {column["field_name"]: column["numpy_type"] for column in metadata.get("columns", [])}
+    names = [name for name in table.column_names if name not in index]
+    for position, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True)):
+        if stored.get(name) == "object" and not pd.api.types.is_object_dtype(dtype):
+            values = pd.Series(table[name].to_pylist(), index=frame.index, dtype=object)
+            frame.isetitem(position, values)  # type: ignore[arg-type]

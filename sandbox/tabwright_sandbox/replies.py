@@ -1,0 +1,144 @@
+"""Turns what the guest sent into an Execution, trusting none of it."""
+
+import json
+import math
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from tabwright_sandbox.errors import SandboxError
+from tabwright_sandbox.execution import CodeError, Concern, Execution, Figure, Receipt, Step, Stop
+from tabwright_sandbox.guest.frames import Message
+from tabwright_sandbox.guest.limits import MAX_OUTPUT_BYTES, MIB
+from tabwright_sandbox.text import printable
+from tabwright_sandbox.value import MalformedValue, Value
+
+T = TypeVar("T")
+
+_MAX_TEXT_CHARACTERS = 10_000
+_MAX_ITEMS = 20_000
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+
+def read_execution(reply: Message, parts: list[bytes], memory_bytes: int) -> Execution:
+    """`reply` is the relay's account; `parts` are the kernel's report and its attachments."""
+    base = Execution("crashed", "The kernel sent a malformed result.")
+    try:
+        seconds = _typed(reply["seconds"], float)
+        base = replace(
+            base,
+            stdout=_text(reply["stdout"], MAX_OUTPUT_BYTES + 100),
+            stderr=_text(reply["stderr"], MAX_OUTPUT_BYTES + 100),
+            seconds=seconds if 0 <= seconds < math.inf else 0.0,
+        )
+        if reply.get("outcome") == "unavailable":
+            raise SandboxError(_text(reply["reason"]))
+        if reply.get("outcome") in ("timeout", "memory", "crashed"):
+            return replace(base, outcome=reply["outcome"], reason=_text(reply["reason"]))
+        report = _typed(json.loads(parts[0]), dict)
+        if report["outcome"] in ("error", "memory"):
+            return _failure(base, report, memory_bytes)
+        return _success(base, report, parts[1:])
+    except (MalformedValue, LookupError, TypeError, ValueError, RecursionError):
+        return base
+
+
+def _failure(base: Execution, report: Message, memory_bytes: int) -> Execution:
+    raised = _typed(report["error"], dict)
+    error = CodeError(
+        _text(raised["type"]),
+        _text(raised["message"]),
+        _optional_count(raised.get("line")),
+        tuple(map(_text, _items(raised.get("columns", [])))),
+    )
+    reason = f"{error.type}: {error.message}" if error.message else error.type
+    if report["outcome"] == "memory":
+        reason = f"The code passed the memory limit of {memory_bytes // MIB} MiB. {reason}"
+    return replace(base, outcome=report["outcome"], reason=reason, error=error)
+
+
+def _success(base: Execution, report: Message, blobs: list[bytes]) -> Execution:
+    unused = dict(enumerate(blobs))
+    value = _value(report.get("value"), unused)
+    figures = tuple(_figure(item, unused) for item in _records(report, "figures"))
+    stop = _stop(report["stop"]) if "stop" in report else None
+    used = _typed(report.get("columns", {}), dict)
+    columns = {_text(table): list(map(_text, _items(used[table]))) for table in _items(list(used))}
+    return replace(
+        base,
+        outcome="ok" if value is not None or figures or stop else "looked",
+        reason="",
+        value=value,
+        figures=figures,
+        chart_data=_value(report.get("chart_data"), unused),
+        stop=stop,
+        receipt=Receipt(columns, tuple(map(_step, _records(report, "steps")))),
+        concerns=tuple(map(_concern, _records(report, "concerns"))),
+    )
+
+
+def _value(item: Any, unused: dict[int, bytes]) -> Value | None:
+    if item is None:
+        return None
+    # Each attachment serves once, or a small message could describe a vast value.
+    return Value.from_wire(item["tree"], [unused.pop(at) for at in _typed(item["blobs"], list)])
+
+
+def _figure(item: Message, unused: dict[int, bytes]) -> Figure:
+    png = unused.pop(item["png"])
+    if not png.startswith(_PNG_SIGNATURE):
+        raise ValueError("not a PNG")
+    svg = None if item["svg"] is None else unused.pop(item["svg"])
+    return Figure(png, svg, _text(item["title"]))
+
+
+def _stop(item: Any) -> Stop:
+    if item["status"] not in ("cannot_answer", "needs_input"):
+        raise ValueError("not a way to stop")
+    return Stop(item["status"], _text(item["text"]))
+
+
+def _step(item: Message) -> Step:
+    return Step(
+        number=_count(item["number"]),
+        line=_count(item["line"]),
+        kind=_text(item["kind"]),
+        label=_text(item["label"]),
+        table=_text(item["table"]),
+        rows_in=_count(item["rows_in"]),
+        rows_out=_count(item["rows_out"]),
+        after=_optional_count(item.get("after")),
+    )
+
+
+def _concern(item: Message) -> Concern:
+    kind, message, masked = (_text(item[name]) for name in ("kind", "message", "masked"))
+    return Concern(kind, message, masked, _optional_count(item.get("line")))
+
+
+def _typed(item: object, kind: type[T]) -> T:
+    if not isinstance(item, kind):
+        raise TypeError(f"not a {kind.__name__}")
+    return item
+
+
+def _text(item: object, limit: int = _MAX_TEXT_CHARACTERS) -> str:
+    text = _typed(item, str)
+    return printable(text[:limit]) + (" [cut]" if len(text) > limit else "")
+
+
+def _count(item: object) -> int:
+    if type(item) is not int or not 0 <= item < 2**63:
+        raise ValueError("not a count")
+    return item
+
+
+def _optional_count(item: object) -> int | None:
+    return None if item is None else _count(item)
+
+
+def _items(item: object) -> list[Any]:
+    return _typed(item, list)[:_MAX_ITEMS]
+
+
+def _records(report: Message, name: str) -> list[Message]:
+    return [_typed(item, dict) for item in _items(report.get(name, []))]
