@@ -5,13 +5,14 @@ import json
 import re
 import sys
 import uuid
-from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from tabwright_sandbox.errors import SandboxError
 
 from . import cleanup, identity
 from .engine import Reporter, find_image, remove_image
+from .guest_layer import load_guest
 from .identity import DISTRIBUTIONS, PROVISION, PYTHON, Recipe
 from .locks import exclusive
 from .pip_settings import pip_settings
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_BASE = f"python:{PYTHON}-slim"
 HOST_BASE = "host"
+_MODULES = "\n".join(DISTRIBUTIONS.values()).encode()
 _OTHER_BASE = (
     f"Name a Python {PYTHON} image that Docker can get: tabwright image build --base IMAGE"
 )
@@ -72,8 +74,7 @@ def _libraries(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
                     "tabwright image build --base IMAGE"
                 )
         base = "this computer's Python"
-        with _host_base(api, recipe, report) as imported:
-            _install(api, recipe, report, imported, chosen)
+        _from_host(api, recipe, report, chosen)
     except PullFailed as error:
         raise SandboxError(
             f"The base image {base} could not be pulled: {error}. {_OTHER_BASE}{_HOST_HINT}"
@@ -86,81 +87,101 @@ def _libraries(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
         ) from None
 
 
-@contextlib.contextmanager
-def _host_base(api: "APIClient", recipe: Recipe, report: Reporter) -> Iterator[str]:
-    from .host_base import as_tar, host_tree
+def _from_host(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str | None) -> None:
+    from .distributions import is_met
+    from .host_base import ZONES, as_tar, host_tree
 
     label = "Copying this computer's Python"
     report.progress(label)
     tree = host_tree(recipe.requirements)
+    is_complete = ZONES / "UTC" in tree and all(map(is_met, recipe.requirements))
+    if is_complete:
+        tree[PurePosixPath("/opt/tabwright/provision.py")] = PROVISION
+        tree[PurePosixPath("/opt/tabwright/modules.txt")] = _MODULES
     repository, tag = "tabwright-base", uuid.uuid4().hex[:10]
-    reply = api.import_image_from_data(
-        as_tar(tree, lambda done, total: report.progress(label, done, total)),
-        repository=repository,
-        tag=tag,
-        changes=["ENV PATH=/usr/local/bin"],
-    )
-    if not find_image(api, f"{repository}:{tag}"):
-        raise BuildFailed(reply.strip()[-300:])
+    base = f"{repository}:{tag}"
     try:
-        yield f"{repository}:{tag}"
+        reply = api.import_image_from_data(
+            as_tar(tree, lambda done, total: report.progress(label, done, total)),
+            repository=repository,
+            tag=tag,
+            changes=["ENV PATH=/usr/local/bin", f"LABEL {cleanup.OWNER}={identity.installation()}"],
+        )
+        if not find_image(api, base):
+            raise BuildFailed(reply.strip()[-300:])
+        _install(api, recipe, report, base, chosen, download=not is_complete)
     finally:
-        remove_image(api, f"{repository}:{tag}")
+        remove_image(api, base)
 
 
 def _install(
-    api: "APIClient", recipe: Recipe, report: Reporter, base: str, chosen: str | None
+    api: "APIClient",
+    recipe: Recipe,
+    report: Reporter,
+    base: str,
+    chosen: str | None,
+    *,
+    download: bool = True,
 ) -> None:
-    from .distributions import with_dependencies
-
-    on_host = with_dependencies(recipe.requirements)
-    pins = [f"{name}=={found.version.partition('+')[0]}" for name, found in on_host.items()]
-    names = {re.split(r"[^\w-]", line)[0] for line in recipe.requirements}
-    pip = pip_settings({*on_host, *names, "tzdata"})
-    plan = {
-        "requirements": recipe.requirements,
-        "modules": list(DISTRIBUTIONS.values()),
-        "environment": pip.environment,
-    }
+    files = _download_context(recipe) if download else {}
+    expected = len(files.get("constraints.txt", b"").split())
     collected = 0
 
     def follow(line: str) -> None:
         nonlocal collected
         if line.startswith("Collecting "):
             collected += 1
-            report.progress("Downloading the libraries", min(collected, len(pins)), len(pins))
+            report.progress("Downloading the libraries", min(collected, expected), expected)
         elif line.startswith(("Installing", "Compiling", "Checking")):
             report.progress(f"{line.split()[0]} the libraries")
 
-    report.progress("Installing the libraries")
+    report.progress("Preparing the libraries")
     # On the host's network pip reaches what the user's pip does: a VPN, a proxy on localhost.
     remaps_users = any("userns" in option for option in api.info().get("SecurityOptions") or ())
     run_stages(
         api,
-        ["download", "libraries"],
-        files={
-            **pip.files,
-            "provision.py": PROVISION.read_bytes(),
-            "plan.json": json.dumps(plan).encode(),
-            "constraints.txt": "\n".join(pins).encode(),
-        },
-        arguments={"BASE": base},
+        ["download", "installed", "libraries"] if download else ["libraries"],
+        files=files,
+        arguments={"BASE" if download else "INSTALLED": base},
         labels=cleanup.labels(recipe, chosen),
         tag=recipe.libraries_tag,
-        network="default" if remaps_users else "host",
+        network=("default" if remaps_users else "host") if download else "none",
         on_line=follow,
     )
 
 
+def _download_context(recipe: Recipe) -> dict[str, bytes]:
+    from .distributions import with_dependencies
+
+    on_host = with_dependencies(recipe.requirements)
+    pins = [f"{name}=={found.version.partition('+')[0]}" for name, found in on_host.items()]
+    names = {re.split(r"[^\w-]", line)[0] for line in recipe.requirements}
+    pip = pip_settings({*on_host, *names, "tzdata"})
+    plan = {"requirements": recipe.requirements, "environment": pip.environment}
+    return {
+        **pip.files,
+        "provision.py": PROVISION.read_bytes(),
+        "modules.txt": _MODULES,
+        "plan.json": json.dumps(plan).encode(),
+        "constraints.txt": "\n".join(pins).encode(),
+    }
+
+
 def _guest(api: "APIClient", recipe: Recipe, report: Reporter) -> None:
     report.progress("Adding tabwright to the runner image")
+    libraries = api.inspect_image(recipe.libraries_tag)
+    labels = {cleanup.OWNER: identity.installation()}
+    # Bytecode made here suits only this Python version, which a chosen base need not have.
+    is_same_python = libraries["Config"]["Labels"][cleanup.BASE] in ("", HOST_BASE, DEFAULT_BASE)
     try:
+        if is_same_python and load_guest(api, recipe, libraries, labels):
+            return
         run_stages(
             api,
             ["runner"],
             files={f"guest/tabwright_sandbox/{name}": code for name, code in recipe.guest.items()},
             arguments={"LIBRARIES": recipe.libraries_tag},
-            labels={cleanup.OWNER: identity.installation()},
+            labels=labels,
             tag=recipe.tag,
             network="none",
             on_line=lambda line: None,

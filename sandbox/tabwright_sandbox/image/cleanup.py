@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from docker import APIClient
 
 OWNER = "tabwright.installation"
-_BASE = "tabwright.base"
+BASE = "tabwright.base"
 _PACKAGES = "tabwright.packages"
 _PYTHON = "tabwright.python"
 _LIBRARIES = "tabwright.libraries"
@@ -23,7 +23,7 @@ _ABANDONED_SECONDS = 6 * 3600
 def labels(recipe: Recipe, chosen_base: str | None) -> dict[str, str]:
     return {
         OWNER: identity.installation(),
-        _BASE: chosen_base or "",
+        BASE: chosen_base or "",
         _PACKAGES: ";".join(recipe.packages),
         _PYTHON: PYTHON,
         _LIBRARIES: recipe.libraries_tag,
@@ -34,7 +34,7 @@ def remembered_base(api: "APIClient") -> str | None:
     """The base last chosen for this installation, moved on to today's Python version."""
     images = _own(api, RUNNER) + _own(api, LIBRARIES)
     for image in sorted(images, key=lambda image: -image["Created"]):
-        if base := image["Labels"].get(_BASE):
+        if base := image["Labels"].get(BASE):
             return str(base).replace(f":{image['Labels'][_PYTHON]}", f":{PYTHON}")
     return None
 
@@ -52,10 +52,12 @@ def remove_outdated(api: "APIClient") -> None:
         _remove_unless_locked(api, tag)
 
     # Images that lost their tag to a newer build, and steps of a build that was killed.
+    strays = _own(api, "tabwright-base")
     for label in (f"{OWNER}={identity.installation()}", "tabwright.download"):
-        for image in api.images(filters={"dangling": True, "label": label}):
-            if time.time() - image["Created"] > _ABANDONED_SECONDS:
-                remove_image(api, image["Id"])
+        strays += api.images(filters={"dangling": True, "label": label})
+    for image in strays:
+        if time.time() - image["Created"] > _ABANDONED_SECONDS:
+            remove_image(api, image["Id"])
 
 
 def _own(api: "APIClient", repository: str) -> list[dict[str, Any]]:

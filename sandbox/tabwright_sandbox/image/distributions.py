@@ -14,7 +14,7 @@ def with_dependencies(requirements: Iterable[str]) -> dict[str, metadata.Distrib
     """Requirements that the host does not meet are left out, for pip to install."""
     found: dict[str, metadata.Distribution] = {}
     seen: set[tuple[str, str]] = set()
-    waiting = [wanted for wanted in _parse(requirements) if _is_met(wanted)]
+    waiting = [Requirement(line) for line in requirements if is_met(line)]
     while waiting:
         wanted = waiting.pop()
         name = canonical(wanted.name)
@@ -70,8 +70,9 @@ def _parse(lines: Iterable[str]) -> Iterator[Requirement]:
             continue
 
 
-def _is_met(wanted: Requirement) -> bool:
+def is_met(requirement: str) -> bool:
     try:
+        wanted = Requirement(requirement)
         return wanted.specifier.contains(metadata.version(wanted.name), prereleases=True)
-    except metadata.PackageNotFoundError:
+    except (InvalidRequirement, metadata.PackageNotFoundError):
         return False

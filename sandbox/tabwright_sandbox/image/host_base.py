@@ -21,6 +21,7 @@ from tabwright_sandbox.errors import SandboxError
 
 from .distributions import files_of, with_dependencies
 
+ZONES = PurePosixPath("/usr/share/zoneinfo")
 _PREFIX = PurePosixPath("/usr/local")
 _NOT_STANDARD = re.compile(
     r"(site|dist)-packages|(site|user)customize\.py|__pycache__|config-.*|_tkinter.*"
@@ -132,7 +133,7 @@ def _time_zones() -> dict[PurePosixPath, Path]:
     for folder in folders:
         if (folder / "UTC").is_file():
             zones = _walk(folder, skip=re.compile(r"localtime|posix|right|__.*"))
-            return {PurePosixPath("/usr/share/zoneinfo", name): path for name, path in zones}
+            return {ZONES / name: path for name, path in zones}
     return {}
 
 

@@ -25,10 +25,12 @@ def install() -> None:
     """Put what the base lacks into /opt/tabwright, which alone outlives this stage."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("ERROR: the base's Python is older than 3.11")
+    if os.getuid():
+        sys.exit("ERROR: the base must run as root while the image is built")
     plan = json.loads((BUILD / "plan.json").read_text())
     LIBRARIES.mkdir(parents=True)
     shutil.copy(__file__, HOME)
-    (HOME / "modules.txt").write_text("\n".join(plan["modules"]))
+    shutil.copy(BUILD / "modules.txt", HOME)
     wanted = [line for line in plan["requirements"] if not is_installed(line)]
     if not (ZONES / "UTC").exists():
         wanted.append("tzdata")

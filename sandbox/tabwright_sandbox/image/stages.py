@@ -8,6 +8,7 @@ import tarfile
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from .engine import remove_image
@@ -38,7 +39,7 @@ def run_stages(
 ) -> None:
     """Tag the last stage's image, and leave nothing else behind."""
     events = api.build(
-        fileobj=_context({**files, "Dockerfile": _only(names, labels).encode()}),
+        fileobj=io.BytesIO(archive({**files, "Dockerfile": _only(names, labels).encode()})),
         custom_context=True,
         tag=tag,
         buildargs=arguments,
@@ -69,8 +70,7 @@ def run_stages(
         # Hanging up makes the engine stop the build and remove its container.
         events.close()
         with contextlib.suppress(OSError):
-            # Those that the tagged image rests on are refused.
-            for image in reversed(leftovers):
+            for image in reversed(leftovers):  # Those that the tagged image rests on are refused.
                 remove_image(api, image)
 
 
@@ -83,15 +83,18 @@ def _only(names: Sequence[str], labels: dict[str, str]) -> str:
     return "".join([head, *chosen, f"LABEL {pairs}\n"])
 
 
-def _context(files: Mapping[str, bytes]) -> io.BytesIO:
+def archive(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
+    with tarfile.open(fileobj=buffer, mode="w") as tar:
+        for folder in sorted({up for name in files for up in PurePosixPath(name).parents[:-1]}):
+            info = tarfile.TarInfo(str(folder))
+            info.type, info.mode = tarfile.DIRTYPE, 0o755
+            tar.addfile(info)
         for name, content in files.items():
             info = tarfile.TarInfo(name)
             info.size, info.mtime = len(content), int(time.time())
-            archive.addfile(info, io.BytesIO(content))
-    buffer.seek(0)
-    return buffer
+            tar.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
 
 
 def _reason(output: list[str], error: str) -> str:
