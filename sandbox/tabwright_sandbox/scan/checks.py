@@ -11,6 +11,7 @@ from tabwright_sandbox.scan.names import Function, Names, TooInvolved
 from tabwright_sandbox.scan.policy import Harm
 
 _MAX_EMBEDDED_CHARACTERS = 400_000
+_STYLE_FILE = re.compile(r"[/\\]|\.mplstyle$")
 _FORMULA_ROOTS = ("statsmodels.formula.", "patsy.", "formulaic.")
 _RISKY_ATTRIBUTES = (*policy.ATTRIBUTES, *policy.BUFFER_METHODS, "__class__", "__globals__")
 
@@ -169,7 +170,7 @@ class Checker:
         parent = self.names.parent_of[node]
         if name == "__class__" and getattr(parent, "attr", "") in ("__name__", "__qualname__"):
             return
-        if name in self.names.defined and not judge.is_dunder(name) and not paths:
+        if name in policy.METHODS and name in self.names.defined and not paths:
             return
         if name in policy.BUFFER_METHODS:
             unbound = owner is not None and any(
@@ -225,8 +226,8 @@ class Checker:
             for text in self.resolver.texts(function.value):
                 self._format_text(call, text)
         elif name in ("use", "context", "switch_backend") and paths:
-            if any(re.search(r"[/\\]|\.mplstyle$", text) for text in self.resolver.texts(first)):
-                self._refuse(function, paths[0], "read")
+            is_file = any(map(_STYLE_FILE.search, self.resolver.texts(first)))
+            self._refuse(function, paths[0], "read" if is_file else None)
 
     def _keywords(self, call: ast.Call, name: str) -> None:
         for keyword in call.keywords:

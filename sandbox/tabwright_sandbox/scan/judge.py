@@ -53,6 +53,12 @@ def attribute_harm(name: str) -> Harm | None:
     return policy.ATTRIBUTES.get(name)
 
 
+def is_notable(path: str) -> bool:
+    known = (policy.BUFFER_FUNCTIONS, policy.BUFFERS, policy.ATTRIBUTE_TAKERS)
+    path, written = policy.canonical(path), path
+    return path != written or any(path in paths for paths in known) or bool(path_harm(path))
+
+
 @functools.lru_cache(maxsize=4096)
 def path_harm(path: str) -> Harm | None:
     """For a dotted name within an allowed module. Uses on a buffer are judged at the call."""
@@ -71,7 +77,7 @@ def path_harm(path: str) -> Harm | None:
             return harm
         if part == "io" or (part == "Path" and previous != "matplotlib.path"):
             return "read"
-        if part in policy.FOREIGN_MODULES:
+        if part in policy.FOREIGN_MODULES and owner not in policy.NAMESAKES:
             return "internals"
         if part.startswith("_") and part not in policy.HARMLESS_DUNDERS:
             return "internals"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
-from tabwright_sandbox.scan import policy
+from tabwright_sandbox.scan import judge, policy
 from tabwright_sandbox.scan.names import Names, Scope, Source, TooInvolved
 
 
@@ -53,7 +53,6 @@ class Resolver:
         if isinstance(node, ast.Name):
             return self._name(node)
         if node not in self._known:
-            self._known[node] = frozenset()
             self._known[node] = self._work_out(node)
         return self._known[node]
 
@@ -103,7 +102,9 @@ class Resolver:
             return UNKNOWN
         if name in policy.CUSTOMARY_NAMES:
             return _path(policy.CUSTOMARY_NAMES[name])
+        # What a star brings is unknown, so only a name that matters is taken to come from it.
         stars = [f"{module}.{name}" for module in self.names.star_imports]
+        stars = list(filter(judge.is_notable, stars))
         builtin = [f"builtins.{name}"] if name in policy.GUARDED_BUILTINS else []
         return self._any_of(stars + builtin)
 
@@ -154,7 +155,7 @@ class Resolver:
         if "builtins.getattr" in paths and len(call.args) > 1:
             return self._attributes(call.args[0], self.texts(call.args[1]))
         if own := self.names.functions(function):
-            return self._any_of(value for each in own for value in self._returned(each))
+            return frozenset().union(*map(self._returned, own))
         if isinstance(function, ast.Name):
             if function.id in _PASS_THROUGH_FUNCTIONS:
                 return self._any_of(call.args)
@@ -164,10 +165,13 @@ class Resolver:
             return _BUILT_TEXT if function.id in _BUILDERS else UNKNOWN
         return self._method(function, call) if isinstance(function, ast.Attribute) else UNKNOWN
 
-    def _returned(self, function: ast.AST) -> list[Source]:
-        if isinstance(function, ast.Lambda):
-            return [function.body]
-        return self.names.returns.get(function, [])
+    def _returned(self, function: ast.AST) -> Meanings:
+        key = ("returned", function)
+        if key not in self._known:
+            self._known[key] = frozenset()
+            body = [function.body] if isinstance(function, ast.Lambda) else []
+            self._known[key] = self._any_of(self.names.returns.get(function, body))
+        return self._known[key]
 
     def _method(self, method: ast.Attribute, call: ast.Call) -> Meanings:
         name, owner = method.attr, method.value
@@ -186,6 +190,9 @@ class Resolver:
             pieces = (p for text in self.texts(owner) for p in re.split(r"[\s,;|]+", text))
             return _bounded(frozenset(Meaning("text", piece) for piece in pieces))
         match name, call.args:
+            case "replace", [ast.Constant(value=str(old)), ast.Constant(value=str(new))]:
+                texts = (text.replace(old, new[:20])[:_MAX_TEXT] for text in self.texts(owner))
+                return frozenset(Meaning("text", text) for text in texts)
             case "join", [ast.List(elts=parts) | ast.Tuple(elts=parts)]:
                 pieces_of = [x for part in parts for x in (self.texts(owner), self.texts(part))]
                 return _concatenated(pieces_of[1:])
@@ -193,6 +200,8 @@ class Resolver:
 
 
 def _path(dotted: str) -> Meanings:
+    if dotted in policy.PLACEHOLDERS:
+        return UNKNOWN
     return frozenset({Meaning("path", policy.canonical(dotted))})
 
 

@@ -64,22 +64,20 @@ CUSTOMARY_NAMES = {
 # What a module calls the modules that it imported: `plt.np` is numpy.
 _INNER_NAMES = (
     {name: path for name, path in CUSTOMARY_NAMES.items() if name != "io"}
-    | {name: name for name in words("codecs operator logging contextlib string gzip bz2")}
+    | {name: name for name in words("codecs types operator logging contextlib string gzip bz2")}
     | {"bltns": "builtins", "op": "operator"}
 )
 # Any other standard module is refused as an attribute, bar those that share a name with a real
 # member, as `np.select` and `scipy.signal` do.
-_ALSO_MEMBERS = words("""
-    signal select trace test code token stat struct parser symbol chunk wave profile resource site
-    platform compression numbers formatter
-""")
+NAMESAKES = words("numpy.select numpy.trace scipy.signal")
 FOREIGN_MODULES = (
     (sys.stdlib_module_names | words("joblib PIL pyarrow pa requests pooch jinja2 pytest"))
     - STANDARD_MODULES
     - PARTLY_ALLOWED.keys()
-    - _ALSO_MEMBERS
 ) | words("gc traceback urllib IPython lzma")
 
+# What a variable holds until it gets its data.
+PLACEHOLDERS = words("numpy.nan numpy.inf math.nan math.inf pandas.NA pandas.NaT")
 BUFFERS = words("io.StringIO io.BytesIO io.TextIOWrapper pandas.ExcelWriter")
 
 BUILTINS = _harms(
@@ -214,8 +212,8 @@ def canonical(dotted: str) -> str:
     if root not in LIBRARIES and root not in STANDARD_MODULES:
         return dotted
     for place, part in enumerate(parts):
-        if part.startswith("_") or part in FOREIGN_MODULES or part == "io":
+        if part.startswith("_") or part == "io":
             break
-        if part in _INNER_NAMES:
+        if part in _INNER_NAMES and parts[place - 1 : place + 1] != ["api", "types"]:
             return canonical(".".join([_INNER_NAMES[part], *parts[place + 1 :]]))
     return dotted
