@@ -1,0 +1,198 @@
+"""The receipt: which operations are steps, their labels, and the rows behind them."""
+
+import ast
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .graph import FRAMES, GROUPED, Op, is_mask, listed, shorten
+from .joins import sides
+from .recorder import WATCHED_PASSES
+from .story import Story
+
+MAX_STEPS = 60
+Rows = Callable[[], dict[str, Any]]
+
+KINDS = {
+    **dict.fromkeys(["[]", "loc", "query", "sum", "mean"], "filter"),
+    **dict.fromkeys(["dropna", "drop_duplicates", "drop"], "drop"),
+    **dict.fromkeys(["merge", "join", "merge_asof"], "join"),
+    **dict.fromkeys(["groupby", "resample", "value_counts", "pivot_table", "crosstab"], "group"),
+    **dict.fromkeys(["head", "tail", "nlargest", "nsmallest", "sample"], "limit"),
+    **dict.fromkeys(["explode", "melt"], "reshape"),
+}
+
+
+class Step:
+    def __init__(self, op: Op, kind: str, rows_in: int, rows_out: int) -> None:
+        self.op, self.kind, self.rows_in, self.rows_out = op, kind, rows_in, rows_out
+        self.after = op.last_step
+        self.rows: Rows | None = None
+
+
+def row_key(op: Op) -> Op | None:
+    """What picks the rows in `x[key]`, `x.loc[key]` or `x.loc[key, columns]`."""
+    key = op.operand(0)
+    if key and key.site and isinstance(key.site.node, ast.Tuple) and key.args:
+        return key.args[0]
+    return key
+
+
+def _mask(op: Op) -> Any:
+    if op.name in ("sum", "mean"):
+        return op.source
+    key = op.argument(0)
+    return key[0] if isinstance(key, tuple) and key else key
+
+
+def recognise(op: Op) -> Step | None:
+    kind, source = KINDS.get(op.name), op.source
+    if kind is None or not isinstance(source, FRAMES):
+        return None
+    if op.name in ("sum", "mean"):
+        if not is_mask(source):
+            return None
+        matched = op.value if op.name == "sum" else op.value * source.count()
+        return Step(op, kind, len(source), round(matched) if len(source) else 0)
+    if isinstance(op.value, GROUPED):
+        return Step(op, kind, len(source), op.value.ngroups)
+    if not isinstance(op.value, FRAMES):
+        return None
+    if op.name in ("[]", "loc"):
+        key = row_key(op)
+        if not (is_mask(_mask(op)) or (key and key.name == "<function>")):
+            return None
+    if op.name == "drop" and len(source) == len(op.value):
+        return None
+    return Step(op, kind, len(source), len(op.value))
+
+
+def keep_rows(step: Step, room: float) -> int:
+    """Hold what it takes to list a step's rows, if it fits in `room` cells; gives the cost."""
+    op = step.op
+    assert op.subject
+    masked = step.kind == "filter" and is_mask(mask := _mask(op))
+    held = [op.subject] if masked or step.kind == "group" else [op, *op.operands()]
+    cost = step.rows_in // 8 * masked + sum(
+        one.value.size for one in held if one.name != "<table>" and isinstance(one.value, FRAMES)
+    )
+    if cost > room:
+        return 0
+    source = op.source.copy(deep=False)
+    if op.name in ("sum", "mean"):
+        source = _frame_behind(op.subject, source)
+    if masked:
+        mask = mask.copy(deep=False) if isinstance(mask, pd.Series) else np.array(mask)
+        step.rows = lambda: _split(source, mask)
+    elif step.kind == "group":
+        keys = [key for key in listed(op.argument(0, "by")) if isinstance(key, str)]
+        keeps_gaps = op.argument(None, "dropna") is False
+        step.rows = lambda: _grouped(source, keys, keeps_gaps)
+    elif step.kind == "join":
+        kept, both = op.value.copy(deep=False), op.name != "merge_asof" and sides(op)
+        step.rows = lambda: (
+            {"kept": kept} | ({"unmatched": source[both[0].unmatched(both[1])]} if both else {})
+        )
+    else:
+        kept = op.value.copy(deep=False)
+        step.rows = lambda: {"kept": kept} | _dropped(source, kept, step)
+    return int(cost)
+
+
+def _frame_behind(op: Op, mask: Any) -> Any:
+    for earlier in op.chain():
+        frame = earlier.reference() if earlier.reference else None
+        if isinstance(frame, pd.DataFrame) and frame.index.equals(mask.index):
+            return frame.copy(deep=False)
+    return mask
+
+
+def _split(source: Any, mask: Any) -> dict[str, Any]:
+    if isinstance(mask, pd.Series):
+        aligned = mask if mask.index.equals(source.index) else mask.reindex(source.index)
+        mask = aligned.to_numpy(dtype=bool, na_value=False)
+    return {"kept": source[mask], "dropped": source[~mask]}
+
+
+def _grouped(source: Any, keys: list[str], keeps_gaps: bool) -> dict[str, Any]:
+    if keeps_gaps:
+        return {"kept": source}
+    if isinstance(source, pd.Series):
+        return _split(source, source.notna())
+    return _split(source, source[[key for key in keys if key in source]].notna().all(axis=1))
+
+
+def _dropped(source: Any, kept: Any, step: Step) -> dict[str, Any]:
+    if step.kind == "reshape":
+        return {}
+    if source.index.is_unique and "ignore_index" not in step.op.kwargs:
+        return {"dropped": source[~source.index.isin(kept.index)]}
+
+    def numbered(frame: Any) -> Any:
+        # The labels do not tell rows apart, so equal rows are matched off one by one.
+        hashes = pd.util.hash_pandas_object(frame.astype(str), index=False).reset_index(drop=True)
+        return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes).cumcount()])
+
+    return {"dropped": source[~numbered(source).isin(numbered(kept))]}
+
+
+def condition(op: Op) -> str:
+    """The code of a condition, with `df["status"]` shortened to `status`."""
+    if op.site is None:
+        return op.code
+    text = re.sub(r"\b[^\W\d]\w*\['([^']+)'\]", r"\1", ast.unparse(op.site.node))
+    return shorten(re.sub(r"\bdf\.(?!loc|iloc|index)(\w+)\b(?!\()", r"\1", text))
+
+
+def label(step: Step) -> str:
+    op = step.op
+    assert op.site and op.subject
+    node = op.site.node
+    if op.name in ("sum", "mean"):
+        return condition(op.subject)
+    if not isinstance(node, ast.Call):
+        return condition(row_key(op) or op)
+    if step.kind == "join":
+        other = op.operand(0, "right") or op.operand(0, "other")
+        return f"{op.name} {other.table if other and other.table else 'a typed-in table'}"
+    if op.name == "query" and node.args and isinstance(node.args[0], ast.Constant):
+        return shorten(str(node.args[0].value))
+    if op.name == "groupby" and (keys := op.operand(0, "by")):
+        return "group by " + condition(keys).strip("[]").replace("'", "")
+    if op.name == "value_counts" and op.subject.selects:
+        return "count by " + condition(op.subject)
+    return shorten(f"{op.name}({', '.join(map(ast.unparse, [*node.args, *node.keywords]))})")
+
+
+def in_story(story: Story) -> list[list[Step]]:
+    """The steps of a result in order, each with the later passes of its loop."""
+    passes: dict[object, list[Step]] = {}
+    for op in story.ops:
+        if op.step:
+            passes.setdefault(op.site, []).append(op.step)
+    return list(passes.values())[:MAX_STEPS]
+
+
+def receipt(story: Story) -> list[dict[str, Any]]:
+    numbers: dict[Step | None, int] = {}
+    lines = []
+    for number, passes in enumerate(in_story(story), 1):
+        step, count = passes[0], len(passes)
+        times = "many" if count >= WATCHED_PASSES else count
+        lines.append(
+            {
+                "number": number,
+                "line": step.op.line,
+                "kind": step.kind,
+                "label": label(step) + (f" (first of {times} passes)" if count > 1 else ""),
+                "table": step.op.table,
+                "rows_in": int(step.rows_in),
+                "rows_out": int(step.rows_out),
+                "after": numbers.get(step.after),
+            }
+        )
+        numbers.update(dict.fromkeys(passes, number))
+    return lines

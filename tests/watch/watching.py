@@ -1,0 +1,37 @@
+"""Runs code under the watcher the way the kernel does, but in this process."""
+
+import ast
+
+import numpy as np
+import pandas as pd
+
+from tabwright_sandbox.guest.watch import Watch
+
+
+class Kernel:
+    def __init__(self, tables, watched=True):
+        self.namespace = {name: table.copy(deep=False) for name, table in tables.items()}
+        self.namespace |= {"df": next(iter(self.namespace.values())), "pd": pd, "np": np}
+        self.watch = Watch(tables, self.namespace) if watched else None
+
+    def run(self, code, question="", rows_of=None):
+        self.namespace.pop("result", None)
+        tree = ast.parse(code)
+        if self.watch is None:
+            self.value = self._execute(tree)
+            return None
+        self.cell = self.watch.begin(code, "<cell>", question, rows_of)
+        tree = self.cell.instrument(tree)
+        with self.cell:
+            self.value = self._execute(tree)
+        return self.cell.report(self.value, self.value is not None)
+
+    def _execute(self, tree):
+        last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
+        exec(compile(tree, "<cell>", "exec"), self.namespace)
+        value = last and eval(compile(ast.Expression(last.value), "<cell>", "eval"), self.namespace)
+        return self.namespace.get("result", value)
+
+    @property
+    def faults(self):
+        return self.watch.recorder.faults
