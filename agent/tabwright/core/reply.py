@@ -10,9 +10,9 @@ from dataclasses import dataclass
 _TAG = "(?:think|thinking|thought|reasoning)"
 # A tag in quotes or in mid-sentence is being talked about, as when the data holds such tags.
 _REASONING_START = rf"(?:^[ \t]*|(?<=[.!。！]) ?)<{_TAG}>|<{_TAG}>$"
-_REASONING_END = rf"(?<![`'\"])</{_TAG}>|</{_TAG}>(?![`'\"])"
+_REASONING_END = rf"(?<![`'\"])</{_TAG}>|</{_TAG}>(?!`(?!``)|['\"])"
 _FENCE_START = (
-    r"(?P<fence>(?<!`)`{3,}+|(?<!\S)~{3,}+)[ \t]*+(?P<tag>[^\s`]*+)(?P<rest>[^`\n]*+)\n"
+    r"(?P<fence>(?<!`)`{3,}+|(?<!\S)~{3,}+)[ \t]*+(?P<tag>[\w{}.:+#-]*+)(?P<rest>[^`\n]*+)\n"
     r"|(?<!`)```(?P<short_tag>python|py|json)[ \t](?P<short_body>[^\n]+?)```"
 )
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -75,7 +75,7 @@ def parse_json(text: str) -> object:
         return _longest_json(source.strip())
     except json.JSONDecodeError as error:
         raise ValueError(
-            f"The JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
+            f"The JSON is not valid. {error.msg}: line {error.lineno}, column {error.colno}."
         ) from None
     except RecursionError:
         raise ValueError("The JSON is nested too deeply.") from None
@@ -120,16 +120,14 @@ def _split(text: str) -> tuple[list[_Block], str]:
         if mark["start"]:
             end = _END_OF_REASONING.search(text, position)
             position = end.end() if end else len(text)
-            if end and text[position:].strip():
-                # Whatever was written before more reasoning is a draft, if new code follows.
-                blocks = [] if "```" in text[position:] else blocks
             continue
         if mark["end"]:
             # Some chat templates open the reasoning in the prompt.
             blocks = []
         elif mark["short_tag"]:
             blocks.append(_Block(prose, mark["short_tag"].lower(), mark["short_body"].strip()))
-        elif mark["rest"].strip() and not text[: mark.start()].endswith(("\n", "  ")) and prose:
+        elif mark["rest"].strip() and prose.rpartition("\n")[2].strip():
+            # Backticks in the middle of a sentence open nothing.
             prose += mark[0]
             continue
         else:
@@ -184,17 +182,17 @@ def _replaces(block: _Block, earlier_code: str) -> bool:
     is_correction = bool(_CORRECTION_CUE.search(block.lead))
     if earlier is None or later is None:
         return earlier is None or is_correction
-    made, _ = _names(earlier)
+    made, inherited = _names(earlier)
     remade, needed = _names(later)
     # Code that reads a name before it sets it, as in `df = df.dropna()`, did not create it.
-    created = made - _names(earlier)[1]
+    created = made - inherited
     if created & needed - _ALWAYS_READY:
         return False
     steps, new_steps = _steps(earlier), _steps(later)
     if steps and all(step in new_steps for step in steps):
         return True
     if "result" in made & remade:
-        return is_correction or not made & needed - _ALWAYS_READY or steps[0] in new_steps
+        return is_correction or not made & needed - _ALWAYS_READY or steps[0] == new_steps[0]
     only_computes = all(isinstance(step, ast.Expr) for step in earlier.body[-1:])
     return is_correction and bool(made & remade or only_computes)
 

@@ -1,6 +1,7 @@
 """What a call costs: by the user's own price, or else by the genai-prices table."""
 
 import math
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,8 +59,15 @@ class Price:
         self._provider = provider
         self._url = url
         self._own_rates = Rates.parse(own_price) if own_price else None
+        self._needs_table = self._own_rates is None
 
-    @cached_property
+    def look_up_meanwhile(self) -> None:
+        """Import the table while the first request is under way, when there is time to spare."""
+        if self._needs_table:
+            self._needs_table = False
+            threading.Thread(target=lambda: self.is_known, daemon=True).start()
+
+    @property
     def is_known(self) -> bool:
         return self._own_rates is not None or self._seller is not None
 

@@ -63,6 +63,8 @@ class ServedModel(ABC, Generic[Client]):
 
     def complete(self, prompt: Prompt, notify: Notify) -> Reply:
         client = self._loaded_client()
+        if self._price:
+            self._price.look_up_meanwhile()
         completion = self._retrier.call(lambda: self._request(client, prompt), notify)
         tokens = completion.tokens
         cost = self._price.cost(tokens) if self._price else None

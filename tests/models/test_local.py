@@ -1,0 +1,164 @@
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+
+import pytest
+
+from tabwright.core.reply import parse_reply
+from tabwright.models import open_model
+from tabwright.models.local.stopping import code_is_complete, is_looping
+from tabwright.types.errors import (
+    InputError,
+    ModelSetupError,
+    PromptTooLongError,
+    UnavailableError,
+)
+from tabwright.types.model import Message, Prompt
+
+SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def ask(model, text, notify=lambda event: None):
+    return model.complete(Prompt("You are a helpful assistant.", (Message("user", text),)), notify)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("local")
+
+
+@pytest.fixture(scope="module")
+def model(home):
+    with pytest.MonkeyPatch.context() as patch:
+        # Other tests may hold the other cores.
+        patch.setenv("TABWRIGHT_LOCAL_THREADS", "1")
+        model = open_model(SMALL, home=home)
+    try:
+        model.load(lambda event: None)
+    except UnavailableError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"no small model: {error}")
+    return model
+
+
+def test_answers_the_same_twice_and_reads_the_prompt_once(model, capfd):
+    events = []
+    first = ask(model, "What is the capital of France?")
+    assert ask(model, "What is the capital of France?", events.append).stop == "done"
+    assert "Paris" in first.text
+    assert first.usage.input_tokens > 20
+    assert first.usage.output_tokens > 0
+    assert events[0].done >= events[0].total - 1
+    assert capfd.readouterr() == ("", "")
+
+
+def test_stops_where_the_code_ends(model):
+    reply = ask(model, "Write a Python function that adds two numbers, then explain it.")
+    assert reply.stop == "done"
+    assert reply.text.rstrip().endswith("```")
+    assert "return" in parse_reply(reply.text).code
+
+
+def test_a_long_prompt_is_refused_whole(model):
+    with pytest.raises(PromptTooLongError, match="8,192"):
+        ask(model, "7" * 9000)
+
+
+def test_works_on_after_a_cancelled_call(model):
+    def cancel(event):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        ask(model, "word " * 3000, cancel)
+    assert "Paris" in ask(model, "What is the capital of France?").text
+
+
+def test_its_port_is_loopback_and_wants_a_key(model):
+    assert model._engine.address.startswith("127.0.0.1:")
+    with closing(HTTPConnection(model._engine.address, timeout=10)) as connection:
+        connection.request("POST", "/v1/completions", '{"prompt": "a", "max_tokens": 1}')
+        assert connection.getresponse().status == 401
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+@pytest.mark.parametrize("call", ["ask()", "Thread(target=ask, daemon=True).start(); sleep(600)"])
+def test_ctrl_c_ends_the_process_cleanly(call, model, home):
+    script = f"""
+import pathlib, signal, sys
+from threading import Thread
+from time import sleep
+from tabwright.models import open_model
+from tabwright.types.model import Message, Prompt
+def report(event):
+    if event.done:
+        print("reading", flush=True)
+def ask():
+    prompt = Prompt("", (Message("user", "word " * 8000),))
+    open_model({SMALL!r}, home=pathlib.Path(sys.argv[1])).complete(prompt, report)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    {call}
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    command = [sys.executable, "-c", script, home]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"reading\n"
+            process.send_signal(signal.SIGINT)
+            _, noise = process.communicate(timeout=20)
+        finally:
+            process.kill()
+    assert (process.returncode, noise) == (130, b"")
+
+
+def test_a_damaged_file_is_explained(tmp_path, capfd):
+    pytest.importorskip("xllamacpp")
+    (tmp_path / "m.gguf").write_bytes(b"not a model")
+    with pytest.raises(ModelSetupError, match="could not be loaded"):
+        open_model(f"local:{tmp_path / 'm.gguf'}", home=tmp_path).load(lambda event: None)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    with pytest.raises(ModelSetupError, match=r"tabwright\[local\]"):
+        open_model(None, home=tmp_path).load(print)
+
+
+def test_a_malformed_thread_count(monkeypatch, tmp_path):
+    monkeypatch.setenv("TABWRIGHT_LOCAL_THREADS", "0")
+    with pytest.raises(InputError, match="TABWRIGHT_LOCAL_THREADS"):
+        open_model(None, home=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "complete"),
+    [
+        ("Net.\n```python\nresult = 1\n```", True),
+        ('```json\n{"a": 1}\n```\n', True),
+        ("Net.\n```\nresult = 1\n```", True),
+        ("Net.\n```", False),
+        ("```python\nresult = 1\n", False),
+        ("```bash\nls\n```", False),
+        ("```text\nx\n```\n```", False),
+        ("```python\nresult = '```", False),
+        ('```python\nnote = """\n```', False),
+        ("<think>```python\ndraft\n```", False),
+        ("<think>```python\ndraft\n```</think>\n```", False),
+    ],
+)
+def test_knows_when_the_code_is_complete(text, complete):
+    assert code_is_complete(text) == complete
+
+
+def test_tells_a_loop_from_similar_lines():
+    assert is_looping("Start.\n" + "df = df.dropna()\n" * 20)
+    assert is_looping("result = 1" + "0" * 300)
+    assert not is_looping("".join(f"df['c{n}'] = df['c{n}'].fillna(0)\n" for n in range(40)))
+    assert not is_looping("# " + "-" * 80)
+    assert not is_looping("")
