@@ -12,7 +12,7 @@ from tabwright_sandbox.engine import Engine, find_engine
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.guest.frames import read_exactly
 from tabwright_sandbox.guest.limits import MAX_SCRATCH_BYTES
-from tabwright_sandbox.link import MAX_COMPLAINT_BYTES, guest_environment
+from tabwright_sandbox.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.text import printable
 from tabwright_sandbox.workspace import Workspace
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from tabwright_sandbox.sandbox import SandboxOptions
 
 LABEL = "tabwright.sandbox"
-_DATA, _SCRATCH, _MARKER = "/data", "/tmp", "mounted"
+_DATA, _SCRATCH, _MARKER = "/data", "/scratch", "mounted"
+_NOBODY = 65534
 _MAX_TASKS = 1024
 _STREAM_HEADER = struct.Struct("!B3xI")
 _STDOUT = 1
@@ -80,14 +81,15 @@ class DockerLauncher:
         memory = self._options.memory_bytes
         data = {"Type": "bind", "Source": str(self._workspace.data), "Target": _DATA}
         # Room for several kernels, so that one which fills its share does not starve the rest.
-        scratch = f"rw,noexec,nosuid,nodev,mode=1777,size={4 * MAX_SCRATCH_BYTES}"
+        scratch = f"rw,noexec,nosuid,nodev,size={4 * MAX_SCRATCH_BYTES}"
+        scratch += f",uid={_NOBODY},gid={_NOBODY},mode=0700"
         # Written out, because the SDK's helper adds the user's proxy settings to the environment.
         config = {
             "Image": image,
-            "Entrypoint": ["python", "-m", "tabwright_sandbox.guest"],
+            "Entrypoint": ["python", *GUEST_ARGUMENTS],
             "Cmd": [str(memory), f"{_DATA}/{_MARKER}"],
             "Env": [f"{key}={value}" for key, value in guest_environment().items()],
-            "User": "65534:65534",
+            "User": f"{_NOBODY}:{_NOBODY}",
             "WorkingDir": _SCRATCH,
             "Labels": {LABEL: str(os.getpid())},
             "AttachStdin": True,

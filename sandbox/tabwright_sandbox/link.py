@@ -21,6 +21,7 @@ from tabwright_sandbox.text import printable
 
 Mailbox = queue.SimpleQueue[tuple[Message, list[bytes]]]
 
+GUEST_ARGUMENTS = ("-P", "-m", "tabwright_sandbox.guest")
 MAX_COMPLAINT_BYTES = 4096
 
 

@@ -12,7 +12,7 @@ import threading
 from pathlib import Path
 
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.link import MAX_COMPLAINT_BYTES, guest_environment
+from tabwright_sandbox.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ class LocalGuest:
         self._reaping = threading.Lock()
         with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-s", "-P", "-m", "tabwright_sandbox.guest", str(memory_bytes)],
+                [sys.executable, "-s", *GUEST_ARGUMENTS, str(memory_bytes)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

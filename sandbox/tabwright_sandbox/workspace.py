@@ -46,7 +46,7 @@ class Workspace:
         key = (path.absolute(), status.st_size, status.st_mtime_ns, immutable)
         with self._lock:
             if key not in self._staged:
-                target = self.data / os.urandom(4).hex() / path.name
+                target = self.data / os.urandom(8).hex() / path.name
                 _make_readable_folder(target.parent)
                 if immutable and status.st_mode & 0o004:
                     with contextlib.suppress(OSError):
@@ -75,5 +75,6 @@ class Workspace:
 
 
 def _make_readable_folder(folder: Path) -> None:
+    """Others may open what they can name, and list nothing."""
     folder.mkdir()
-    folder.chmod(0o755)
+    folder.chmod(0o711)

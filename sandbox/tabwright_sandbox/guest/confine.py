@@ -52,11 +52,15 @@ def limit_memory(memory_bytes: int) -> None:
     _lower(resource.RLIMIT_DATA, memory_bytes + reserved_bytes() + _RESERVE_BYTES)
 
 
+def use_scratch(folder: str) -> None:
+    os.environ.update(HOME=folder, TMPDIR=folder)
+    tempfile.tempdir = folder
+
+
 def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
     """Call while the process has one thread: the restrictions pass only to later ones."""
     os.chdir(scratch)
-    os.environ.update(HOME=scratch, TMPDIR=scratch)
-    tempfile.tempdir = scratch
+    use_scratch(scratch)
     _lower(resource.RLIMIT_FSIZE, MAX_SCRATCH_BYTES)
     _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     # 0 would still let a crash handler such as systemd-coredump store the tables.

@@ -15,12 +15,12 @@ import socket
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NoReturn
 
 import pandas as pd
 
 from . import charts, confine, kernel, linux
 from .frames import Message
+from .rehearsal import rehearse
 from .tables import load_table
 
 _MAX_PACKET_BYTES = 1 << 18
@@ -62,6 +62,8 @@ def start_zygote(settings: Settings, private: tuple[int, ...]) -> socket.socket:
         for descriptor in private:
             os.close(descriptor)
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        rehearse()
+        kernel.unconnected_kernel()
         while descriptors := receive(theirs)[1]:
             with socket.socket(fileno=descriptors[0]) as channel, contextlib.suppress(OSError):
                 _fork(_Parent(channel, settings).serve, closing=theirs)
@@ -75,10 +77,6 @@ def _fork(main: Callable[[], None], closing: socket.socket | None = None) -> int
     parent = os.getpid()
     if pid := os.fork():
         return pid
-    _run_child(main, parent, closing)
-
-
-def _run_child(main: Callable[[], None], parent: int, closing: socket.socket | None) -> NoReturn:
     try:
         linux.die_with_parent(parent)
         if closing:
@@ -109,6 +107,7 @@ class _Parent:
             if not request:
                 return
             if "preload" in request:
+                confine.use_scratch(request["scratch"])
                 self._preload(request["preload"])
             else:
                 self._fork_kernel(request, descriptors)

@@ -17,16 +17,17 @@ from .frames import Message, Part
 from .limits import (
     MAX_MESSAGE_BYTES,
     MAX_MESSAGE_PARTS,
-    MAX_OUTPUT_BYTES,
     MAX_SCRATCH_BYTES,
     MAX_SCRATCH_FILES,
     MAX_THREADS,
     MIB,
 )
+from .output import Output
 from .scratch import is_overfull, remove_tree
 from .usage import memory_kills, usage
 
-_PIPE_BYTES = 1 << 16
+names_in_use: set[str] = set()
+"""What belongs in the current folder."""
 
 
 class Ending(NamedTuple):
@@ -47,46 +48,24 @@ def out_of_memory(memory_bytes: int, what: str = "code") -> Ending:
     return Ending("memory", f"The {what} passed the memory limit of {memory_bytes // MIB} MiB.")
 
 
-class Output:
-    """The start of what a kernel writes to one pipe. The rest is read and dropped."""
+def new_folder() -> str:
+    name = os.urandom(8).hex()
+    os.mkdir(name, 0o700)
+    names_in_use.add(name)
+    return name
 
-    def __init__(self) -> None:
-        self._pipe, self.write_end = os.pipe()
-        self._kept = bytearray()
-        self._dropped = 0
-        os.set_blocking(self._pipe, False)
-        asyncio.get_running_loop().add_reader(self._pipe, self._read)
 
-    def _read(self) -> bool:
-        try:
-            data = os.read(self._pipe, _PIPE_BYTES)
-        except BlockingIOError:
-            return False
-        if not data:
-            asyncio.get_running_loop().remove_reader(self._pipe)
-        room = MAX_OUTPUT_BYTES - len(self._kept)
-        self._kept += data[:room]
-        self._dropped += max(0, len(data) - room)
-        return bool(data)
-
-    def take(self) -> str:
-        for _ in range(MIB // _PIPE_BYTES):
-            if not self._read():
-                break
-        text = self._kept.decode(errors="replace")
-        if self._dropped:
-            text += f"\n[output cut: {self._dropped:,} more bytes were dropped]\n"
-        self._kept, self._dropped = bytearray(), 0
-        return text
-
-    def close(self) -> None:
-        asyncio.get_running_loop().remove_reader(self._pipe)
-        os.close(self._pipe)
+async def remove_folder(name: str) -> None:
+    try:
+        os.rmdir(name)
+    except OSError:
+        await asyncio.to_thread(remove_tree, name)
+    names_in_use.discard(name)
 
 
 class KernelHandle:
     def __init__(self, context: zmq.asyncio.Context, memory_bytes: int) -> None:
-        self.name = os.urandom(8).hex()
+        self.name = new_folder()
         self.scratch = os.path.abspath(self.name)
         self.key = os.urandom(16).hex()
         self.pid: int | None = None
@@ -101,9 +80,9 @@ class KernelHandle:
         self._ending: asyncio.Future[Ending] = loop.create_future()
         self.gone: asyncio.Future[None] = loop.create_future()
 
-        os.mkdir(self.scratch, 0o700)
         # Relative, because the path of a socket is limited to about 100 bytes.
-        self._address = f"{self.name}.ipc"
+        self._address = f"{os.urandom(8).hex()}.ipc"
+        names_in_use.add(self._address)
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(self._address)
         self.listener.listen(1)
@@ -197,10 +176,8 @@ class KernelHandle:
             self.stderr.close()
         with contextlib.suppress(OSError):
             os.unlink(self._address)
-        try:
-            os.rmdir(self.scratch)
-        except OSError:
-            await asyncio.to_thread(remove_tree, self.scratch)
+        names_in_use.discard(self._address)
+        await remove_folder(self.name)
 
     async def _unless_ended(self, work: asyncio.Future[Any], timeout: float | None) -> None:
         either: list[asyncio.Future[Any]] = [work, self._ending]

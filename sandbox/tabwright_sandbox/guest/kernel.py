@@ -5,6 +5,7 @@ survives a kill.
 """
 
 import contextlib
+import functools
 import io
 import json
 import logging
@@ -75,18 +76,23 @@ class AnalysisKernel(Kernel):
         """There is no IOPub channel."""
 
 
+@functools.cache
+def unconnected_kernel() -> AnalysisKernel:
+    """Made once, before forking."""
+    session = Session(username="kernel", check_pid=False)
+    return AnalysisKernel(session=session, log=logging.getLogger(__name__), _execute_sleep=0.0)
+
+
 def serve(listener: int, key: bytes, tables: Mapping[str, pd.DataFrame]) -> None:
     """Answer requests on a socket that is already listening, until killed."""
     sys.stdout, sys.stderr = _unbuffered(1), _unbuffered(2)
     shell = zmq.Context().socket(zmq.DEALER)
     shell.setsockopt(zmq.USE_FD, listener)
     shell.bind("ipc://shell")
-    kernel = AnalysisKernel(
-        session=Session(key=key, username="kernel"),
-        shell_stream=shell,
-        log=logging.getLogger(__name__),
-        _execute_sleep=0.0,
-    )
+    kernel = unconnected_kernel()
+    kernel.shell_stream = shell
+    assert kernel.session
+    kernel.session.key = key
     kernel.executor = Executor(tables)
     while True:
         request = shell.recv_multipart(copy=False)

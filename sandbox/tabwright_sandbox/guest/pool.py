@@ -13,7 +13,7 @@ import zmq.asyncio
 
 from . import forks
 from .frames import Message
-from .handle import Ending, KernelHandle, out_of_memory
+from .handle import Ending, KernelHandle, new_folder, out_of_memory, remove_folder
 from .kernel import PRELOADABLE
 from .usage import memory_kills
 
@@ -39,6 +39,7 @@ class Parent:
         self._memory_kills = memory_kills()
         self._kernels: dict[str, KernelHandle] = {}
         self._preloaded: set[str] = set()
+        self._folders: list[str] = []
         self._channel, theirs = forks.channel_pair()
         with theirs:
             forks.send(zygote, {}, theirs.fileno())
@@ -55,9 +56,10 @@ class Parent:
 
     async def release(self, kernel: KernelHandle) -> None:
         used = [name for name in PRELOADABLE if name in kernel.modules]
-        if not self._preloaded.issuperset(used):
+        if not self.failure and not self._preloaded.issuperset(used):
             self._preloaded.update(used)
-            self._send({"preload": used})
+            self._folders.append(new_folder())
+            self._send({"preload": used, "scratch": os.path.abspath(self._folders[-1])})
         await kernel.close()
         self.in_use -= 1
 
@@ -71,6 +73,8 @@ class Parent:
         for kernel in self._kernels.values():
             kernel.lost(ending)
         self._kernels.clear()
+        while self._folders:
+            in_background(remove_folder(self._folders.pop()))
 
     async def discard(self) -> None:
         self.close(Ending("crashed", "The kernel was closed."))
@@ -109,6 +113,7 @@ class Parent:
                 for kernel in [kernel for kernel in self._kernels.values() if kernel.pid == pid]:
                     self._kernels.pop(kernel.name).exited(code)
             case {"preloaded": _}:
+                in_background(remove_folder(self._folders.pop(0)))
                 self._replace_spare()
             case {"failed": reason, "memory": False}:
                 self.close(Ending("crashed", reason))

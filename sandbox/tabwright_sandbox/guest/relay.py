@@ -10,10 +10,12 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
+from . import linux
 from .forks import Settings
 from .frames import Message, Part, pack, read_frame, write_all
-from .handle import KernelHandle, out_of_memory
+from .handle import KernelHandle, names_in_use, out_of_memory
 from .pool import Parent, Pool, in_background
+from .scratch import SharedRoot
 from .usage import usage
 
 _PATROL_SECONDS = 0.05
@@ -28,6 +30,8 @@ class Relay:
         self._kernels: dict[int, tuple[Parent, KernelHandle]] = {}
         self._outgoing: queue.SimpleQueue[list[Part]] = queue.SimpleQueue()
         self._busy = asyncio.Event()
+        exposed = settings.in_container and not linux.landlock_version()
+        self._shared_root = SharedRoot() if exposed else None
 
     async def serve(self) -> NoReturn:
         loop = asyncio.get_running_loop()
@@ -86,8 +90,15 @@ class Relay:
         self._send({"event": "finished", "kernel": request["kernel"], **reply}, report)
 
     async def _close(self, parent: Parent, kernel: KernelHandle) -> None:
+        # Before the next request is read, so that the next question finds nothing.
+        self._sweep()
         await parent.release(kernel)
+        self._sweep()
         self._pool.trim()
+
+    def _sweep(self) -> None:
+        if self._shared_root:
+            self._shared_root.sweep(keep=names_in_use)
 
     def _patrol(self) -> None:
         """RLIMIT_DATA holds each kernel to the memory limit; this holds their sum to it."""

@@ -3,8 +3,31 @@
 import contextlib
 import os
 import stat
+from collections.abc import Container
 
 from .limits import MAX_SCRATCH_BYTES, MAX_SCRATCH_FILES
+
+
+class SharedRoot:
+    """The current folder, where no Landlock keeps kernels out of each other's part of it.
+
+    It cannot be listed, so a kernel cannot find another's folder, and it can be swept.
+    """
+
+    def __init__(self) -> None:
+        self._listing = os.open(".", os.O_RDONLY)
+        os.chmod(".", 0o300)
+
+    def sweep(self, keep: Container[str]) -> None:
+        for name in os.listdir(self._listing):
+            if name not in keep:
+                try:
+                    os.unlink(name)
+                except IsADirectoryError:
+                    os.chmod(name, 0o700)
+                    remove_tree(name)
+                except FileNotFoundError:
+                    pass
 
 
 def is_overfull(folder: str, pid: int) -> bool:

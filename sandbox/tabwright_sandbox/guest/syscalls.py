@@ -105,6 +105,7 @@ HARMLESS: dict[str, Numbers] = {
     "getgid": (104, 176),
     "getegid": (108, 177),
     "getgroups": (115, 158),
+    "capget": (125, 90),
     "getrlimit": (97, 163),
     "getrusage": (98, 165),
     "times": (100, 153),

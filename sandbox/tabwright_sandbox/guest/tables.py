@@ -11,9 +11,13 @@ _MAX_SEPARATE_COLUMNS = 60
 
 
 def load_table(path: str) -> pd.DataFrame:
-    """The columns of a large table stay in the mapped file, so they may be read-only."""
     with pa.memory_map(path) as file:
-        table = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+        return to_frame(reader.read_all())
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """The columns of a large table stay in the mapped file, so they may be read-only."""
     mapped = table.nbytes >= _COPY_BELOW_BYTES and table.num_columns <= _MAX_SEPARATE_COLUMNS
     frame: pd.DataFrame = table.to_pandas(split_blocks=mapped, use_threads=False)
     _restore_objects(frame, table)

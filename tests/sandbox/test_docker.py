@@ -1,0 +1,162 @@
+import contextlib
+import hashlib
+import json
+import os
+import socket
+import tempfile
+import threading
+
+import docker
+import pytest
+
+from tabwright_sandbox import sandbox as sandbox_module
+from tabwright_sandbox.container import LABEL
+from tabwright_sandbox.engine import find_engine
+from tabwright_sandbox.errors import SandboxError
+from tabwright_sandbox.sandbox import SandboxOptions, open_sandbox
+
+
+class EngineProxy:
+    """Stands in front of the engine, so that the engine can seem to go away."""
+
+    def __init__(self, path):
+        self._engine = find_engine().address.removeprefix("unix://")
+        self._sockets = [socket.create_server(path, family=socket.AF_UNIX)]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                client, engine = self._sockets[0].accept()[0], socket.socket(socket.AF_UNIX)
+                engine.connect(self._engine)
+                self._sockets += [client, engine]
+                for pair in ((client, engine), (engine, client)):
+                    threading.Thread(target=self._copy, args=pair, daemon=True).start()
+
+    def _copy(self, source, target):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def close(self):
+        for end in self._sockets:
+            with end, contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.fixture
+def api():
+    with docker.from_env().api as api:
+        yield api
+
+
+@pytest.fixture
+def own_containers(api):
+    def listed():
+        found = api.containers(all=True, filters={"label": f"{LABEL}={os.getpid()}"})
+        return {container["Id"] for container in found}
+
+    before = listed()
+    return lambda: listed() - before
+
+
+@pytest.fixture
+def no_engine(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+
+
+@pytest.mark.docker
+def test_the_container_is_locked_down_and_removed(start_sandbox, api, own_containers, eventually):
+    with start_sandbox("auto") as sandbox:
+        assert sandbox.kind == "docker"
+        [container] = map(api.inspect_container, own_containers())
+    expected = {
+        "NetworkMode": "none",
+        "IpcMode": "none",
+        "ReadonlyRootfs": True,
+        "CapDrop": ["ALL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "Memory": 512 << 20,
+        "PidsLimit": 1024,
+    }
+    assert {key: container["HostConfig"][key] for key in expected} == expected
+    assert container["HostConfig"]["LogConfig"]["Type"] == "none"
+    assert container["Config"]["User"] == "65534:65534"
+    assert [mount["RW"] for mount in container["Mounts"]] == [False]
+    eventually(lambda: not own_containers())
+
+
+@pytest.mark.docker
+def test_a_killed_container_is_replaced(start_sandbox, api, own_containers):
+    with start_sandbox("docker") as sandbox, sandbox.kernel({}) as kernel:
+        kernel.run("", timeout=60)
+        threading.Timer(0.2, api.kill, own_containers()).start()
+        assert kernel.run("import time\ntime.sleep(20)", timeout=60).outcome == "crashed"
+        assert sandbox.kernel({}).run("1", timeout=60).outcome == "ok"
+
+
+@pytest.mark.docker
+def test_an_engine_that_goes_away(start_sandbox, monkeypatch, own_containers, eventually):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        proxy = EngineProxy(f"{folder}/engine")
+        monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/engine")
+        with start_sandbox("docker") as sandbox, sandbox.kernel({}) as kernel:
+            kernel.run("", timeout=60)
+            threading.Timer(0.2, proxy.close).start()
+            with pytest.raises(SandboxError, match="went away"):
+                kernel.run("import time\ntime.sleep(20)", timeout=60)
+            assert not sandbox.usable
+    eventually(lambda: not own_containers())
+
+
+@pytest.mark.docker
+def test_a_runtime_is_passed_to_the_engine(start_sandbox, api, own_containers):
+    runtime = max(api.info()["Runtimes"].keys() & {"runc", "io.containerd.runc.v2"}, key=len)
+    with start_sandbox("auto", runtime=runtime) as sandbox:
+        [container] = map(api.inspect_container, own_containers())
+        assert container["HostConfig"]["Runtime"] == runtime
+        assert sandbox.kernel({}).run("1", timeout=60).outcome == "ok"
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("runtime", ["absent", "absent.v1"])
+def test_a_missing_runtime_never_falls_back(start_sandbox, runtime):
+    with pytest.raises(SandboxError, match=f"no runtime called {runtime}"):
+        start_sandbox("auto", runtime=runtime)
+
+
+def test_auto_falls_back_to_local_and_says_so(no_engine, tmp_path):
+    notices = []
+    with open_sandbox(SandboxOptions(tmp_path), notice=notices.append) as sandbox:
+        assert sandbox.kind == "local"
+    [notice] = notices
+    assert "local sandbox" in notice and "Docker is not running" in notice
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"kind": "docker"}, "Docker is not running"),
+        ({"kind": "local"}, "needs Linux.*get-docker"),
+        ({"kind": "auto"}, "get-docker.*needs Linux"),
+        ({"kind": "local", "runtime": "runsc"}, "--runtime needs Docker"),
+        ({"memory_bytes": 1000}, "at least --memory"),
+    ],
+)
+def test_refusals_give_the_way_out(no_engine, monkeypatch, tmp_path, options, words):
+    monkeypatch.setattr(sandbox_module, "local_problem", lambda: "it needs Linux")
+    with pytest.raises(SandboxError, match=words):
+        open_sandbox(SandboxOptions(tmp_path, **options))
+
+
+def test_the_current_docker_context_is_honoured(monkeypatch, tmp_path):
+    meta = tmp_path / "contexts" / "meta" / hashlib.sha256(b"desktop").hexdigest()
+    meta.mkdir(parents=True)
+    address = f"unix://{tmp_path}/desktop.sock"
+    (meta / "meta.json").write_text(json.dumps({"Endpoints": {"docker": {"Host": address}}}))
+    (tmp_path / "config.json").write_text('{"currentContext": "desktop"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    for name in ("DOCKER_HOST", "DOCKER_CONTEXT"):
+        monkeypatch.delenv(name, raising=False)
+    assert find_engine().address == address
