@@ -56,7 +56,7 @@ def test_conversion_keeps_the_weights(tmp_path):
     embedding, query, _, norm = tiny_weights().values()
     assert found["token_embd.weight"] == pytest.approx(embedding, abs=0.05)
     assert found["output_norm.weight"] == pytest.approx(norm, abs=0.02)
-    assert found["blk.0.attn_q.weight"][:4] == pytest.approx(query[[0, 16, 1, 17]], abs=0.4)
+    assert found["blk.0.attn_q.weight"][:4] == pytest.approx(query[[0, 16, 1, 17]], abs=0.05)
 
 
 def test_a_folder_is_converted_again_only_when_it_changes(tmp_path):
@@ -104,8 +104,8 @@ def test_the_publishers_gguf_is_preferred(tmp_path):
     fetched = []
     with serve_hub({DEFAULT: tiny_files(), f"{DEFAULT}-GGUF": ready}, fetched) as address:
         path, tasks = finish(start(DEFAULT, address, tmp_path))
-    assert fetched == ["m-Q4_0.gguf"]
-    assert (tmp_path / path).read_bytes() == b"small"
+    assert fetched == ["m-Q8_0.gguf"]
+    assert (tmp_path / path).read_bytes() == b"fine"
     assert "Downloading" in tasks
 
 

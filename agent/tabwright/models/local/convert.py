@@ -1,4 +1,4 @@
-"""From safetensors to a quantized GGUF file, with one tensor in memory at a time."""
+"""From safetensors to an 8-bit GGUF file, with one tensor in memory at a time."""
 
 import json
 import math
@@ -18,8 +18,6 @@ from tabwright.models.local.vocabulary import write_vocabulary
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRANITE}
 _BLOCK = 32
 _VALUES_AT_A_TIME = 1 << 19
-# These are small, and lose most from coarse rounding.
-_SENSITIVE = ("embed_tokens", "lm_head", "k_proj", "v_proj")
 
 
 class Conversion:
@@ -98,7 +96,7 @@ def _write_settings(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def _format(tensor: Tensor) -> Format:
     if len(tensor.shape) == 1 or tensor.shape[-1] % _BLOCK:
         return Format.F32
-    return Format.Q8_0 if any(part in tensor.name for part in _SENSITIVE) else Format.Q4_0
+    return Format.Q8_0
 
 
 def _quantized(tensor: Tensor) -> NDArray[Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-_STORED_AS = {"BF16": np.dtype("<u2"), "F16": np.dtype("<f2"), "F32": np.dtype("<f4")}
+_STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _LARGEST_HEADER = 100_000_000
 
 
@@ -21,7 +21,7 @@ class Tensor:
     offset: int
 
     def rows(self, start: int, stop: int) -> NDArray[np.float32]:
-        stored = _STORED_AS[self.number_type]
+        stored = np.dtype(_STORED_AS[self.number_type])
         width = math.prod(self.shape[1:])
         count = (min(stop, self.shape[0]) - start) * width
         offset = self.offset + start * width * stored.itemsize

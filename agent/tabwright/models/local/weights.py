@@ -17,7 +17,7 @@ _CACHE_VERSION = 1
 _PUBLISHED_GGUF = {
     "ibm-granite/granite-3.3-2b-instruct": "ibm-granite/granite-3.3-2b-instruct-GGUF",
 }
-_PREFERRED_FORMATS = ("q8_0", "q4_0", "q4_k_m", "q5_k_m", "q6_k")
+_PREFERRED_FORMATS = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}")
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
