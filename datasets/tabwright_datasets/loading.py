@@ -148,7 +148,7 @@ def _stored_files(
     from .storing import store_recipe
 
     stored = []
-    for recipe in read_files(paths, labels, options, rules, progress):
+    for recipe in read_files(paths, labels, options, rules):
         if [signature(path) for path in watched] != before:
             raise DataError(f"{labels[0]} changed while it was read. Try again once it is saved.")
         stored.append(store_recipe(recipe, contents, cache, f"{key}-{len(stored)}"))

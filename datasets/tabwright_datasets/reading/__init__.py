@@ -1,12 +1,40 @@
-from ..table import path_slot
-from ..errors import DataError
-from .recipe import Code, Recipe, call
+"""Works out how to read a file, as pandas code that is run while it is written."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..options import ReadOptions
+from .formats import read_file
+from .recipe import Recipe
+from .rules import apply_fixes, run_checks
+from .settings import Settings
+from .stacking import stack
+from .typed import note_serial_dates, settle_types
 
 
-def read_files(paths, labels, options, rules, progress):
-    recipe = Recipe(paths)
-    try:
-        recipe.assign(call("pd.read_csv", Code(path_slot(0))))
-    except ValueError as error:
-        raise DataError(f"{labels[0]} cannot be read: {error}. Check the file.") from error
-    yield recipe
+def read_files(
+    paths: list[Path], labels: list[str], options: ReadOptions, rules: list[dict[str, Any]]
+) -> Iterator[Recipe]:
+    """The tables of one file, or with `options.stack` one table for all."""
+
+    def parts(index: int, hints: dict[str, Any]) -> Iterator[Recipe]:
+        settings = Settings(options, rules[index], hints)
+        for recipe in read_file(paths, index, labels[index], settings):
+            apply_fixes(recipe, settings.for_part(recipe.part))
+            note_serial_dates(recipe)
+            if recipe.frame.empty:
+                recipe.note(None, "empty", "It has a header but no rows.")
+            if not options.stack:
+                run_checks(recipe, settings.for_part(recipe.part))
+            yield recipe
+
+    if not options.stack:
+        yield from parts(0, {})
+        return
+    files = range(len(paths))
+    stacked = stack(lambda hints: [(i, part) for i in files for part in parts(i, hints)], labels)
+    settle_types(stacked, Settings(options, {}))
+    # A key must be unique across the files, not only within each.
+    run_checks(stacked, Settings(options, rules[0]))
+    yield stacked

@@ -1,5 +1,6 @@
 """Code that is run as it is written, so that what is shown is what produced the table."""
 
+import importlib
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
@@ -11,6 +12,11 @@ import pandas as pd
 from ..table import TABLE_SLOT, Note, fill_slots
 
 LINE_WIDTH = 96
+COLUMN = "\0column\0"
+SCOPE_NAME = "tabwright_recipe"
+
+# What pandas warns of here, such as mixed types, is handled and reported as notes.
+warnings.filterwarnings("ignore", module=SCOPE_NAME)
 
 
 class Code(str):
@@ -42,11 +48,17 @@ class Recipe:
         self.helpers: dict[str, str] = {}
         self.lines: list[str] = []
         self.paths = paths
-        self._scope: dict[str, Any] = {"pd": pd, "paths": [str(path) for path in paths]}
+        # What the cells proved about "decimal" and "dayfirst".
+        self.conventions: dict[str, Any] = {}
+        self.scope: dict[str, Any] = {
+            "__name__": SCOPE_NAME,
+            "pd": pd,
+            "paths": [str(path) for path in paths],
+        }
 
     @property
     def frame(self) -> pd.DataFrame:
-        frame: pd.DataFrame = self._scope["table"]
+        frame: pd.DataFrame = self.scope["table"]
         return frame
 
     @property
@@ -58,37 +70,52 @@ class Recipe:
         gap = "\n\n\n" if self.helpers else "\n\n"
         return gap.join([head, *self.helpers.values(), "\n".join(self.lines)]) + "\n"
 
-    def needs(self, *modules: str) -> None:
-        for module in modules:
-            self.imports.add(f"import {module}")
-            exec(f"import {module}", self._scope)
+    def needs(self, module: str) -> str:
+        self.imports.add(f"import {module}")
+        self.scope[module] = importlib.import_module(module)
+        return module
 
-    def helper(self, function: Callable[..., Any], *modules: str) -> str:
+    def helper(self, function: Callable[..., Any]) -> str:
         """Copy a function from `steps` into the code."""
-        self.needs(*modules)
         name = function.__name__
         if name not in self.helpers:
             self.helpers[name] = inspect.getsource(function).rstrip()
-            exec(self.helpers[name], self._scope)
+            exec(self.helpers[name], self.scope)
         return name
 
     def evaluate(self, expression: str) -> Any:
         """Try an expression without adding it to the code."""
         paths = [f"paths[{index}]" for index in range(len(self.paths))]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return eval(fill_slots(expression, "table", paths), self._scope)
+        return eval(fill_slots(expression, "table", paths), self.scope)
+
+    def bind(self, variable: str, expression: str) -> None:
+        """`variable` starts with an underscore, as no table's name does."""
+        self.scope[variable] = self.evaluate(expression)
+        self.lines.append(f"{variable} = {expression}")
 
     def assign(self, expression: str) -> None:
-        self._scope["table"] = self.evaluate(expression)
+        self.scope["table"] = self.evaluate(expression)
         self.lines.append(f"{TABLE_SLOT} = {expression}")
 
     def assign_column(self, name: str, expression: str) -> None:
         self.frame[name] = self.evaluate(expression)
         self.lines.append(f"{column_code(name)} = {expression}")
 
+    def assign_columns(self, names: Sequence[str], step: str) -> None:
+        """`step` holds COLUMN in place of each column. Several are written as a loop."""
+        if len(names) < 3:
+            for name in names:
+                self.assign_column(name, step.replace(COLUMN, column_code(name)))
+            return
+        changed = {n: self.evaluate(step.replace(COLUMN, column_code(n))) for n in names}
+        columns = {name: changed.get(str(name), column) for name, column in self.frame.items()}
+        self.scope["table"] = pd.DataFrame(columns, copy=False)
+        each = Code(f"{TABLE_SLOT}[_name]")
+        step = step.replace(COLUMN, each)
+        self.lines.append(f"for _name in {list(names)!r}:\n    {each} = {step}")
+
     def restart(self) -> None:
-        self._scope.pop("table", None)
+        self.scope.pop("table", None)
         self.lines.clear()
 
     def note(self, column: str | None, kind: str, message: str, summary: str = "") -> None:

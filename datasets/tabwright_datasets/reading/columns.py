@@ -1,0 +1,279 @@
+"""Turns columns of text into numbers, dates and booleans, judging each by all of its values."""
+
+import contextlib
+import datetime
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..errors import DataError
+from . import dates, numbers
+from .cells import MISSING, PANDAS_MISSING, kind_of
+from .recipe import COLUMN, Recipe, column_code
+from .settings import Settings
+
+PROBE = 300
+BOOLEANS = {"true": True, "false": False}
+IDENTIFIER = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|zip|sku|isbn|phone|tel|no|nr)$|code|postal)|[a-z]I[dD]$|"
+    r"编号|编码|代码|电话|邮编|号$"
+)
+FULL_WIDTH = "[０-９]"
+WITH_UNIT = re.compile(r"-?[9.,]*9 ?([^\W\d]{1,5}|°[CF]?)")
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A text column that holds another type."""
+
+    name: str
+    # Code to append to the column, which leaves only the values.
+    cleaning: str
+    values: pd.Series
+    markers: list[str]
+    number: numbers.NumberStyle | None = None
+    date: dates.DateStyle | None = None
+
+
+def convert_columns(
+    recipe: Recipe, settings: Settings, sep: str | None = None, point_seen: bool = False
+) -> None:
+    """`sep` is None where the file has types of its own."""
+    candidates = []
+    for label, dtype in recipe.frame.dtypes.items():
+        name = str(label)
+        rules = settings.column(name)
+        if dtype != "str" or rules.get("type") == "text":
+            continue
+        if not _convert_directly(recipe, name, rules):
+            candidate = _examine(recipe, name, rules, stored_as_text=sep is None)
+            candidates += [candidate] if candidate else []
+    marks = {c.number.proven_mark for c in candidates if c.number} | {"." if point_seen else None}
+    orders = {c.date.orders[0] for c in candidates if c.date and len(c.date.orders) == 1}
+    for key, proven in (("decimal", marks - {None}), ("dayfirst", orders)):
+        if len(proven) == 1:
+            recipe.conventions[key] = next(iter(proven))
+    is_european = sep == ";" or "," in marks
+    is_european |= any(c.number and c.number.units & {"£", "€"} for c in candidates)
+
+    steps: dict[str, list[str]] = defaultdict(list)
+    for candidate in candidates:
+        text = COLUMN + candidate.cleaning
+        if candidate.number:
+            mark = _decimal_mark(recipe, candidate, candidate.number, settings, sep)
+            step = numbers.number_code(text, candidate.number, mark)
+        elif candidate.date:
+            first = _day_order(recipe, candidate, candidate.date, settings, is_european)
+            step = dates.date_code(recipe, text, candidate.date, first)
+        else:
+            step = f"{text}.str.lower().map({BOOLEANS!r})"
+        steps[step].append(candidate.name)
+        if markers := [marker for marker in candidate.markers if marker]:
+            shown = ", ".join(map(repr, markers[:5]))
+            recipe.note(candidate.name, "missing", f"Read as missing: {shown}.")
+    for step, names in steps.items():
+        recipe.assign_columns(names, step)
+    _note_short_years(recipe, candidates)
+
+
+def _convert_directly(recipe: Recipe, name: str, rules: dict[str, Any]) -> bool:
+    column = recipe.frame[name]
+    if form := rules.get("format"):
+        text = f"{column_code(name)}{_without(_declared_markers(rules))}"
+        try:
+            recipe.assign_column(name, f"pd.to_datetime({text}, format={form!r})")
+        except (ValueError, re.error) as error:
+            raise DataError(
+                f"Column {name!r} does not fit the format {form!r}. Correct it in the dictionary."
+            ) from error
+        return True
+    if len(column) > dates.LARGE and not rules:
+        shapes = numbers.shapes_of(column.iloc[:PROBE].dropna()).unique()
+        if len(shapes) and all(dates.ISO.fullmatch(shape) for shape in shapes):
+            with contextlib.suppress(ValueError):
+                recipe.assign_column(name, dates.arrow_date_code(column_code(name)))
+                return True
+    return False
+
+
+def _declared_markers(rules: dict[str, Any]) -> list[str]:
+    return [value for value in rules.get("missing", []) if isinstance(value, str)]
+
+
+def _without(markers: list[str]) -> str:
+    return f".mask(lambda text: text.isin({markers!r}))" if markers else ""
+
+
+def _examine(
+    recipe: Recipe, name: str, rules: dict[str, Any], stored_as_text: bool
+) -> Candidate | None:
+    column = recipe.frame[name]
+    declared = _declared_markers(rules)
+    probe = column.iloc[:: max(1, len(column) // PROBE)].dropna().tolist()
+    words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
+    if len(words) > max(3, len(probe) / 4) and not _may_be_typed(words[0]):
+        _note_unit(recipe, name, probe)
+        return None
+    distinct = pd.Series(column.dropna().unique(), dtype="str")
+    cleaning = ""
+    if distinct.str.contains(FULL_WIDTH).any():
+        cleaning, distinct = ".str.normalize('NFKC')", distinct.str.normalize("NFKC")
+    if not (stripped := distinct.str.strip()).equals(distinct):
+        cleaning, distinct = cleaning + ".str.strip()", stripped
+    is_marker = distinct.str.lower().isin(MISSING) | distinct.isin(declared)
+    markers, values = sorted(set(distinct[is_marker])), distinct[~is_marker]
+    candidate = Candidate(name, cleaning + _without(markers), values, markers)
+    if values.empty:
+        # As pd.read_csv reads a column with nothing in it.
+        candidate.number = numbers.NumberStyle({".", ","})
+        return candidate if set(markers) <= set(PANDAS_MISSING) else None
+    if values.str.lower().isin(BOOLEANS).all():
+        return candidate
+    if style := numbers.number_style(values):
+        has_gaps = bool(markers) or column.hasnans
+        if rules.get("type") != "number" and _are_codes(name, values, has_gaps, stored_as_text):
+            recipe.note(name, "text", "Kept as text, so that its codes keep every digit.")
+            return None
+        if len({unit.replace("￥", "¥").replace("元", "¥") for unit in style.units}) > 1:
+            summary = "Kept as text, since it mixes currencies or units"
+            shown = ", ".join(sorted(style.units))
+            recipe.note(name, "ambiguous", f"{summary}: {shown}.", f"{summary}.")
+            return None
+        candidate.number = style
+        return candidate
+    candidate.date = dates.date_style(values)
+    if candidate.date:
+        return candidate
+    _note_near_miss(recipe, name, values)
+    return None
+
+
+def _may_be_typed(cell: str) -> bool:
+    shape = re.sub(r"\d", "9", cell.strip())
+    return shape.lower() in BOOLEANS or numbers.is_number_shape(shape) or _is_date_shape(shape)
+
+
+def _is_date_shape(shape: str) -> bool:
+    return dates.format_of_shape(shape) is not None
+
+
+def _are_codes(name: str, values: pd.Series, has_gaps: bool, stored_as_text: bool) -> bool:
+    if values.str.fullmatch(numbers.CODE).any():
+        return True
+    long = values[values.str.fullmatch(r"-?[0-9]{16,}")]
+    if len(long):
+        is_whole = values.str.fullmatch(r"-?[0-9]+").all()
+        return bool(is_whole) and (has_gaps or any(abs(int(v)) >= 2**63 for v in long))
+    if not IDENTIFIER.search(name):
+        return False
+    return bool(values.str.fullmatch(r"\d+" if stored_as_text else r"\d+(?: \d+)+").all())
+
+
+def _note_unit(recipe: Recipe, name: str, probe: list[str]) -> None:
+    if WITH_UNIT.fullmatch(re.sub(r"\d", "9", probe[0])):
+        found = [WITH_UNIT.fullmatch(re.sub(r"\d", "9", cell)) for cell in probe]
+        if len({match and match[1] for match in found}) == 1:
+            summary = "Numbers followed by a unit; kept as text."
+            recipe.note(name, "unit", summary, summary)
+
+
+def _note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
+    column = recipe.frame[name].str.strip()
+    shapes = numbers.shapes_of(values)
+    known = shapes.unique().tolist()
+    if len(known) > 200:
+        return
+    for what, fits in (("numbers", numbers.is_number_shape), ("dates", _is_date_shape)):
+        odd = values[~shapes.isin([shape for shape in known if fits(shape)])]
+        odd_rows, rows = int(column.isin(odd).sum()), int(column.isin(values).sum())
+        if odd.empty:
+            summary = f"Kept as text: it looks like {what}, but no one way of writing fits them all"
+            recipe.note(name, "ambiguous", f"{summary}.", f"{summary}.")
+            return
+        if odd_rows <= max(rows / 10, rows > 3) and not IDENTIFIER.search(name):
+            summary = f"Kept as text: it holds {what}, except in {odd_rows:,} of its rows"
+            shown = ", ".join(repr(value[:30]) for value in odd[:3])
+            way_out = "List what means missing in the dictionary."
+            recipe.note(name, "ambiguous", f"{summary} ({shown}). {way_out}", f"{summary}.")
+            return
+
+
+def _decimal_mark(
+    recipe: Recipe,
+    candidate: Candidate,
+    style: numbers.NumberStyle,
+    settings: Settings,
+    sep: str | None,
+) -> str:
+    name = candidate.name
+    if style.units == {"%"}:
+        message = "Percentages, without the sign: 12% is 12."
+        recipe.note(name, "unit", message, message)
+        if style.has_bare:
+            message = "Only some values have a percent sign; the others were taken as written."
+            recipe.note(name, "ambiguous", message, message)
+    elif style.units:
+        message = f"Amounts in {min(style.units)}; the sign was removed."
+        recipe.note(name, "unit", message, "Amounts of money.")
+    given = settings.setting(name, "decimal")
+    if style.proven_mark:
+        if given and given != style.proven_mark:
+            message = f"Read with {style.proven_mark!r} as decimal mark, as {given!r} does not fit."
+            recipe.note(name, "ambiguous", message, message)
+        return style.proven_mark
+    known = given or recipe.conventions.get("decimal") or settings.hints.get("decimal")
+    if known or not style.is_ambiguous:
+        return known or "."
+    has_comma = "," in style.characters
+    is_english = sep == "," or style.units & numbers.POINT_CURRENCIES
+    if has_comma and is_english and "%" not in style.units:
+        return "."
+    mark = "," if sep == ";" else "."
+    example = candidate.values[candidate.values.str.contains("[.,]")].iloc[0]
+    role = "a decimal mark" if mark in example else "a thousands mark"
+    summary = f"The {'comma' if has_comma else 'point'} was read as {role}, which is a guess"
+    other = "." if mark == "," else ","
+    way_out = f"If that is wrong, give --decimal '{other}'."
+    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    return mark
+
+
+def _day_order(
+    recipe: Recipe,
+    candidate: Candidate,
+    style: dates.DateStyle,
+    settings: Settings,
+    is_european: bool,
+) -> bool:
+    name = candidate.name
+    if style.mixes_zones:
+        message = "Its times have different offsets, so all were converted to UTC."
+        recipe.note(name, "zone", message, message)
+    given = settings.setting(name, "dayfirst")
+    if len(style.orders) < 2:
+        first = not style.orders or style.orders[0]
+        if style.orders and given is not None and given != first:
+            message = f"Read {'day' if first else 'month'} first, as the other order does not fit."
+            recipe.note(name, "ambiguous", message, message)
+        return first
+    for known in (given, recipe.conventions.get("dayfirst"), settings.hints.get("dayfirst")):
+        if known is not None:
+            return bool(known)
+    first = is_european or any(f"{dates.FIRST}/" not in form for form in style.formats)
+    summary = f"Read {'day' if first else 'month'} first, which is a guess"
+    way_out = f"If that is wrong, give {'--no-dayfirst' if first else '--dayfirst'}."
+    example = candidate.values.iloc[0]
+    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    return first
+
+
+def _note_short_years(recipe: Recipe, candidates: list[Candidate]) -> None:
+    for candidate in candidates:
+        if candidate.date and any("%y" in form for form in candidate.date.formats):
+            years = recipe.frame[candidate.name].dt.year
+            if years.max() > datetime.date.today().year + 10:
+                message = "Its years have two digits, and 00 to 68 were read as 2000 to 2068."
+                recipe.note(candidate.name, "ambiguous", message, message)

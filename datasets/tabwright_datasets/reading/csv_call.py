@@ -1,0 +1,205 @@
+"""The call of pd.read_csv, and the columns that its own guesses would damage."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import numbers
+from .blob import Blob
+from .cells import PANDAS_MISSING, kind_of
+from .header import Header
+from .recipe import Code, Recipe, call
+from .settings import Settings
+
+SMALL_BYTES = 2 << 20
+SAMPLE_CELLS = 50_000
+PLACE = re.compile(r"(?i)country|nation|iso|region|continent|code|market|国家|地区|代码")
+GROUPED = r"-?[1-9]\d{0,2}\.\d{3}"
+
+
+@dataclass(slots=True)
+class Reader:
+    """One call of pd.read_csv, which grows as the file shows what it needs."""
+
+    blob: Blob
+    recipe: Recipe
+    keywords: dict[str, Any]
+    names: list[str]
+    as_text: set[str] = field(default_factory=set)
+    keeps_na: list[str] = field(default_factory=list)
+
+    def code(self, **changes: object) -> Code:
+        source, packing = self.blob.csv_argument(self.recipe)
+        keywords = {**packing, **self.keywords}
+        if self.as_text.issuperset(self.names):
+            keywords["dtype"] = "str"
+        elif self.as_text:
+            keywords["dtype"] = {name: "str" for name in self.names if name in self.as_text}
+        if self.keeps_na:
+            keywords["keep_default_na"] = False
+            keywords["na_values"] = [marker for marker in PANDAS_MISSING if marker != "NA"]
+        return call("pd.read_csv", source, **{**keywords, **changes})
+
+    def peek(self, **changes: object) -> pd.DataFrame:
+        frame: pd.DataFrame = self.recipe.evaluate(self.code(**changes))
+        return frame
+
+    def read(self) -> None:
+        self.recipe.restart()
+        self.recipe.assign(self.code())
+
+    def rename(self, names: list[str], header: Header) -> None:
+        self.names = names
+        self.keywords.update(skiprows=header.end, header=None, names=names)
+        if not header.end:
+            del self.keywords["skiprows"]
+
+
+def read_safely(reader: Reader, settings: Settings, sep: str) -> bool:
+    """Read the file. Returns whether a column proves that the decimal mark is a point."""
+    is_small = reader.blob.size <= SMALL_BYTES
+    rows = None if is_small else max(200, SAMPLE_CELLS // len(reader.names))
+    raw = reader.peek(dtype="str", na_filter=False, nrows=rows)
+    if not is_small:
+        # What the top of the file shows saves reading all of it twice.
+        _protect(reader, reader.peek(nrows=rows), raw, settings, sep)
+    reader.read()
+    frame = reader.recipe.frame
+    if not is_small and (suspects := _suspects(reader, frame, raw, sep)):
+        whole = reader.peek(dtype="str", na_filter=False, usecols=suspects)
+        raw = pd.concat([raw.drop(columns=suspects), whole], axis=1)
+    point_seen = any(
+        column.dtype.kind == "f" and _proves_point(raw[name]) for name, column in frame.items()
+    )
+    _note_words_read_as_missing(reader.recipe, frame, raw)
+    if _protect(reader, frame, raw, settings, sep):
+        del frame
+        reader.read()
+    for name in reader.keeps_na:
+        message = "NA was kept as a code, not read as missing."
+        kind = "text" if PLACE.search(name) else "ambiguous"
+        reader.recipe.note(name, kind, message)
+    return point_seen
+
+
+def _proves_point(raw: pd.Series) -> bool:
+    return any("." in cell and not re.fullmatch(GROUPED, cell) for cell in raw[:200].dropna())
+
+
+def _protect(
+    reader: Reader, frame: pd.DataFrame, raw: pd.DataFrame, settings: Settings, sep: str
+) -> bool:
+    """Mark the columns to read as text. Returns whether there are new ones."""
+    before = len(reader.as_text), len(reader.keeps_na)
+    has_commas = sep == ";" or any(
+        column.dtype == "str" and _has_decimal_comma(column) for _, column in frame.items()
+    )
+    for label, column in frame.items():
+        name, cells = str(label), raw[label].dropna()
+        if column.dtype.kind in "iuf":
+            given = settings.setting(name, "decimal")
+            may_group = given == "," or (has_commas and not given)
+            if _would_damage(column, cells, may_group, sure=given == "."):
+                reader.as_text.add(name)
+        elif column.dtype == object:
+            if pd.api.types.infer_dtype(column) != "boolean":
+                reader.as_text.add(name)
+        elif name not in reader.keeps_na and has_na_code(name, column, cells):
+            reader.keeps_na.append(name)
+    return (len(reader.as_text), len(reader.keeps_na)) != before
+
+
+def _has_decimal_comma(column: pd.Series) -> bool:
+    cells = column[:50].dropna()
+    if not any("," in cell for cell in cells) or kind_of(cells.iloc[0]) != "number":
+        return False
+    style = numbers.number_style(cells)
+    return style is not None and style.proven_mark == ","
+
+
+def _is_too_long(column: pd.Series) -> bool:
+    if column.dtype.kind != "f":
+        return column.dtype.kind == "u"
+    return bool(column.max() >= 2**53 or column.min() <= -(2**53))
+
+
+def _would_damage(column: pd.Series, cells: pd.Series, may_group: bool, sure: bool) -> bool:
+    if cells.str.fullmatch(rf"\s*(?:{numbers.CODE})\s*").any():
+        return True
+    if column.dtype.kind == "i":
+        return False
+    cells = cells[~cells.isin(PANDAS_MISSING)].str.strip()
+    if _is_too_long(column) and cells.str.fullmatch(r"-?\d+").all():
+        return True
+    if sure or not _may_be_grouped(cells):
+        return False
+    # Whoever writes 850 beside 1.200, or only 1.200 and 3.500, may be grouping thousands.
+    grouped = cells[cells.str.contains(".", regex=False)]
+    is_round = grouped.str.endswith("0")
+    return may_group or bool(is_round.all() or (is_round.any() and len(grouped) < len(cells)))
+
+
+def _may_be_grouped(cells: pd.Series) -> bool:
+    grouped = cells.str.fullmatch(GROUPED)
+    return bool(grouped.any() and (grouped | cells.str.fullmatch(r"-?\d{0,3}")).all())
+
+
+def has_na_code(name: str, column: pd.Series, cells: pd.Series) -> bool:
+    return _are_short_codes(name, column) and bool((cells == "NA").any())
+
+
+def _are_short_codes(name: str, column: pd.Series) -> bool:
+    if column.dtype != "str":
+        return False
+    pattern = "[A-Z]{2,5}" if PLACE.search(name) else "[A-Z]{2}"
+    head = column[:1000].dropna()
+    return len(head) > 0 and all(re.fullmatch(pattern, cell) for cell in head)
+
+
+def _suspects(reader: Reader, frame: pd.DataFrame, raw: pd.DataFrame, sep: str) -> list[str]:
+    """Columns of a large file that must be seen as text from top to bottom."""
+    names, whole_numbers = [], []
+    for label, column in frame.items():
+        name = str(label)
+        if column.dtype.kind in "iuf":
+            has_point = raw[label].str.contains(".", regex=False).any()
+            if _is_too_long(column) or (column.dtype.kind == "f" and not _proves_point(raw[label])):
+                names.append(name)
+            elif not has_point:
+                whole_numbers.append(name)
+        elif name not in reader.keeps_na and _are_short_codes(name, column) and column.hasnans:
+            names.append(name)
+    is_wide = "16" in (encoding := reader.keywords.get("encoding", "")) or "32" in encoding
+    if whole_numbers and (is_wide or not sep.isascii() or _has_padded_number(reader.blob, sep)):
+        names += whole_numbers
+    return names
+
+
+def _has_padded_number(blob: Blob, sep: str) -> bool:
+    """Whether any cell in the file is a whole number with a leading zero."""
+    is_edge = np.zeros(256, dtype=bool)
+    is_edge[list(f'{sep}\r\n"'.encode())] = True
+    rest = b"\n"
+    for block in blob.blocks():
+        data = np.frombuffer(b"".join((rest, block, b"\n")), dtype=np.uint8)
+        rest = block[-24:]
+        before = data[:-2]
+        starts = (before == ord(sep)) | (before <= ord('"'))
+        starts &= data[1:-1] == ord("0")
+        starts &= data[2:] - np.uint8(ord("0")) < 10
+        at = np.flatnonzero(starts) + 2 if starts.any() else np.empty(0, dtype=int)
+        while len(at):
+            if is_edge[data[at]].any():
+                return True
+            at = at[data[at] - np.uint8(ord("0")) < 10] + 1
+    return False
+
+
+def _note_words_read_as_missing(recipe: Recipe, frame: pd.DataFrame, raw: pd.DataFrame) -> None:
+    for name, column in frame.items():
+        if column.dtype == "str" and (raw[name] == "None").any():
+            message = "The word None was read as missing, as pandas reads it."
+            recipe.note(str(name), "missing", message)

@@ -1,0 +1,100 @@
+"""Applies a dictionary to a table: the fixes that were accepted, then the checks."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..table import TABLE_SLOT as TABLE
+from .recipe import COLUMN, Recipe
+from .settings import Settings
+
+KINDS = {"number": "iuf", "date": "M"}
+
+
+def apply_fixes(recipe: Recipe, settings: Settings) -> None:
+    for name, rules in settings.rules.get("columns", {}).items():
+        if name not in recipe.frame:
+            message = f"The dictionary has rules for {name!r}, but there is no such column."
+            if not settings.rules.get("parts") and recipe.part is None:
+                recipe.note(None, "check", message, message)
+            continue
+        is_text = recipe.frame[name].dtype == "str"
+        if is_text and rules.get("strip"):
+            _fix(recipe, name, f"{COLUMN}.str.strip()", "Spaces were stripped")
+        if is_text and rules.get("replace"):
+            step = f"{COLUMN}.replace({rules['replace']!r})"
+            _fix(recipe, name, step, "Other spellings were replaced")
+        if codes := _missing_code(recipe.frame[name], rules.get("missing", [])):
+            _fix(recipe, name, f"{COLUMN}.mask({COLUMN}.isin({codes}))", "Codes became missing")
+    if settings.rules.get("drop_duplicates"):
+        before = len(recipe.frame)
+        recipe.assign(f"{TABLE}.drop_duplicates(ignore_index=True)")
+        count = before - len(recipe.frame)
+        message = f"Duplicate rows were left out, as the dictionary says: {count:,}."
+        recipe.note(None, "cleaned", message, message)
+
+
+def _missing_code(column: pd.Series, codes: list[Any]) -> str | None:
+    if column.dtype.kind == "M":
+        days = [code for code in codes if isinstance(code, str) and _moment(code) is not None]
+        return f"[{', '.join(f'pd.Timestamp({day!r})' for day in days)}]" if days else None
+    if column.dtype == "str":
+        codes = list(map(str, codes))
+    return repr(codes) if codes else None
+
+
+def _moment(value: object) -> pd.Timestamp | None:
+    moment = pd.to_datetime(str(value), format="ISO8601", errors="coerce")
+    return None if pd.isna(moment) else moment
+
+
+def _fix(recipe: Recipe, name: str, step: str, what: str) -> None:
+    before = recipe.frame[name]
+    recipe.assign_columns([name], step)
+    if count := int((before.notna() & (before != recipe.frame[name])).sum()):
+        recipe.note(name, "cleaned", f"{what}, as the dictionary says. Rows changed: {count:,}.")
+
+
+def run_checks(recipe: Recipe, settings: Settings) -> None:
+    frame = recipe.frame
+    for name, rules in settings.rules.get("columns", {}).items():
+        if name not in frame:
+            continue
+        if (kind := rules.get("type")) in KINDS and frame[name].dtype.kind not in KINDS[kind]:
+            message = f"The dictionary says it is a {kind}, but it could not be read as one."
+            recipe.note(name, "check", message, message)
+        for bound in ("min", "max"):
+            if bound in rules:
+                _check_bound(recipe, name, bound, rules[bound])
+    keys = [[key] if isinstance(key, str) else key for key in settings.rules.get("unique", [])]
+    for key in keys:
+        shown = " + ".join(map(repr, key))
+        if not key or not set(key) <= set(frame.columns):
+            message = f"The dictionary's key {shown} names a column that is not there."
+            recipe.note(None, "check", message, message)
+        elif count := int((repeats := frame.duplicated(key)).sum()):
+            first = ", ".join(str(cell)[:40] for cell in frame.loc[repeats, key].iloc[0])
+            summary = f"{shown} should be unique. Rows that repeat an earlier one: {count:,}"
+            column = key[0] if len(key) == 1 else None
+            recipe.note(column, "check", f"{summary}, such as {first!r}.", f"{summary}.")
+
+
+def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
+    column, limit = recipe.frame[name], given
+    if column.dtype.kind == "M":
+        column, limit = column.dt.tz_localize(None), _moment(given)
+        if limit is not None:
+            limit = limit.tz_localize(None)
+            # A last day includes all of its hours.
+            column = column.dt.normalize() if limit == limit.normalize() else column
+    elif column.dtype.kind not in "iuf" or isinstance(given, str):
+        limit = None
+    if limit is None:
+        message = f"The dictionary's {bound} cannot be checked: it is not of the column's type."
+        recipe.note(name, "check", message, message)
+        return
+    outside = column[column < limit if bound == "min" else column > limit]
+    if len(outside):
+        side = "below" if bound == "min" else "above"
+        summary = f"Rows {side} the dictionary's {bound} of {given}: {len(outside):,}"
+        recipe.note(name, "check", f"{summary}, such as {outside.iloc[0]}.", f"{summary}.")

@@ -1,0 +1,100 @@
+"""One table from many exports of the same kind."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ..table import TABLE_SLOT as TABLE
+from ..table import Note, path_slot
+from .recipe import Recipe
+
+# Reads every part, given what the parts proved; each comes with the index of its file.
+ReadAll = Callable[[dict[str, Any]], list[tuple[int, Recipe]]]
+
+
+def stack(read_all: ReadAll, labels: list[str]) -> Recipe:
+    parts = read_all({})
+    if hints := _hints([recipe for _, recipe in parts]):
+        parts = read_all(hints)
+    recipes = [recipe for _, recipe in parts]
+    stacked = Recipe(recipes[0].paths)
+    source = "source"
+    while any(source in recipe.frame for recipe in recipes):
+        source += "_file"
+    shown, blocks = [], []
+    stacked.bind("_parts", "[]")
+    for index, recipe in parts:
+        stacked.imports |= recipe.imports
+        stacked.helpers |= recipe.helpers
+        label = f"{stacked.needs('pathlib')}.Path({path_slot(index)}).name"
+        if "/" in labels[index]:
+            label = f"'/'.join(pathlib.Path({path_slot(index)}).parts[-2:])"
+        if recipe.part is not None and len(labels) == 1:
+            label = repr(recipe.part)
+        elif sum(i == index for i, _ in parts) > 1:
+            label += f" + {'/' + str(recipe.part)!r}"
+        step = f"_parts.append({TABLE}.assign({source}={label}))"
+        stacked.scope["table"] = recipe.frame
+        stacked.evaluate(step)
+        shown.append(str(stacked.evaluate(label)))
+        blocks.append("\n".join([*recipe.lines, step]))
+    stacked.lines += _as_loop(blocks, [index for index, _ in parts]) or blocks
+    stacked.assign("pd.concat([part for part in _parts if len(part)] or _parts, ignore_index=True)")
+    del stacked.scope["_parts"]
+    if stacked.frame.columns[-1] != source:
+        stacked.assign_column(source, f"{TABLE}.pop({source!r})")
+    stacked.note(source, "stacked", f"Says which of {len(parts)} parts each row came from.")
+    stacked.notes += _merged_notes(recipes, shown) + _differences(recipes, shown)
+    return stacked
+
+
+def _hints(recipes: list[Recipe]) -> dict[str, Any]:
+    """One month's 25/03 settles another's 03/04, and one's code 007 keeps all codes text."""
+    hints: dict[str, Any] = {}
+    if any(note.kind == "ambiguous" for recipe in recipes for note in recipe.notes):
+        for key in ("decimal", "dayfirst"):
+            proven = {r.conventions[key] for r in recipes if key in r.conventions}
+            if len(proven) == 1:
+                hints[key] = proven.pop()
+    kinds: dict[str, set[str]] = {}
+    for recipe in recipes:
+        for name, column in recipe.frame.items():
+            if column.count():
+                kind = "number" if column.dtype.kind in "iuf" else column.dtype.kind
+                kinds.setdefault(str(name), set()).add("b" if column.dtype == object else kind)
+    if mixed := [name for name, seen in kinds.items() if len(seen) > 1]:
+        hints["text"] = mixed
+    return hints
+
+
+def _as_loop(blocks: list[str], indexes: list[int]) -> list[str]:
+    bodies = {b.replace(path_slot(i), "_path") for b, i in zip(blocks, indexes, strict=True)}
+    if len(bodies) > 1 or len(blocks) < 2:
+        return []
+    paths = "".join(f"    {path_slot(index)},\n" for index in indexes)
+    return [f"for _path in [\n{paths}]:", *(f"    {line}" for line in bodies.pop().split("\n"))]
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(labels[:4]) + (f" and {len(labels) - 4} more" if len(labels) > 4 else "")
+
+
+def _merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
+    where: dict[Note, list[str]] = {}
+    for recipe, label in zip(recipes, labels, strict=True):
+        for note in recipe.notes:
+            where.setdefault(note, []).append(label)
+    return [
+        note if found == labels else replace(note, message=f"{_listed(found)}: {note.message}")
+        for note, found in where.items()
+    ]
+
+
+def _differences(recipes: list[Recipe], labels: list[str]) -> list[Note]:
+    notes = []
+    for name in dict.fromkeys(name for recipe in recipes for name in recipe.frame.columns):
+        pairs = zip(recipes, labels, strict=True)
+        if lacking := [label for recipe, label in pairs if name not in recipe.frame]:
+            message = f"{name!r} is not in {_listed(lacking)}, so it is missing in those rows."
+            notes.append(Note(name, "stacked", message, "Only some of the stacked files have it."))
+    return notes
