@@ -12,6 +12,7 @@ import pyarrow as pa
 from tabwright_sandbox.guest.value_limits import FIRST_SECOND, LAST_SECOND, TICKS_PER_SECOND
 from tabwright_sandbox.value_scalars import duration_text, float_json
 
+_DAY = 86_400
 _EPOCH = dt.datetime(1970, 1, 1)
 _PLAIN = (pa.bool_(), pa.float64(), pa.string(), pa.large_string())
 # Field numbers in Arrow's Message.fbs.
@@ -118,33 +119,50 @@ def array_json(array: Any, count: int) -> list[Any]:
 
 
 def _timestamps_json(array: Any, count: int) -> list[str | None]:
-    scale, zone = TICKS_PER_SECOND[array.type.unit], _zone(array.type.tz)
-    epoch = _EPOCH.replace(tzinfo=dt.UTC) if zone else _EPOCH
-    # Decided on the whole column, so that a preview shows the same text as the full table.
-    dates_only = zone is None and _all_multiples(array.view(pa.int64()), 86_400 * scale)
-
-    def text(tick: int) -> str:
-        seconds, fraction = divmod(tick, scale)
-        moment = epoch + dt.timedelta(0, seconds)
-        iso = (moment.astimezone(zone) if zone else moment).isoformat()
-        if not fraction:
-            return iso[:10] if dates_only else iso
-        digits = f"{fraction * 10**9 // scale:09}".removesuffix("000")
-        return f"{iso[:19]}.{digits}{iso[19:]}"
-
-    ticks = array.slice(0, count).view(pa.int64()).to_pylist()
-    texts = {tick: text(tick) for tick in set(ticks) if tick is not None}
-    return [texts.get(tick) for tick in ticks]
-
-
-def _all_multiples(ticks: Any, step: int) -> bool:
     import numpy as np
 
-    present = ticks.drop_null()
+    scale, zone = TICKS_PER_SECOND[array.type.unit], _zone(array.type.tz)
+    ticks = _present_ticks(array)
+    # Decided on the whole column, so that a preview shows the same text as the full table.
+    dates_only = zone is None and not (ticks % (_DAY * scale)).any()
+    head = array.slice(0, count)
+    seconds, fractions = np.divmod(ticks[: len(head) - head.null_count], scale)
+    offsets = _utc_offsets(seconds.tolist(), zone) if zone else []
+    local = (seconds + (offsets or 0)).astype("datetime64[s]")
+    texts = np.datetime_as_string(local, "D" if dates_only else "s").tolist()
+    for place in np.flatnonzero(fractions).tolist():
+        texts[place] += f".{int(fractions[place]) * 10**9 // scale:09}".removesuffix("000")
+    if zone:
+        suffixes = {offset: _offset_text(offset) for offset in set(offsets)}
+        texts = [text + suffixes[offset] for text, offset in zip(texts, offsets, strict=True)]
+    present = iter(texts)
+    return [next(present) if valid else None for valid in head.is_valid().to_pylist()]
+
+
+def _present_ticks(array: Any) -> Any:
+    import numpy as np
+
+    present = array.drop_null()
     if len(present) == 0:
-        return True
-    numbers = np.frombuffer(present.buffers()[1], np.int64, len(present), present.offset * 8)
-    return not (numbers % step).any()
+        return np.empty(0, np.int64)
+    # Array.to_numpy would import pandas.
+    return np.frombuffer(present.buffers()[1], np.int64, len(present), present.offset * 8)
+
+
+def _utc_offsets(seconds: list[int], zone: dt.tzinfo) -> list[int]:
+    def offset_at(second: int) -> int:
+        moment = _EPOCH.replace(tzinfo=dt.UTC) + dt.timedelta(0, second)
+        return int((moment.astimezone(zone).utcoffset() or dt.timedelta()).total_seconds())
+
+    # Only on a day when the clocks change is each time looked up.
+    days = {second // _DAY for second in seconds}
+    ends = {day: (offset_at(day * _DAY), offset_at(day * _DAY + _DAY - 1)) for day in days}
+    steady = {day: first for day, (first, last) in ends.items() if first == last}
+    return [steady[day] if (day := s // _DAY) in steady else offset_at(s) for s in seconds]
+
+
+def _offset_text(seconds: int) -> str:
+    return dt.time(tzinfo=dt.timezone(dt.timedelta(0, seconds))).isoformat()[len("00:00:00") :]
 
 
 def array_series(array: Any) -> Any:

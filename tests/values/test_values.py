@@ -240,3 +240,28 @@ def test_reading_imports_no_more_than_it_needs(obj, unwanted):
         f"sys.exit({unwanted!r} in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], input=sent(obj).to_bytes(), check=True)
+
+
+@given(
+    st.lists(st.none() | st.integers(-(2**62), 2**62)),
+    st.sampled_from(["UTC", "Europe/London", "Australia/Lord_Howe", "-03:30"]),
+)
+def test_zoned_columns_read_as_the_same_instants(nanoseconds, zone):
+    times = pd.to_datetime(pd.Series(nanoseconds, dtype="Int64"), utc=True).dt.tz_convert(zone)
+    cells = [row[0] for row in sent(times).to_json()["rows"]]
+    assert [cell and pd.Timestamp(cell).tz_convert("UTC") for cell in cells] == [
+        None if time is pd.NaT else time.tz_convert("UTC") for time in times
+    ]
+
+
+def test_offsets_follow_the_clock_change():
+    times = pd.date_range("2024-03-31 00:30", periods=2, freq="h", tz="Europe/London")
+    assert sent(pd.Series(times)).to_json()["rows"] == [
+        ["2024-03-31T00:30:00+00:00"],
+        ["2024-03-31T02:30:00+01:00"],
+    ]
+
+
+def test_record_arrays_and_masked_values():
+    assert restored(SALES.to_records(index=False))[0][0] == "北京"
+    assert sent(np.ma.masked).to_json() is None

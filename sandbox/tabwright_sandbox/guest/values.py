@@ -10,7 +10,16 @@ import enum
 import math
 import sys
 import types
-from collections.abc import Iterable, Mapping, MappingView, Sequence, Set, Sized
+from collections.abc import (
+    Iterable,
+    Iterator,
+    Mapping,
+    MappingView,
+    Sequence,
+    Set,
+    Sized,
+    ValuesView,
+)
 from typing import Any
 
 from . import value_scalars
@@ -23,8 +32,6 @@ from .value_limits import (
 )
 
 __all__ = ["MAX_VALUE_BYTES", "ValueRefused", "encode", "restore"]
-
-_LAZY = (types.GeneratorType, map, filter, zip, enumerate, reversed, type(reversed([])))
 
 
 def encode(obj: object) -> tuple[Any, list[bytes]]:
@@ -82,8 +89,8 @@ class _Encoder:
             return {"t": "tuple", "v": self.items(obj)}
         if isinstance(obj, Set) and not isinstance(obj, MappingView):
             return {"t": "set", "v": self.items(_in_stable_order(obj))}
-        if isinstance(obj, (Sequence, MappingView, *_LAZY)) or type(obj).__module__ == "itertools":
-            return self.items(obj)  # type: ignore[arg-type, unused-ignore]
+        if isinstance(obj, Sequence | Iterator | Set | ValuesView):
+            return self.items(obj)
         raise ValueRefused(_refusal(obj))
 
     def library_container(self, obj: Any) -> Any:
@@ -109,14 +116,18 @@ class _Encoder:
         self.allowance.expect(array.size * ITEM_BYTES)
         if isinstance(array, np.matrix):
             array = np.asarray(array)
+        if array.ndim == 0 and array.dtype.names:
+            return self.record("fields", {name: array[name] for name in array.dtype.names})
         if array.ndim == 0:
-            if array.dtype.names:
-                return self.record("fields", {name: array[name] for name in array.dtype.names})
-            return self.node(None if array is np.ma.masked else array.item())
+            return self.node(math.nan if _is_a(array, "MaskedConstant") else array[()])
         # tolist() is the fast way, but turns times into integers and adds digits to float32.
         listable = array.dtype.kind in "biuUO" or array.dtype == np.float64
         items = self.items(array.tolist() if listable else array)
-        return {"t": "array", "v": items, "dtype": str(array.dtype)}
+        return {
+            "t": "array",
+            "v": items,
+            "dtype": "object" if array.dtype.names else str(array.dtype),
+        }
 
 
 def _is_a(obj: object, *names: str) -> bool:
@@ -165,6 +176,8 @@ def _refusal(obj: object) -> str:
         advice = "Return what the question asks of the model: coefficients, scores or predictions."
     elif hasattr(obj, "toarray"):
         advice = "Return the part that is needed, made dense with .toarray()."
+    elif _is_a(obj, "ABCPolyBase", "poly1d"):
+        advice = "Return its coefficients, .coef."
     elif callable(obj):
         name = "function or class"
         advice = "Call it, with parentheses, and return what it gives."
