@@ -25,6 +25,9 @@ ACCEPTED = corpus("accepted.txt")
 REJECTED = [line.split(" | ", 1) for line in corpus("rejected.txt")]
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:invalid escape sequence")
+
+
 @pytest.mark.parametrize("code", ACCEPTED)
 def test_ordinary_analysis_passes(code):
     assert scan(code) == ()

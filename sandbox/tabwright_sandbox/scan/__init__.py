@@ -63,7 +63,7 @@ def scan(
 
 def warm_up() -> None:
     """Does the imports that the first scan would otherwise wait for."""
-    scan("print()")
+    scan("pd.isna(0)")
 
 
 def _magic(line: int) -> Finding:

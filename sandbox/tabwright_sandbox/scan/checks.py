@@ -13,7 +13,6 @@ from tabwright_sandbox.scan.policy import Harm
 _MAX_EMBEDDED_CHARACTERS = 400_000
 _STYLE_FILE = re.compile(r"[/\\]|\.mplstyle$")
 _FORMULA_ROOTS = ("statsmodels.formula.", "patsy.", "formulaic.")
-_RISKY_ATTRIBUTES = (*policy.ATTRIBUTES, *policy.BUFFER_METHODS, "__class__", "__globals__")
 
 
 class Checker:
@@ -220,8 +219,9 @@ class Checker:
             self._embedded(first, formula=True)
         elif name in policy.DISPATCHERS:
             for text in self.resolver.texts(first):
-                writes = len(call.args) + len(call.keywords) > 1 and policy.BUFFER_METHODS.get(text)
-                self._refuse(call, text, writes or judge.attribute_harm(text))
+                has_target = len(call.args) + len(call.keywords) > 1
+                self._refuse(call, text, policy.BUFFER_METHODS.get(text) if has_target else None)
+                self._refuse(call, text, judge.attribute_harm(text))
         elif name in ("format", "format_map") and isinstance(function, ast.Attribute):
             for text in self.resolver.texts(function.value):
                 self._format_text(call, text)
@@ -248,7 +248,9 @@ class Checker:
         )
         for argument in call.args if position is None else call.args[position : position + 1]:
             for text in self.resolver.texts(argument):
-                if BUILT in text or (GAP in text and (in_library or _may_be_risky(text))):
+                if BUILT in text or (
+                    GAP in text and (in_library or judge.may_be_risky(text.split(GAP)))
+                ):
                     self._refuse(call, f"{taker} with a computed name", "dynamic")
                 elif owner is not None:
                     self._attribute(call, owner, text)
@@ -302,10 +304,3 @@ def _target(
 def _is_lines(node: ast.expr) -> bool:
     method = getattr(getattr(node, "func", None), "attr", "")
     return isinstance(node, ast.List | ast.ListComp) or method in ("splitlines", "split")
-
-
-def _may_be_risky(template: str) -> bool:
-    """Whether a name with gaps, such as f"to_{kind}", could be one that is refused."""
-    head, tail = template.partition(GAP)[0], template.rpartition(GAP)[2]
-    fits = (name.startswith(head) and name.endswith(tail) for name in _RISKY_ATTRIBUTES)
-    return "__" in template or (len(head + tail) > 1 and any(fits))

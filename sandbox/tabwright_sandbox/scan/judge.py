@@ -28,6 +28,7 @@ _WORDING: dict[Harm, tuple[Rule, str, str]] = {
         "Use the public functions and methods.",
     ),
 }
+_RISKY_ATTRIBUTES = (*policy.ATTRIBUTES, *policy.BUFFER_METHODS, "__class__", "__globals__")
 _FILE_MODULES = policy.words("os pathlib glob shutil tempfile zipfile sqlite3 openpyxl xlrd pickle")
 _INSTEAD_OF_MODULE = {
     "sys": "For limits use `math.inf` or `np.iinfo`; to give up call `cannot_answer(reason)`.",
@@ -53,6 +54,13 @@ def attribute_harm(name: str) -> Harm | None:
     return policy.ATTRIBUTES.get(name)
 
 
+def may_be_risky(pieces: list[str]) -> bool:
+    """Whether a name with gaps between its pieces, such as f"to_{kind}", could be a refused one."""
+    head, tail = pieces[0], pieces[-1]
+    fits = (name.startswith(head) and name.endswith(tail) for name in _RISKY_ATTRIBUTES)
+    return any("__" in piece for piece in pieces) or (len(head + tail) > 1 and any(fits))
+
+
 def is_notable(path: str) -> bool:
     known = (policy.BUFFER_FUNCTIONS, policy.BUFFERS, policy.ATTRIBUTE_TAKERS)
     path, written = policy.canonical(path), path
@@ -70,14 +78,14 @@ def path_harm(path: str) -> Harm | None:
         allowed = policy.PARTLY_ALLOWED.get(owner)
         if allowed is not None and not _matching(part, allowed):
             return policy.PATHS.get(owner) or _member_harm(root, part) or "internals"
-        previous, owner = owner, f"{owner}.{part}"
-        if owner in policy.PARTLY_ALLOWED or owner in policy.BUFFER_FUNCTIONS:
+        owner = f"{owner}.{part}"
+        if owner in policy.PARTLY_ALLOWED or owner in policy.NAMESAKES:
             continue
         if harm := policy.PATHS.get(owner) or _member_harm(root, part):
             return harm
-        if part == "io" or (part == "Path" and previous != "matplotlib.path"):
+        if part == "io":
             return "read"
-        if part in policy.FOREIGN_MODULES and owner not in policy.NAMESAKES:
+        if part in policy.FOREIGN_MODULES:
             return "internals"
         if part.startswith("_") and part not in policy.HARMLESS_DUNDERS:
             return "internals"

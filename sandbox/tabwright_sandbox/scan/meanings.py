@@ -140,7 +140,7 @@ class Resolver:
             return self._filled(left, r"%(?:\(\w+\))?[-\d.]*[a-z]", [right])
         return self._any_of([left, right]) | _BUILT_TEXT
 
-    def _filled(self, template: ast.AST, slot: str, values: list[ast.expr]) -> Meanings:
+    def _filled(self, template: ast.AST, slot: str, values: list[ast.AST]) -> Meanings:
         fillers = sorted({text for value in values for text in self.texts(value)}) or [GAP]
         results: set[Meaning] = set()
         for text in self.texts(template)[:8]:
@@ -184,7 +184,7 @@ class Resolver:
         if name in _TEXT_METHODS and not call.args:
             return frozenset(Meaning("text", getattr(text, name)()) for text in self.texts(owner))
         if name == "format":
-            values = [*call.args, *(keyword.value for keyword in call.keywords)]
+            values: list[ast.AST] = [*call.args, *(keyword.value for keyword in call.keywords)]
             return self._filled(owner, r"\{[^{}]*\}", values)
         if name == "split":
             pieces = (p for text in self.texts(owner) for p in re.split(r"[\s,;|]+", text))

@@ -69,9 +69,15 @@ _INNER_NAMES = (
 )
 # Any other standard module is refused as an attribute, bar those that share a name with a real
 # member, as `np.select` and `scipy.signal` do.
-NAMESAKES = words("numpy.select numpy.trace scipy.signal")
+NAMESAKES = words("""
+    numpy.select numpy.trace numpy.ma.trace numpy.linalg.trace scipy.signal patsy.builtins
+    matplotlib.path.Path matplotlib.patches.Path seaborn.objects.Path
+""")
 FOREIGN_MODULES = (
-    (sys.stdlib_module_names | words("joblib PIL pyarrow pa requests pooch jinja2 pytest"))
+    (
+        sys.stdlib_module_names
+        | words("joblib PIL Image pyarrow pa pc nw requests pooch jinja2 pytest")
+    )
     - STANDARD_MODULES
     - PARTLY_ALLOWED.keys()
 ) | words("gc traceback urllib IPython lzma")
@@ -99,10 +105,11 @@ GUARDED_BUILTINS = words("getattr setattr delattr vars")
 # Refused anywhere within a library; a trailing * matches any ending.
 MEMBERS = {
     "*": _harms(
-        read="open PurePath PosixPath ZipFile GzipFile TemporaryDirectory TemporaryFile mkdtemp "
+        read="open Path PurePath PosixPath ZipFile GzipFile TemporaryDirectory TemporaryFile "
+        "mkdtemp mkstemp "
         "NamedTemporaryFile listdir makedirs rmtree get_data_home clear_data_home FileIO",
         network="urlopen urlretrieve",
-        process="Popen check_output environ test conftest tests show_versions",
+        process="Popen Pool check_output environ test conftest tests PytestTester show_versions",
         dynamic="import_module import_optional_dependency",
     ),
     "pandas": _harms(
@@ -131,7 +138,7 @@ MEMBERS = {
         network="webdoc",
         process="x13*",
     ),
-    "sklearn": _harms(internals="externals"),
+    "sklearn": _harms(write="check_memory", internals="externals"),
     "patsy": _harms(dynamic="eval EvalEnvironment EvalFactor"),
     "dateutil": _harms(read="tzfile tzical zoneinfo"),
     "pytz": _harms(read="open_resource"),
@@ -147,7 +154,7 @@ PATHS = _harms(read="numpy.lib.format io pandas.io", dataset="sklearn.datasets")
 # These are fine when their first parameter, under any of its names, is a buffer in memory.
 BUFFER_FUNCTIONS = _harms(
     read="pandas.read_csv pandas.read_table pandas.read_fwf pandas.read_json pandas.read_html "
-    "pandas.read_xml pandas.read_excel pandas.read_parquet pandas.read_feather "
+    "pandas.read_xml pandas.read_excel pandas.read_parquet pandas.read_feather pandas.read_orc "
     "numpy.load numpy.loadtxt numpy.genfromtxt numpy.fromregex numpy.fromfile",
     write="pandas.ExcelWriter numpy.save numpy.savez numpy.savez_compressed numpy.savetxt",
 )
@@ -168,7 +175,7 @@ ATTRIBUTES = _harms(
     read="read_csv read_excel read_json read_parquet read_pickle read_table read_html read_sql "
     "read_clipboard loadtxt genfromtxt fromfile from_custom_template",
     write="to_pickle to_sql to_hdf to_clipboard to_gbq to_iceberg tofile savetxt",
-    font="addfont",
+    font="addfont set_file",
     dataset="load_dataset get_rdataset",
     network="urlopen",
     process="get_ipython run_line_magic run_cell_magic",
@@ -182,17 +189,19 @@ METHODS = _harms(
     process="system popen",
 )
 # Keywords that bring a file or a program into an otherwise harmless call.
-KEYWORDS: dict[tuple[str, str], Harm] = {
+_FILE_KEYWORDS: dict[tuple[str, str], Harm] = {
     ("FontProperties", "fname"): "font",
     ("FontEntry", "fname"): "font",
     ("rc_context", "fname"): "read",
     ("basicConfig", "filename"): "write",
     ("export_graphviz", "out_file"): "write",
-    ("Pipeline", "memory"): "write",
-    ("make_pipeline", "memory"): "write",
+    ("ODR", "errfile"): "write",
+    ("ODR", "rptfile"): "write",
     ("to_xml", "stylesheet"): "read",
     ("read_xml", "stylesheet"): "read",
 }
+_CACHING = words("Pipeline make_pipeline AgglomerativeClustering FeatureAgglomeration OPTICS")
+KEYWORDS = _FILE_KEYWORDS | {(name, "memory"): "write" for name in _CACHING}
 # pandas looks a method up by name when one of these is given text.
 DISPATCHERS = words("apply agg aggregate transform")
 
@@ -214,6 +223,7 @@ def canonical(dotted: str) -> str:
     for place, part in enumerate(parts):
         if part.startswith("_") or part == "io":
             break
-        if part in _INNER_NAMES and parts[place - 1 : place + 1] != ["api", "types"]:
+        namesake = parts[place - 1 : place + 1] == ["api", "types"]
+        if part in _INNER_NAMES and not namesake:
             return canonical(".".join([_INNER_NAMES[part], *parts[place + 1 :]]))
     return dotted
