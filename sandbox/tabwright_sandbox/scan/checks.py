@@ -219,8 +219,8 @@ class Checker:
             self._embedded(first, formula=True)
         elif name in policy.DISPATCHERS:
             for text in self.resolver.texts(first):
-                has_target = len(call.args) + len(call.keywords) > 1
-                self._refuse(call, text, policy.BUFFER_METHODS.get(text) if has_target else None)
+                if text in policy.BUFFER_METHODS and len(call.args) + len(call.keywords) > 1:
+                    self._refuse(call, text, policy.BUFFER_METHODS[text])
                 self._refuse(call, text, judge.attribute_harm(text))
         elif name in ("format", "format_map") and isinstance(function, ast.Attribute):
             for text in self.resolver.texts(function.value):
