@@ -201,7 +201,8 @@ _FILE_KEYWORDS: dict[tuple[str, str], Harm] = {
     ("read_xml", "stylesheet"): "read",
 }
 _CACHING = words("Pipeline make_pipeline AgglomerativeClustering FeatureAgglomeration OPTICS")
-KEYWORDS = _FILE_KEYWORDS | {(name, "memory"): cast(Harm, "write") for name in _CACHING}
+KEYWORDS: dict[tuple[str, str], Harm] = {(name, "memory"): "write" for name in _CACHING}
+KEYWORDS |= _FILE_KEYWORDS
 # pandas looks a method up by name when one of these is given text.
 DISPATCHERS = words("apply agg aggregate transform")
 
