@@ -3,10 +3,14 @@
 It reads containers' names from a pipe whose other end only the host holds. Run as a script.
 """
 
+import contextlib
 import os
 import sys
 import time
 
+FOLDER_PREFIX = "tabwright-sandbox-"
+
+_ABANDONED_SECONDS = 3600
 _RETRY_SECONDS = (0.1, 0.4, 1.0, 2.0)
 
 
@@ -23,8 +27,38 @@ def main() -> None:
     for pause in (*_RETRY_SECONDS, 0):
         removed = [_remove_container(name, *engine) for name in containers]
         if remove_tree(folder) and all(removed) and not unsure:
-            return
+            break
         time.sleep(pause)
+    for abandoned in _abandoned_beside(folder):
+        remove_tree(abandoned)
+
+
+def claim(folder: str) -> int | None:
+    """Lock a folder until the descriptor closes. None if it is taken, or locks do not work."""
+    if sys.platform == "win32":
+        return None
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        return None
+    return descriptor
+
+
+def _abandoned_beside(folder: str) -> list[str]:
+    """The folders of sandboxes whose janitors died with them, as in a power cut."""
+    found = []
+    for entry in os.scandir(os.path.dirname(folder)):
+        if entry.name.startswith(FOLDER_PREFIX):
+            with contextlib.suppress(OSError):
+                status = entry.stat(follow_symlinks=False)
+                old = time.time() - status.st_mtime > _ABANDONED_SECONDS
+                if old and claim(entry.path) is not None and status.st_uid == os.getuid():
+                    found.append(entry.path)
+    return found
 
 
 def _remove_container(name: str, address: str, context: str) -> bool:

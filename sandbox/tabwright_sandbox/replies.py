@@ -37,7 +37,9 @@ def read_execution(reply: Message, parts: list[bytes], memory_bytes: int) -> Exe
         report = _typed(json.loads(parts[0]), dict)
         if report["outcome"] in ("error", "memory"):
             return _failure(base, report, memory_bytes)
-        return _success(base, report, parts[1:])
+        if report["outcome"] in ("ok", "looked"):
+            return _success(base, report, parts[1:])
+        return base
     except (MalformedValue, LookupError, TypeError, ValueError, RecursionError):
         return base
 

@@ -10,15 +10,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tabwright_sandbox.errors import SandboxError
+from tabwright_sandbox.janitor import FOLDER_PREFIX, claim
 
 
 class Workspace:
     def __init__(self, parent: Path, engine: Sequence[str] = ()) -> None:
         """`engine` tells the janitor where any containers will be."""
-        self.folder = parent.absolute() / f"tabwright-{os.urandom(8).hex()}"
+        self.folder = parent.absolute() / f"{FOLDER_PREFIX}{os.urandom(8).hex()}"
         self.data = self.folder / "data"
         self._staged: dict[tuple[Path, int, int, bool], str] = {}
         self._lock = threading.Lock()
+        self._claim: int | None = None
         # Only an engine that is not on a unix socket needs the SDK, and so site-packages.
         flags = ["-P"] if engine and not engine[0].startswith("unix://") else ["-I", "-S"]
         script = Path(__file__).with_name("janitor.py")
@@ -35,6 +37,7 @@ class Workspace:
             for folder in (parent.parent, parent):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700)
+            self._claim = claim(str(self.folder))
             _make_readable_folder(self.data)
         except OSError as error:
             self.close()
@@ -61,6 +64,9 @@ class Workspace:
         self._tell(container)
 
     def close(self) -> None:
+        descriptor, self._claim = self._claim, None
+        if descriptor is not None:
+            os.close(descriptor)
         self._tell("closed")
         if self._janitor.stdin:
             self._janitor.stdin.close()

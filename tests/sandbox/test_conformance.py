@@ -10,11 +10,12 @@ each_check = pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.ve
 NO_LANDLOCK = "from tabwright_sandbox.guest import linux\nlinux.landlock_version = lambda: 0"
 NO_GUARDS = """
 import os
-from tabwright_sandbox.guest import confine, handle, output, relay, value_limits
+from tabwright_sandbox.guest import confine, executor, handle, output, relay
 confine.confine = lambda scratch, *_, **__: os.chdir(scratch)
 confine.limit_memory = relay.Relay._patrol = handle.KernelHandle.inspect = lambda _: None
 output.MAX_OUTPUT_BYTES *= 100
-value_limits.Allowance.expect = lambda *_: os._exit(0)
+encode = executor.encode
+executor.encode = lambda value: encode(value[:20] if isinstance(value, list) else value)
 execute, kill = handle.KernelHandle.execute, handle.KernelHandle.kill
 handle.KernelHandle.execute = lambda *arguments: execute(*arguments[:-1], 60)
 handle.KernelHandle.kill = lambda self, ending: kill(self, ending._replace(reason="unexplained"))

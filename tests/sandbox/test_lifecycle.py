@@ -14,6 +14,8 @@ import pytest
 from tabwright_sandbox import kernel as kernel_module
 from tabwright_sandbox.container import LABEL
 from tabwright_sandbox.errors import SandboxError
+from tabwright_sandbox.janitor import FOLDER_PREFIX
+from tabwright_sandbox.workspace import Workspace
 
 SLEEP = "import time\ntime.sleep(20)"
 HOST = """
@@ -79,12 +81,24 @@ def test_importing_the_api_loads_nothing_heavy():
 
 def test_nothing_outlives_a_killed_host(host, kind, tmp_path, eventually):
     children = psutil.Process(host.pid).children(recursive=True)
-    assert list(tmp_path.rglob("tabwright-*"))
+    [folder] = [data.parent for data in tmp_path.rglob("data")]
     assert kind == "local" or containers_of(host.pid)
     os.killpg(host.pid, signal.SIGKILL)
     eventually(lambda: not any(map(is_running, children)), seconds=10)
-    assert not list(tmp_path.rglob("tabwright-*"))
+    assert not folder.exists()
     assert kind == "local" or not containers_of(host.pid)
+
+
+def test_abandoned_folders_are_swept_and_those_in_use_are_not(tmp_path, eventually):
+    abandoned, in_use = tmp_path / f"{FOLDER_PREFIX}old", Workspace(tmp_path)
+    (abandoned / "data").mkdir(parents=True)
+    for folder in (abandoned, in_use.folder):
+        os.utime(folder, (0, 0))
+    Workspace(tmp_path).close()
+    eventually(lambda: not abandoned.exists())
+    assert in_use.data.exists()
+    in_use.close()
+    eventually(lambda: not list(tmp_path.iterdir()))
 
 
 def test_ctrl_c_ends_the_run_and_spares_the_sandbox(host, eventually):

@@ -24,10 +24,14 @@ _SYSTEM_PATHS = (
     "/usr/local/lib",
     "/nix/store",
     "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/mime.types",
     "/usr/share/fonts",
     "/sys/devices/system/cpu",
     "/dev/urandom",
 )
+# scikit-learn finds the loaded thread pools there.
+_OWN_MAPS = "/proc/self/maps"
 # Address space that thread stacks and BLAS buffers reserve and barely touch.
 _RESERVE_BYTES = 64 * MIB
 
@@ -73,7 +77,9 @@ def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
     if in_container and not linux.landlock_version():
         linux.set_inspectable(False)
     else:
-        linux.restrict_paths([*library_paths(), *files], [scratch, os.devnull])
+        # A rule for a file in /proc lasts only while the file stays open.
+        os.open(_OWN_MAPS, os.O_PATH)
+        linux.restrict_paths([*library_paths(), _OWN_MAPS, *files], [scratch, os.devnull])
     try:
         linux.restrict_calls()
     except (OSError, ValueError):

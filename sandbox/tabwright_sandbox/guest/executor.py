@@ -92,6 +92,8 @@ class Executor:
         blobs: list[Part],
     ) -> Message:
         tree = ast.parse(code, filename)
+        if "result" in self._namespace:
+            tree = ast.fix_missing_locations(_MarkResultAssignments().visit(tree))
         cell = None
         if watch or rows_of is not None:
             cell = self._watch.begin(code, filename, question=question, rows_of=rows_of)
@@ -128,8 +130,6 @@ class Executor:
         """`result` if this code set it, else its last expression, else _NOTHING."""
         namespace = self._namespace
         earlier = namespace.get("result", _NOTHING)
-        if earlier is not _NOTHING:
-            tree = ast.fix_missing_locations(_MarkResultAssignments().visit(tree))
         last = tree.body[-1] if tree.body else None
         expression = None
         if isinstance(last, ast.Expr):

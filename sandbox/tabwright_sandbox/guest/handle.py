@@ -149,6 +149,7 @@ class KernelHandle:
             report: list[Part] = []
             if self.alive:
                 self.running = True
+                self._memory_kills = memory_kills()
                 self._signal(signal.SIGCONT)
                 exchange = asyncio.ensure_future(self._exchange(code, options, blobs))
                 await self._unless_ended(exchange, timeout)
