@@ -17,6 +17,7 @@ from .instrument import Instrumenter
 from .lineage import inherit
 from .recorder import Recorder
 from .story import Finding, Story
+from .syntax import Block
 
 MAX_CONCERNS = 8
 KEPT_CELLS = 3_000_000
@@ -74,7 +75,7 @@ class Watch:
                 if step := steps.recognise(op):
                     op.step = op.last_step = step
                     self.room -= steps.keep_rows(step, self.room)
-        for inspect in (*_INSPECTORS.get(op.name, ()), *_INSPECTORS.get("*", ())):
+        for inspect in _INSPECTORS.get(op.name, ()):
             with self.guarded():
                 if verdict := inspect(op, self.context):
                     op.verdicts = [*op.verdicts, verdict]
@@ -86,10 +87,12 @@ class Cell:
         self._question, self._rows_of = question, rows_of
         self._number = watch.recorder.cell
         self._watched = False
+        self._reads: set[str] = set()
         self._story: Story | None = None
 
     def instrument(self, tree: ast.Module) -> ast.Module:
         with self._watch.guarded():
+            self._reads = Block([tree]).reads
             tree = Instrumenter(self._recorder).module(tree)
             self._watched = True
         return tree
@@ -134,6 +137,7 @@ class Cell:
         story = Story(roots, self._watch.context.tables, self._question, self._number)
         story.value, story.has_value = value, has_value
         story.statements, story.errors = recorder.statements, recorder.errors
+        story.variables_read = self._reads
         return story
 
     def _answer(self, value: object) -> list[Op]:

@@ -296,15 +296,11 @@ class Recorder(_Open):
         if site.kind == "call" and owner and owner.target and op.argument(None, "inplace", True):
             value, known = owner.target(), None
             op.notes["in place"] = True
-            op.notes["temporary"] = owner.kind != "name" and not self._is_variable(value)
+            op.notes["temporary"] = owner.kind != "name" and _made_at(op.subject, owner)
         self._finish(op, value)
         if known is None:
             self.track(op, value)
         return known if known and site.kind == "item" else op
-
-    def _is_variable(self, value: Any) -> bool:
-        op = self.known(value)
-        return bool(op and op.site and op.site.binds)
 
     def _called(self, op: Op, site: Site) -> None:
         callee = self.variables.get(site.key)
@@ -318,12 +314,11 @@ class Recorder(_Open):
                     if isinstance(operand.value, list | dict | set):
                         operand.influences.append(op)
         elif op.name in ("query", "eval") and isinstance(text := op.argument(0, "expr"), str):
-            for name in re.findall(r"@(\w+)", text):
-                op.influences += [
-                    variable
-                    for key in self.variables
-                    if key.rpartition(":")[2] == name and (variable := self.variable(key))
-                ]
+            names = re.findall(r"@(\w+)", text)
+            keys = {key.rpartition(":")[2]: key for key in self.variables}
+            found = {name: self.variable(keys.get(name, name)) for name in names}
+            op.notes["variables"] = found
+            op.influences += filter(None, found.values())
         elif callee and callee.reference is None and site.statement:
             if not isinstance(callee.value, (*SCALARS, types.ModuleType)):
                 self._influence(site.key, op)  # As in `rows.append(x)` and `model.fit(x)`.
@@ -339,3 +334,7 @@ class Recorder(_Open):
                     for part in operand.args:
                         part.release()
             op.release()
+
+
+def _made_at(op: Op | None, site: Site) -> bool:
+    return bool(op and op.site is site and op.subject and op.subject.reference)

@@ -65,6 +65,9 @@ def recognise(op: Op) -> Step | None:
         key = row_key(op)
         if not (is_mask(_mask(op)) or (key and key.name == "<function>")):
             return None
+    if kind == "join" and op.name != "merge_asof" and not op.mentions():
+        both = sides(op)
+        op.words = frozenset(both[0].names if both else ())  # The keys that pandas chose.
     if op.name == "drop" and len(source) == len(op.value):
         return None
     return Step(op, kind, len(source), len(op.value))

@@ -38,6 +38,7 @@ class Story:
         self.roots, self.tables, self.question, self.cell = roots, tables, question, cell
         self.value: Any = None
         self.has_value = False
+        self.variables_read: set[str] = set()
         self.statements: Sequence[Op] = ()
         self.errors: Mapping[Site, Mapping[tuple[str, str], int]] = {}
         self.found: set[str] = set()

@@ -1,0 +1,54 @@
+"""A conversion that turned real values into missing ones."""
+
+import re
+
+import pandas as pd
+
+from ..context import Context
+from ..graph import Op
+from ..story import Finding, Story, Verdict
+from .gaps import newly_missing
+from .values import GAP_FILLS, GAP_TESTS, named, quoted, rows
+
+_CONVERSIONS = frozenset({"to_numeric", "to_datetime", "to_timedelta", "str.extract"})
+OPERATIONS = _CONVERSIONS | {"apply", "map"}
+_ASKS_FOR_VALID = r"\bvalid|invalid|numeric|pars(e|able)|convert|有效|无效|无法|非数"
+
+
+def inspect(op: Op, context: Context) -> Verdict | None:
+    if op.name not in _CONVERSIONS and op.argument(None, "errors") != "coerce":
+        return None
+    pairs = [(op.source, op.value, named(op.subject))]
+    if isinstance(op.source, pd.DataFrame) and isinstance(op.value, pd.DataFrame):
+        names = [name for name in op.source.columns[:50] if str(name) in context.source]
+        pairs = [(op.source[name], op.value[name], f"`{name}`") for name in names]
+    for before, after, name in pairs:
+        lost = newly_missing(before, after)
+        if lost is None:
+            continue
+        examples = lost.unique()[:1000].tolist()
+        if op.name == "str.extract":
+            # Extraction is also a way to search. Only a number that got away is a loss.
+            seeks_number = re.search(r"\\d|0-9", str(op.argument(0, "pat")))
+            examples = [text for text in examples if seeks_number and re.search(r"\d", text)]
+            if not examples or len(lost) > len(before) / 2:
+                continue
+        return _verdict(op, name, int(lost.isin(examples).sum()), len(before), examples)
+    return None
+
+
+def _mends(op: Op) -> bool:
+    return op.name in GAP_FILLS and any(o.table and o.rows for o in op.operands()[1:])
+
+
+def _verdict(op: Op, name: str, count: int, total: int, examples: list[object]) -> Verdict:
+    def verdict(story: Story) -> Finding | None:
+        # Looking at what failed is how code counts it or converts it another way.
+        handled = any(one.name in ("isna", "isnull") or _mends(one) for one in story.after(op))
+        only_tested = not story.reaches_result(op, lambda one: one.name in GAP_TESTS)
+        if handled or only_tested or story.asks(_ASKS_FOR_VALID):
+            return None
+        text = f"cannot convert {name} in {count:,} of {rows(total)} and makes them missing"
+        return Finding("coerced_to_missing", op.line, text, quoted(examples))
+
+    return verdict

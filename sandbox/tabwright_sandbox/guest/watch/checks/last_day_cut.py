@@ -1,0 +1,67 @@
+"""A date bound at midnight that leaves out the rest of its day."""
+
+import datetime
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..context import Context
+from ..graph import Op
+from ..story import Finding, Story, Verdict
+from .comparisons import BOUNDS, Comparison, comparisons
+from .values import is_text, rows, sample
+
+OPERATIONS = BOUNDS | {"eq"}
+_ASKS_FOR_BEFORE = r"\bbefore\b|prior to|earlier than|之前|以前|midnight"
+
+
+def _midnight(value: Any) -> pd.Timestamp | None:
+    written = isinstance(value, str) and re.fullmatch(
+        r"\d{4}[-/]\d\d?[-/]\d\d?( 00:00(:00)?)?", value
+    )
+    if not (written or isinstance(value, datetime.date | np.datetime64)):
+        return None
+    moment = pd.Timestamp(value)
+    return moment if moment == moment.normalize() else None
+
+
+def _rows_cut(test: Comparison, day: pd.Timestamp) -> int:
+    series, bound = test.series, test.values[0]
+    if series.dtype.kind == "M":
+        part = sample(series).iloc[:500].dropna()
+        if test.operator != "lt" and (part == part.dt.normalize()).all():
+            return 0
+        day = day.tz_localize(series.dt.tz) if day.tz is None else day
+        values = series.array
+        later = values >= day if test.operator == "lt" else values > day
+        return int(np.count_nonzero(later & (values < day + pd.Timedelta(days=1))))
+    if is_text(series) and isinstance(bound, str):
+        same_day = series[series.str.startswith(bound, na=False)]
+        return len(same_day) if test.operator == "lt" else int((same_day != bound).sum())
+    return 0
+
+
+def inspect(op: Op, context: Context) -> Verdict | None:
+    for test in comparisons(op, context):
+        day = _midnight(test.values[0]) if test.operator in ("le", "lt", "eq") else None
+        if day is None or (test.operator == "lt" and not day.is_month_end):
+            continue
+        if count := _rows_cut(test, day):
+            return _verdict(op, test.operator, test.name, day, count)
+    return None
+
+
+def _verdict(op: Op, operator: str, name: str, day: pd.Timestamp, count: int) -> Verdict:
+    def verdict(story: Story) -> Finding | None:
+        if operator != "eq" and story.asks(_ASKS_FOR_BEFORE) and not story.asks(r"on or before"):
+            return None
+        # Up to the first of a month usually means the month before.
+        if operator == "le" and day.day == 1 and not story.asks(r"(?<!\d)(0?1(st)?\b|1日)"):
+            return None
+        verb = "matches only" if operator == "eq" else "stops at"
+        text = f"{verb} the midnight that starts a day, which leaves out {rows(count)} of {name}"
+        return Finding("last_day_cut", op.line, f"{text} on that day", str(day.date()))
+
+    return verdict

@@ -1,0 +1,106 @@
+"""A filter, count or grouping that treats spellings of one value as different values."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from ..context import Context
+from ..graph import Op
+from ..story import Finding, Story, Verdict
+from .comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
+from .keys import GROUPINGS, grouping_keys, picks_labels
+from .values import plain, quoted, rows, texts
+
+_COUNTS = GROUPINGS | {"nunique", "unique", "drop_duplicates", "mode", "set", "Counter"}
+OPERATIONS = EQUALITIES | _COUNTS
+_ASKS_ABOUT_SPELLING = (
+    r"spell|variant|\braw\b|as (written|entered|typed)|exactly|case.sensit|写法|拼写"
+)
+_TIDYING = frozenset({"lower", "upper", "title", "casefold", "strip", "capitalize"})
+
+
+def inspect(op: Op, context: Context) -> Verdict | None:
+    if op.name in _COUNTS:
+        found = (_split(op, series, name) for series, name in grouping_keys(op))
+    else:
+        found = (_missed(op, test, context) for test in comparisons(op, context))
+    return next(filter(None, found), None)
+
+
+def _missed(op: Op, test: Comparison, context: Context) -> Verdict | None:
+    wanted = [value for value in test.values if isinstance(value, str)]
+    if not wanted or test.operator not in {"eq", "ne", "label", *PATTERNS}:
+        return None
+    series, column, name = test.series, test.column, test.name
+    actual = texts(series)
+    if test.operator in PATTERNS:
+        missed = _missed_by_pattern(op, test, actual)
+    else:
+        meant = {plain(value) for value in wanted if value in actual}
+        missed = [t for t in actual if plain(t) in meant and t not in wanted] if meant else []
+    if not missed:
+        return None
+    counts = series[series.isin(missed)].value_counts()
+    loaded = context.loaded(test.owner, column) if test.operator == "label" else None
+    if loaded is not None and loaded.isin(missed).any():
+        counts = loaded[loaded.isin(missed)].value_counts()
+
+    def verdict(story: Story) -> Finding | None:
+        left = [text for text in missed if text not in compared_with(story, column)]
+        if not left or story.asks(_ASKS_ABOUT_SPELLING):
+            return None
+        count = rows(sum(counts.get(text, 0) for text in left))
+        text = f"misses {count} where {name} has another spelling of the value it looks for"
+        return Finding("spelling_variants", op.line, text, f"{quoted(left)} for {quoted(wanted)}")
+
+    return verdict
+
+
+def _missed_by_pattern(op: Op, test: Comparison, actual: list[str]) -> list[str]:
+    options = {name: operand.value for name, operand in op.kwargs.items()}
+    method = getattr(pd.Series(actual, dtype=test.series.dtype).str, op.name[4:])
+    hits = method(*(operand.value for operand in op.args), **options).tolist()
+    meant = {plain(text) for text, hit in zip(actual, hits, strict=True) if hit}
+    missed = [text for text, hit in zip(actual, hits, strict=True) if not hit]
+    if op.name == "str.contains" and meant and re.fullmatch(r"[\w ]{4,}", word := test.values[0]):
+        whole = re.compile(rf"\b{word}\b", re.IGNORECASE)
+        return [text for text in missed if plain(text) in meant or whole.search(text)]
+    return [text for text in missed if plain(text) in meant]
+
+
+def _split(op: Op, series: Any, name: str) -> Verdict | None:
+    spellings: dict[str, list[str]] = {}
+    for text in (actual := texts(series)):
+        spellings.setdefault(plain(text), []).append(text)
+    groups = [group for key, group in spellings.items() if len(group) > 1 and key]
+    # Among many short codes, case may well be what tells two apart.
+    if not groups or (len(actual) > 100 and len(groups) < len(actual) / 50):
+        return None
+    same_winner = False
+    if op.name in ("value_counts", "mode", "Counter"):
+        counts = series.value_counts()
+        merged = counts.groupby([plain(text) for text in counts.index]).sum()
+        same_winner = merged.idxmax() == plain(counts.idxmax()) and len(spellings) > 1
+
+    def settles(later: Op) -> bool:
+        winner = later.name in ("idxmax", "index") and same_winner
+        tidied = _TIDYING & {later.name.removeprefix("str."), *later.words}
+        return bool(winner or tidied or picks_labels(later) or later.name in ("transform", "isin"))
+
+    def verdict(story: Story) -> Finding | None:
+        if story.asks(_ASKS_ABOUT_SPELLING) or (op.name == "mode" and same_winner):
+            return None
+        if not story.reaches_result(op, lambda later: settles(later) and not _takes_top(later)):
+            return None
+        text = (
+            f"treats {name} as {len(actual):,} different values, but they are {len(spellings):,} "
+            "once case, spacing and punctuation are ignored"
+        )
+        return Finding("spelling_variants", op.line, text, quoted(groups[0], 4))
+
+    return verdict
+
+
+def _takes_top(op: Op) -> bool:
+    return picks_labels(op) and isinstance(op.argument(0), int | slice)

@@ -1,0 +1,90 @@
+"""An exception that the code caught and carried on from as if nothing had happened."""
+
+import ast
+import re
+from collections.abc import Mapping
+
+from ..graph import Site
+from ..story import Finding, Story
+from ..syntax import Block
+from .values import is_placeholder
+
+_EXPECTED = frozenset({"ImportError", "ModuleNotFoundError", "StopIteration", "ZeroDivisionError"})
+_SLIPS = frozenset({"KeyError", "AttributeError", "NameError"})
+_NOT_A_REMEDY = frozenset({"print", "len", "str", "repr", "append", "DataFrame", "Series", "type"})
+
+
+def _about_a_gap(message: str) -> bool:
+    quoted = re.search(r": '(.*)'$", message)
+    if quoted:
+        return is_placeholder(quoted[1])
+    return bool(re.search(r"NoneType|NAType|NaN|'float' object|got 'float'|not float", message))
+
+
+def _computes(handler: ast.ExceptHandler) -> bool:
+    """Whether the handler works the value out another way, rather than making one up."""
+    pending: list[ast.AST] = list(handler.body[1:])
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Call):
+            name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+            if name == "print":
+                continue
+            typed_in = name in ("float", "int") and all(
+                isinstance(a, ast.Constant) for a in node.args
+            )
+            if name not in _NOT_A_REMEDY and not typed_in:
+                return True
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+            return True
+        pending += ast.iter_child_nodes(node)
+    return False
+
+
+def _matters(site: Site, story: Story) -> bool:
+    assert site.subject
+    node = site.subject.node
+    span = range(site.subject.line, getattr(node, "end_lineno", site.line) + 1)
+    for op in story.ops:
+        if op.site and op.site.cell == site.cell:
+            around = op.site.line <= span[0] <= (getattr(op.site.node, "end_lineno", 0) or 0)
+            if op.site.line in span or around:
+                return True
+    block = Block([node])
+    return bool((block.assigns | block.changes) & {*story.variables_read, "result"})
+
+
+def _finding(site: Site, errors: Mapping[tuple[str, str], int], story: Story) -> Finding | None:
+    handler = site.node
+    assert isinstance(handler, ast.ExceptHandler)
+    assert site.subject
+    real = {
+        key: n for key, n in errors.items() if key[0] not in _EXPECTED and not _about_a_gap(key[1])
+    }
+    if not real or any(isinstance(node, ast.Raise) for node in ast.walk(handler)):
+        return None
+    (kind, message), count = next(iter(real)), sum(real.values())
+    broad = handler.type is None or ast.unparse(handler.type) in ("Exception", "BaseException")
+    if _computes(handler) and not (broad and kind in _SLIPS and count == 1):
+        return None
+    if _is_one_of_several_tries(site) or not _matters(site, story):
+        return None
+    times = f" {count:,} times" if count > 1 else ""
+    text = f"catches {kind}{times} and carries on without the value that failed"
+    return Finding("swallowed_error", site.line, text, message[:100])
+
+
+def _is_one_of_several_tries(site: Site) -> bool:
+    """As in `for format in formats: try: return parse(text, format)`, or a test for validity."""
+    assert site.subject
+    assert isinstance(site.subject.node, ast.Try)
+    last = site.subject.node.body[-1]
+    if isinstance(last, ast.Return) and isinstance(last.value, ast.Constant):
+        return True
+    carries_on = isinstance(getattr(site.node, "body")[-1], ast.Pass | ast.Continue)  # noqa: B009
+    return carries_on and isinstance(last, ast.Return | ast.Break)
+
+
+def review(story: Story) -> Finding | None:
+    found = (_finding(site, errors, story) for site, errors in story.errors.items())
+    return next(filter(None, found), None)

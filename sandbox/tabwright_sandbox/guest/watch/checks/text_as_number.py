@@ -1,0 +1,34 @@
+"""Numbers held as text and then ranked or added as text."""
+
+import re
+
+import pandas as pd
+
+from ..context import Context
+from ..graph import Op, listed
+from ..story import Finding, Verdict
+from .values import named, quoted, texts
+
+OPERATIONS = frozenset({"max", "min", "sum", "idxmax", "idxmin", "sort_values", "gt", "lt"})
+
+
+def inspect(op: Op, context: Context) -> Verdict | None:
+    series, name = op.source, named(op.subject)
+    if isinstance(series, pd.api.typing.SeriesGroupBy):
+        series = series.obj
+    elif op.name == "sort_values" and isinstance(series, pd.DataFrame):
+        by = listed(op.argument(0, "by"))[0]
+        series, name = series.get(by), f"`{by}`" if str(by) in context.source else "a column"
+    if not isinstance(series, pd.Series) or "key" in op.kwargs:
+        return None
+    found = texts(series.iloc[:500])
+    matches = [re.fullmatch(r"[$€£¥]?(-?\d[\d,]*(?:\.\d+)?) ?(?:%|元|kg)?", text) for text in found]
+    numbers = {match[0]: float(match[1].replace(",", "")) for match in matches if match}
+    if len(numbers) < max(2, 0.8 * len(found)):
+        return None
+    if op.name != "sum" and sorted(numbers) == sorted(numbers, key=numbers.__getitem__):
+        return None
+    verb = "joins end to end" if op.name == "sum" else "orders alphabetically"
+    text = f"{verb} the {len(series):,} values of {name}, which are numbers held as text"
+    finding = Finding("text_as_number", op.line, text, quoted(numbers))
+    return lambda story: finding

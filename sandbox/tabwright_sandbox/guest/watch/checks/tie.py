@@ -1,0 +1,220 @@
+"""One winner, or a top few, taken where others are level with it."""
+
+import collections
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..context import Context
+from ..graph import FRAMES, Op, listed
+from ..story import EVERY, Finding, Story, Verdict
+from .values import column_of, quoted
+
+_EXTREMES = frozenset({"idxmax", "idxmin", "argmax", "argmin", "max", "min"})
+_ORDERINGS = frozenset(
+    {"sort_values", "value_counts", "mode", "sorted", "most_common", "multimode"}
+)
+_CUTS = frozenset({"head", "tail", "iloc", "iat", "[]", "loc", "next", "first_valid_index"})
+_KEEP_ORDER = frozenset(
+    {"index", "values", "reset_index", "tolist", "to_list", "list", "keys", "to_frame", "iter"}
+    | {"round", "rename", "items", "copy", "to_numpy", "astype", "to_dict"}
+)
+OPERATIONS = _EXTREMES | _ORDERINGS | _CUTS | _KEEP_ORDER | {"nlargest", "nsmallest"}
+_DEPTH = 60
+
+
+class Ranking(NamedTuple):
+    """The sort keys at the two ends of ordered rows."""
+
+    first: list[Any]
+    last: list[Any]
+    keys: frozenset[Any] = frozenset()
+    """The columns that were sorted by; taking only these is the same whoever wins."""
+    labelled: bool = True
+
+
+def inspect(op: Op, context: Context) -> Verdict | None:
+    if op.name in _EXTREMES:
+        return _extreme(op)
+    if op.name in ("nlargest", "nsmallest"):
+        return _largest(op)
+    if op.name in _ORDERINGS:
+        return _ordering(op)
+    ranking = op.subject.notes.get("ranking") if op.subject else None
+    if op.step and op.step.kind == "filter":
+        return _level_with_extreme(op)
+    if ranking is None:
+        return None
+    if op.name in _KEEP_ORDER or (op.selects is not None and op.name == "[]"):
+        labelled = ranking.labelled or op.name in ("index", "keys", "reset_index", "items")
+        if not (op.selects and set(op.selects) <= ranking.keys):
+            op.notes["ranking"] = ranking._replace(labelled=labelled)
+        return None
+    return _cut(op, ranking)
+
+
+def _ends(keys: Any) -> tuple[list[Any], list[Any]]:
+    if isinstance(keys, list):
+        return keys[:_DEPTH], keys[: -_DEPTH - 1 : -1]
+    return keys.array[:_DEPTH].tolist(), keys.array[-_DEPTH:].tolist()[::-1]
+
+
+def _ordering(op: Op) -> Verdict | None:
+    value = op.value
+    if op.name in ("mode", "multimode"):
+        if isinstance(value, pd.Series | list):
+            op.notes["ranking"] = Ranking(*_ends([0] * len(value)))
+        elif (series := column_of(op.source)) is not None:
+            return _level(op, series.value_counts(), "max")
+    elif op.name == "most_common" and isinstance(op.source, collections.Counter):
+        counts = sorted(op.source.values(), reverse=True)
+        op.notes["ranking"] = ranking = Ranking(*_ends(counts))
+        return _at_cut(op, ranking, len(value)) if op.args else None
+    elif op.name == "sorted":
+        if (scores := _scores(op)) is not None:
+            ordered = sorted(scores.tolist(), reverse=scores[_label(value[0])] == scores.max())
+            op.notes["ranking"] = Ranking(*_ends(ordered))
+    elif (
+        isinstance(value, pd.Series) and op.argument(None, "sort", True) and "key" not in op.kwargs
+    ):
+        op.notes["ranking"] = Ranking(*_ends(value), labelled=False)
+    elif isinstance(value, pd.DataFrame):
+        by = listed(op.argument(0, "by"))
+        if len(by) == 1 and by[0] in value.columns:
+            op.notes["ranking"] = Ranking(*_ends(value[by[0]]), frozenset(by))
+    return None
+
+
+def _label(item: Any) -> Any:
+    return item[0] if isinstance(item, tuple) else item
+
+
+def _scores(op: Op) -> Any:
+    """The numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=lambda pair: pair[1])`."""
+    key = op.operand(None, "key")
+    if key is None or op.subject is None or "(" in key.code.partition(":")[2]:
+        return None
+    if key.name == "count" and key.subject and isinstance(key.source, list):
+        return pd.Series(key.source).value_counts()
+    owner = op.subject.subject if op.subject.name in ("items", "keys") else op.subject
+    mapping = owner and (owner.reference() if owner.reference else owner.value)
+    by_value = key.name == "get" or "1" in key.code or (key.words == set() and "[" in key.code)
+    if not (by_value and isinstance(mapping, dict | pd.Series) and len(mapping)):
+        return None
+    scores = pd.Series(mapping)
+    return scores if scores.dtype.kind in "iuf" else None
+
+
+def _extreme(op: Op) -> Verdict | None:
+    if op.name in ("max", "min"):
+        scores = _scores(op)
+    elif isinstance(op.source, pd.api.typing.SeriesGroupBy):
+        return None
+    else:
+        scores = column_of(op.source)
+    if scores is None or scores.dtype.kind not in "iufMm" or len(scores) < 2:
+        return None
+    return _level(op, scores, op.name[-3:])
+
+
+def _level(op: Op, scores: Any, end: str) -> Verdict | None:
+    if op.name.startswith("idx") and isinstance(scores.index, pd.RangeIndex):
+        best = scores.at[op.value]
+    else:
+        best = getattr(scores, end)()
+    level = scores.array == best
+    count = int(
+        np.count_nonzero(np.asarray(level.fillna(False) if hasattr(level, "fillna") else level))
+    )
+    if count < 2:
+        return None
+    labels = [] if scores.index.dtype.kind == "i" else scores.index[scores == best][:50].tolist()
+    detail = f"{quoted(labels)} at {best}" if labels else f"all at {best}"
+    column = op.column
+
+    def verdict(story: Story) -> Finding | None:
+        # The winning number is the same whichever row supplies it.
+        same = lambda later: later.selects == (column,) or _looks_up(later, op)  # noqa: E731
+        if not story.reaches_result(op, same):
+            return None
+        return Finding("tie", op.line, f"picks one of {count:,} that tie for first place", detail)
+
+    return verdict
+
+
+def _looks_up(later: Op, winner: Op) -> bool:
+    return later.name in ("[]", "loc", "iloc") and later.subject is winner.subject
+
+
+def _level_with_extreme(op: Op) -> None:
+    """`x[x == x.max()]` keeps a tie, until something takes its first row."""
+    mask = next((one for key in op.args for one in (key, *key.args) if one.name == "eq"), None)
+    if mask and op.rows and mask.args and mask.args[0].name in ("max", "min"):
+        ends = _ends([mask.args[0].value] * min(op.rows, _DEPTH))
+        op.notes["ranking"] = Ranking(*ends, frozenset({mask.column}), op.column != mask.column)
+
+
+def _largest(op: Op) -> Verdict | None:
+    source, value = op.source, op.value
+    if not isinstance(source, FRAMES) or not len(value):
+        return None
+    by = listed(op.argument(1, "columns")) if isinstance(source, pd.DataFrame) else []
+    if len(by) > 1:
+        return None
+    scores, kept = (source[by[0]], value[by[0]]) if by else (source, value)
+    edge = kept.iloc[-1]
+    beyond = int((scores == edge).sum()) - int((kept == edge).sum())
+    keys = kept.tolist()[:_DEPTH] + [edge] * min(beyond, _DEPTH)
+    ranking = op.notes["ranking"] = Ranking(keys, [], frozenset(by), bool(by))
+    return _at_cut(op, ranking, len(value))
+
+
+def _cut(op: Op, ranking: Ranking) -> Verdict | None:
+    key = op.argument(0, "n", 5) if op.name in ("head", "tail") else op.argument(0, "", 0)
+    key = key[0] if isinstance(key, tuple) else key
+    if op.name == "loc" and not (op.subject and op.subject.name == "reset_index"):
+        return None
+    if isinstance(key, slice) and key.step is None:
+        taken = (
+            key.stop if not key.start else key.start if key.stop is None and key.start < 0 else 0
+        )
+    elif op.name in ("head", "tail"):
+        taken = key if op.name == "head" else -key
+    else:
+        taken = {0: 1, -1: -1}.get(key, 0) if isinstance(key, int) else 0
+    if not taken or (op.selects and set(op.selects) <= ranking.keys):
+        return None
+    if taken < 0:
+        return _at_cut(op, ranking._replace(first=ranking.last), -taken)
+    if isinstance(key, slice) or op.name == "head":
+        op.notes["ranking"] = ranking
+    return _at_cut(op, ranking, taken)
+
+
+def _at_cut(op: Op, ranking: Ranking, taken: int) -> Verdict | None:
+    keys = ranking.first
+    if not 0 < taken < len(keys) or pd.isna(keys[taken]) or keys[taken - 1] != keys[taken]:
+        return None
+    edge, is_mode = keys[taken], any("mode" in one.name for one in op.chain())
+    level = sum(not pd.isna(key) and key == edge for key in keys)
+    count = f"{'at least ' if len(keys) >= _DEPTH and keys[-1] is edge else ''}{level}"
+    has_labels = op.reference is not None or op.rows is not None
+
+    def only_numbers(later: Op) -> bool:
+        chosen = later.selects is not None and set(later.selects) <= ranking.keys
+        numbers = ("sum", "mean", "values", "tolist", "to_list", "iloc", "min", "max", "item")
+        bare = not ranking.labelled and later.subject is op and later.name in numbers
+        return chosen or bare or ("ranking" in op.notes and later.name in _CUTS and taken > 1)
+
+    def verdict(story: Story) -> Finding | None:
+        if not (ranking.labelled or has_labels) or not story.reaches_result(op, only_numbers):
+            return None
+        if ranking.keys and EVERY not in story.needs[op] and story.needs[op] <= ranking.keys:
+            return None
+        text = f"picks one of {count} that tie for first place"
+        if taken > 1:
+            text = f"keeps the first {taken}, but {count} tie for the last of those places"
+        return Finding("tie", op.line, text, "" if is_mode else f"all at {edge}")
+
+    return verdict
