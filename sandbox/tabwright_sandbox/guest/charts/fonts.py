@@ -55,5 +55,6 @@ def register(font_manager: ModuleType) -> None:
 
     manager._find_fonts_by_props = find_with_fallbacks
     # Asking for SimHei or Arial is harmless here, and a missing glyph becomes a concern.
-    logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
+    for name in (font_manager.__name__, "matplotlib.mathtext"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", message=r"Glyph \d+ .* missing from font")

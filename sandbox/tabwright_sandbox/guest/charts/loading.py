@@ -29,9 +29,9 @@ def preload() -> None:
     install()
     import pandas as pd
 
+    pd.Series({"a": 1, "华": 2}).plot.bar(title="warm")
     from . import capture
 
-    pd.Series({"a": 1, "华": 2}).plot.bar(title="warm")
     capture.collect(svg=False)
 
 
@@ -68,10 +68,23 @@ def _keep_backend(backend: str, *, force: bool = True) -> None:
 
 
 def _watch_figures(_: ModuleType) -> None:
-    from . import text, tracking
+    from . import calls, text, tracking
 
+    calls.watch_axes()
     text.keep_dollars_literal()
     tracking.watch_figures()
+
+
+def _watch_pandas(core: ModuleType) -> None:
+    from . import calls
+
+    calls.watch_pandas(core)
+
+
+def _watch_seaborn(matrix: ModuleType) -> None:
+    from . import calls
+
+    calls.watch_heat_maps(matrix)
 
 
 def _replace_show(pyplot: ModuleType) -> None:
@@ -98,6 +111,8 @@ _AFTER: dict[str, _Hook] = {
     "matplotlib.font_manager": fonts.register,
     "matplotlib.figure": _watch_figures,
     "matplotlib.pyplot": _replace_show,
+    "pandas.plotting._matplotlib.core": _watch_pandas,
+    "seaborn.matrix": _watch_seaborn,
 }
 
 

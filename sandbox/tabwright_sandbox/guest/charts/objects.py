@@ -2,9 +2,15 @@
 
 import sys
 from itertools import islice
+from types import ModuleType
 
 _DEPTH = 3
 _ITEMS_LOOKED_AT = 8
+_LIBRARIES = ("matplotlib.", "mpl_toolkits.", "seaborn.")
+
+
+class Limits(tuple[float, ...]):
+    """What plt.ylim(0, 5) and plt.axis("equal") return, marked so as not to pass for an answer."""
 
 
 def is_plotting_object(obj: object) -> bool:
@@ -12,18 +18,23 @@ def is_plotting_object(obj: object) -> bool:
 
 
 def _holds_artist(obj: object, depth: int) -> bool:
-    if obj is sys.modules.get("matplotlib.pyplot"):
-        return obj is not None
-    if any(kind.__module__.startswith(_LIBRARIES) for kind in type(obj).__mro__):
+    import numpy as np
+
+    if isinstance(obj, Limits) or any(
+        str(kind.__module__).startswith(_LIBRARIES) for kind in type(obj).__mro__
+    ):
         return True
+    if isinstance(obj, ModuleType):
+        return obj.__name__ == "matplotlib.pyplot"
     items = _first_items(obj) if depth else []
-    # plt.hist and plt.xticks return numbers beside their artists, always in a tuple.
-    enough = any if isinstance(obj, tuple) else all
-    filled = [item for item in items if not (isinstance(item, list) and not item)]
-    return bool(filled) and enough(_holds_artist(item, depth - 1) for item in filled)
-
-
-_LIBRARIES = ("matplotlib.", "mpl_toolkits.", "seaborn.")
+    others = [item for item in items if not _holds_artist(item, depth - 1)]
+    # plt.hist and plt.xticks return arrays beside their artists; ax.set returns None among them.
+    return len(others) < len(items) and all(
+        item is None
+        or (isinstance(item, list) and not item)
+        or (isinstance(item, np.ndarray | list) and isinstance(obj, tuple))
+        for item in others
+    )
 
 
 def _first_items(obj: object) -> list[object]:

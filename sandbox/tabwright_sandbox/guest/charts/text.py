@@ -34,3 +34,10 @@ def keep_dollars_literal() -> None:
     Text._preprocess_math = preprocess_formulas_only  # type: ignore[attr-defined]
     # No TeX is installed, and no process could run it.
     Text.get_usetex = lambda self: False  # type: ignore[method-assign]
+
+
+def number_text(value: float) -> str:
+    """Short, with thousands separators and never an exponent for a large number."""
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{round(value, 2):g}" if abs(value) >= 1 else f"{value:.3g}"
