@@ -5,6 +5,8 @@ class TabwrightError(Exception):
     """The base of every error that tabwright raises on purpose."""
 
     exit_status = 1
+    run_id: str | None = None
+    """The logged run that this error ended, if one had begun."""
 
 
 class InputError(TabwrightError):
@@ -25,3 +27,13 @@ class ModelSetupError(UnavailableError):
 
 class PromptTooLongError(UnavailableError):
     """The prompt does not fit the model's context."""
+
+
+class CancelledError(TabwrightError):
+    """The question was cancelled from another thread."""
+
+    exit_status = 130
+
+
+class BudgetSpentError(TabwrightError):
+    """A circuit breaker tripped. Workflows catch it and report what was finished."""

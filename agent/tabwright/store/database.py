@@ -1,0 +1,128 @@
+"""The SQLite file: private to its user, migrated in order, shared by many processes."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from tabwright.types.errors import UnavailableError
+
+BUSY_SECONDS = 60
+
+# Append only: a store's version is the number of these that it has been through.
+MIGRATIONS: list[Sequence[str]] = [
+    (
+        """CREATE TABLE runs (
+            id TEXT PRIMARY KEY, kind TEXT NOT NULL, question TEXT NOT NULL,
+            started TEXT NOT NULL, state TEXT NOT NULL, status TEXT NOT NULL,
+            host TEXT NOT NULL, pid INTEGER NOT NULL, files TEXT NOT NULL, record TEXT NOT NULL)""",
+        """CREATE TABLE calls (
+            id INTEGER PRIMARY KEY, run TEXT NOT NULL, purpose TEXT NOT NULL, lane TEXT NOT NULL,
+            model TEXT NOT NULL, system TEXT NOT NULL, messages TEXT NOT NULL,
+            started TEXT NOT NULL, finished TEXT, reply TEXT, stop TEXT, error TEXT,
+            input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL)""",
+        """CREATE TABLE executions (
+            id INTEGER PRIMARY KEY, run TEXT NOT NULL, purpose TEXT NOT NULL, lane TEXT NOT NULL,
+            code TEXT NOT NULL, assumptions TEXT NOT NULL, scan TEXT NOT NULL,
+            fingerprint TEXT NOT NULL, sandbox TEXT, started TEXT NOT NULL, finished TEXT,
+            outcome TEXT, reason TEXT, stdout TEXT, stderr TEXT, seconds REAL)""",
+        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
+        "CREATE TABLE conversations (id TEXT PRIMARY KEY, head TEXT, updated TEXT NOT NULL)",
+        "CREATE INDEX runs_by_start ON runs (started)",
+        "CREATE INDEX calls_by_run ON calls (run)",
+        "CREATE INDEX executions_by_run ON executions (run)",
+    ),
+]
+
+
+class Database:
+    """One connection, shared by the threads of a process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._guarded():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite gives its side files the mode of the main one.
+            if not path.exists():
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            self._connection = sqlite3.connect(
+                path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._connection.row_factory = sqlite3.Row
+            self._use_write_ahead_log()
+            self._migrate()
+
+    def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._guarded():
+            return self._connection.execute(sql, [_storable(v) for v in values]).fetchall()
+
+    def insert(self, table: str, *, on_conflict: str = "ABORT", **row: object) -> int:
+        marks = ", ".join("?" * len(row))
+        sql = f"INSERT OR {on_conflict} INTO {table} ({', '.join(row)}) VALUES ({marks})"
+        with self._guarded():
+            return (
+                self._connection.execute(sql, [_storable(v) for v in row.values()]).lastrowid or 0
+            )
+
+    def update(self, table: str, row_id: object, **row: object) -> None:
+        changes = ", ".join(f"{column} = ?" for column in row)
+        self.read(f"UPDATE {table} SET {changes} WHERE id = ?", *row.values(), row_id)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._guarded(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except (sqlite3.Error, OSError) as error:
+                raise UnavailableError(
+                    f"The log at {self.path} cannot be used: {error}. Free space or move that "
+                    "file away, or set TABWRIGHT_HOME to another folder."
+                ) from error
+
+    def _use_write_ahead_log(self) -> None:
+        # Changing the journal mode ignores the busy time-out when two processes race to do it.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+
+    def _version(self) -> int:
+        version: int = self.read("PRAGMA user_version")[0][0]
+        if version > len(MIGRATIONS):
+            raise UnavailableError(
+                f"The log at {self.path} was written by a newer tabwright. "
+                "Upgrade, or set TABWRIGHT_HOME to another folder."
+            )
+        return version
+
+    def _migrate(self) -> None:
+        if self._version() == len(MIGRATIONS):
+            return
+        with self.transaction():
+            for statements in MIGRATIONS[self._version() :]:
+                for statement in statements:
+                    self._connection.execute(statement)
+            self._connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _storable(value: object) -> object:
+    # A file name or an argument that is not valid UTF-8 arrives with lone surrogates.
+    if isinstance(value, str) and not value.isascii():
+        return value.encode(errors="backslashreplace").decode()
+    return value
