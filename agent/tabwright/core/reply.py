@@ -52,17 +52,23 @@ class _Block:
 
 def parse_reply(text: str) -> ParsedReply:
     """The code to run and the prose before it. Only a fenced block is ever code."""
-    blocks, tail = _split(text)
+    blocks, _ = _split(text)
     chosen = _code_blocks(blocks)
     if not chosen:
-        pieces = [piece for block in blocks for piece in (block.lead.strip(), block.body)]
-        return ParsedReply("\n".join([*pieces, tail.strip()]).strip(), None)
+        return ParsedReply(without_reasoning(text), None)
     parts: list[str] = []
     for block in chosen:
         parts = [part for part in parts if not _replaces(block, part)]
         parts.append(block.body)
     leads = (block.lead.strip() for block in blocks[: blocks.index(chosen[0]) + 1])
     return ParsedReply("\n".join(filter(None, leads)), "\n\n".join(parts))
+
+
+def without_reasoning(text: str) -> str:
+    """All that a reply says after any reasoning, with no fences."""
+    blocks, tail = _split(text)
+    pieces = [piece for block in blocks for piece in (block.lead.strip(), block.body)]
+    return "\n".join([*pieces, tail.strip()]).strip()
 
 
 def parse_json(text: str) -> object:

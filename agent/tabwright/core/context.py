@@ -1,0 +1,165 @@
+"""Data, settings, log and sandbox: what every question about one dataset shares."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from tabwright.core.data import (
+    Data,
+    changed_options,
+    check_fit,
+    check_hidden,
+    read_data,
+    record_inputs,
+)
+from tabwright.core.job import Job
+from tabwright.core.lease import Lease
+from tabwright.core.review import with_reading_doubts
+from tabwright.store import open_store
+from tabwright.types.budget import Budget, Purse
+from tabwright.types.errors import CancelledError, InputError, TabwrightError, UnavailableError
+from tabwright.types.events import Began, Listener
+from tabwright.types.run import Run, RunState
+from tabwright.types.settings import Settings
+from tabwright.types.solution import Solution
+from tabwright.types.user import User
+from tabwright_sandbox.sandbox import SandboxOptions
+
+
+def sandbox_options(settings: Settings) -> SandboxOptions:
+    return SandboxOptions(
+        settings.home, settings.sandbox, settings.memory, settings.runtime, settings.package
+    )
+
+
+class Context:
+    """Many questions may run in one context at once."""
+
+    def __init__(
+        self,
+        data: Data,
+        settings: Settings,
+        emit: Listener,
+        names: Sequence[str] = (),
+        runs_code: bool = True,
+    ) -> None:
+        self.settings, self.emit = settings, emit
+        self.store = open_store(settings.home)
+        self.lease = Lease(sandbox_options(settings), emit)
+        self._jobs: set[Job] = set()
+        try:
+            if runs_code:
+                self.lease.opening()
+            self.dataset = read_data(data, settings, emit, names)
+            check_hidden(self.dataset, settings)
+            check_fit(self.dataset, settings)
+        except BaseException:
+            self.lease.release()
+            raise
+        self.inputs = record_inputs(data, self.dataset, settings)
+
+    def perform(
+        self,
+        kind: str,
+        question: str,
+        work: Callable[[Job], Solution],
+        *,
+        settings: Settings | None = None,
+        user: User | None = None,
+        emit: Listener | None = None,
+        purse: Purse | None = None,
+        conversation: str | None = None,
+        follows: str | None = None,
+    ) -> Run:
+        """Do one question's work under one budget, and log it however it ends."""
+        settings, began = settings or self.settings, time.monotonic()
+        run = self.store.begin_run(
+            kind,
+            question,
+            inputs=self.inputs,
+            conversation=conversation,
+            follows=follows,
+            privacy=changed_options(settings, ("share", "hide")),
+        )
+        job = Job(
+            run,
+            self.dataset,
+            settings,
+            self.store,
+            self.lease,
+            Budget(settings, purse),
+            user or User(),
+            emit or self.emit,
+        )
+
+        def end(state: RunState, solution: Solution, charts: tuple[str, ...] = ()) -> Run:
+            ended = replace(
+                run,
+                state=state,
+                solution=solution,
+                charts=charts,
+                seconds=round(time.monotonic() - began, 4),
+                model=job.model_name,
+                sandbox=job.sandbox_kind,
+                usage=job.budget.usage,
+            )
+            self.store.end_run(ended)
+            return ended
+
+        self._jobs.add(job)
+        try:
+            job.emit(Began(run.id))
+            solution = with_reading_doubts(work(job), self.dataset)
+            return end("finished", solution, self._save_charts(run, solution))
+        except BaseException as error:
+            job.cancel()
+            if isinstance(error, TabwrightError):
+                error.run_id = run.id
+            stopped = isinstance(error, KeyboardInterrupt | CancelledError)
+            state: RunState = (
+                "unavailable" if isinstance(error, UnavailableError) else "interrupted"
+            )
+            end(state, Solution("failed", "Interrupted." if stopped else str(error)))
+            raise
+        finally:
+            self._jobs.discard(job)
+
+    def remember(self, text: str) -> Path:
+        """Write a fact into the data's dictionary, for this and every later question."""
+        from tabwright_datasets import DataError, remember
+
+        try:
+            path = remember(self.dataset, text)
+        except DataError as error:
+            raise InputError(str(error)) from error
+        known = self.dataset.dictionary
+        self.dataset = replace(self.dataset, dictionary=replace(known, notes=(*known.notes, text)))
+        return path
+
+    def cancel(self) -> None:
+        """Stop the questions under way, from any thread."""
+        for job in list(self._jobs):
+            job.cancel()
+
+    def close(self) -> None:
+        self.cancel()
+        self.lease.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def _save_charts(self, run: Run, solution: Solution) -> tuple[str, ...]:
+        folder = self.settings.home / "charts"
+        paths = [folder / f"{run.id}-{n}.png" for n in range(1, len(solution.figures) + 1)]
+        try:
+            for path, figure in zip(paths, solution.figures, strict=True):
+                folder.mkdir(mode=0o700, exist_ok=True)
+                path.write_bytes(figure.png)
+        except OSError as error:
+            raise UnavailableError(f"Charts cannot be saved in {folder}: {error}.") from error
+        return tuple(map(str, paths))

@@ -1,0 +1,105 @@
+"""Read the user's data as the settings say, and record how."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tabwright.types.errors import InputError
+from tabwright.types.events import Listener, reporters
+from tabwright.types.run import Inputs, TableRecord
+from tabwright.types.settings import OPTIONS, Settings, format_size
+from tabwright_datasets import DataError, Dataset, ReadOptions, load
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Source: TypeAlias = "str | os.PathLike[str] | DataFrame"
+Data: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
+
+READING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "reading")
+# The libraries, and room for one working copy of the data.
+KERNEL_BYTES = 100 << 20
+COPIES = 2
+
+
+def read_data(data: Data, settings: Settings, emit: Listener, names: Sequence[str] = ()) -> Dataset:
+    options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
+    try:
+        return load(
+            data,
+            cache_dir=settings.home / "cache",
+            options=options,
+            names=names,
+            progress=reporters(emit)[0],
+        )
+    except DataError as error:
+        raise InputError(str(error)) from error
+
+
+def check_fit(dataset: Dataset, settings: Settings) -> None:
+    size = sum(table.memory_bytes for table in dataset.tables)
+    needed = KERNEL_BYTES + COPIES * size
+    if needed > settings.memory:
+        raise InputError(
+            f"The data takes {format_size(size)} once loaded, too much to work on in "
+            f"{format_size(settings.memory)}. Pass --memory {format_size(needed)} or more."
+        )
+
+
+def check_hidden(dataset: Dataset, settings: Settings) -> None:
+    """A misspelt `--hide` would send the very column that it was meant to keep back."""
+    names = {column.name for table in dataset.tables for column in table.columns}
+    for hidden in settings.hide:
+        if hidden not in names:
+            from difflib import get_close_matches
+
+            folded = {name.casefold(): name for name in names}
+            near = get_close_matches(hidden.casefold(), folded, n=1)
+            advice = f"Did you mean {folded[near[0]]!r}?" if near else "See `tabwright describe`."
+            raise InputError(f"--hide names {hidden!r}, but no table has that column. {advice}")
+
+
+def changed_options(settings: Settings, names: Sequence[str]) -> dict[str, Any]:
+    defaults = Settings(settings.home)
+    return {n: getattr(settings, n) for n in names if getattr(settings, n) != getattr(defaults, n)}
+
+
+def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
+    tables = tuple(
+        TableRecord(
+            table.name,
+            table.fingerprint,
+            table.rows,
+            {column.name: column.dtype for column in table.columns},
+            tuple(os.path.abspath(path) for path in table.paths),
+            str(table.arrow_path),
+        )
+        for table in dataset.tables
+    )
+    options = changed_options(settings, (*READING_OPTIONS, "allow", "package"))
+    on_disk = all(table.paths for table in tables)
+    sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if on_disk else ()
+    return Inputs(dataset.fingerprint, tables, sources, options)
+
+
+def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
+    """A logged run's data, and whether it is the original files rather than cached copies."""
+    if inputs.sources and all(map(os.path.exists, inputs.sources)):
+        return list(inputs.sources), True
+    import pyarrow as pa
+
+    frames = {}
+    for table in inputs.tables:
+        if not Path(table.arrow_path).exists():
+            origin = ", ".join(table.paths) or f"The data of {table.name}"
+            raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
+        with pa.OSFile(table.arrow_path) as file:
+            frames[table.name] = pa.ipc.open_file(file).read_pandas()
+    return frames, False
+
+
+def _listed(data: Data) -> Sequence[object]:
+    if isinstance(data, Mapping):
+        return list(data.values())
+    return data if isinstance(data, list | tuple) else [data]

@@ -1,0 +1,168 @@
+"""One question's share of everything, and the one way to a model."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from tabwright.core.background import in_background
+from tabwright.core.lease import Lease
+from tabwright.core.privacy import Disclosure
+from tabwright.store import Store
+from tabwright.types.budget import Budget
+from tabwright.types.errors import CancelledError, InputError, PromptTooLongError
+from tabwright.types.events import Consulting, Listener, Notice, Progress, Waiting
+from tabwright.types.model import Model, Prompt, Reply
+from tabwright.types.run import Run
+from tabwright.types.settings import Settings
+from tabwright.types.user import User
+from tabwright_datasets import Dataset
+from tabwright_sandbox.sandbox import Kernel, Sandbox
+
+T = TypeVar("T")
+
+# Characters for the description of the data. A local model takes seconds for each thousand.
+HOSTED_ROOM, LOCAL_ROOM = 7_500, 2_200
+SHRINK_STEPS = (1, 2, 5)
+WEAK_MODEL = (
+    "Using {name} on this computer. It is much weaker than a hosted model, so read its code. "
+    "Set ANTHROPIC_API_KEY or OPENAI_API_KEY for better answers."
+)
+_announced: set[str] = set()
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """How much a prompt may hold."""
+
+    characters: int
+    brief: bool
+    """Use the short instructions."""
+
+
+def choose_model(settings: Settings, *, planner: bool = False) -> Model:
+    from tabwright.models import open_model
+
+    spec = (planner and settings.planner_model) or settings.model
+    model = open_model(spec, home=settings.home)
+    if settings.max_cost is not None and not (model.has_price or model.is_local):
+        raise InputError(
+            f"--max-cost needs a price, and none is known for {model.name}. "
+            "Set TABWRIGHT_PRICE to dollars per million input and output tokens, such as 3,15."
+        )
+    return model
+
+
+def rooms_for(model: Model) -> list[Room]:
+    """The room to try first, then smaller ones for a model whose context turns out short."""
+    full = LOCAL_ROOM if model.is_local else HOSTED_ROOM
+    return [Room(full // step, brief=model.is_local or step > 1) for step in SHRINK_STEPS]
+
+
+@dataclass(eq=False)
+class Job:
+    """Shared by all the threads that work on one question."""
+
+    run: Run
+    dataset: Dataset
+    settings: Settings
+    store: Store
+    lease: Lease
+    budget: Budget
+    user: User
+    emit: Listener
+    wants_svg: bool = False
+    model_name: str | None = None
+    sandbox_kind: str | None = None
+    _cancelled: Future[None] = field(default_factory=Future)
+    _busy: set[Kernel] = field(default_factory=set)
+    _asking: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        return Disclosure(self.dataset, self.settings.share, self.settings.hide)
+
+    def sandbox(self) -> Sandbox:
+        with self.budget.paused():
+            self.wait_for_any([self.lease.opening()])
+            sandbox = self.lease.sandbox()
+        self.sandbox_kind = sandbox.kind
+        return sandbox
+
+    def consult(
+        self, purpose: str, write: Callable[[Room], Prompt], lane: str = "", planner: bool = False
+    ) -> Reply:
+        """Call the model, within the budget and on the record."""
+        model = choose_model(self.settings, planner=planner)
+        if not planner or self.model_name is None:
+            self.model_name = model.name
+        if model.name.startswith("local:") and model.name not in _announced:
+            _announced.add(model.name)
+            self.emit(Notice(WEAK_MODEL.format(name=model.name)))
+        *larger, smallest = rooms_for(model)
+        for room in larger:
+            with suppress(PromptTooLongError):
+                return self._call(model, purpose, write(room), lane)
+        return self._call(model, purpose, write(smallest), lane)
+
+    def ask_user(self, ask: Callable[[User], T]) -> T:
+        with self._asking, self.budget.paused():
+            self.check_cancelled()
+            return ask(self.user)
+
+    def wait_for_any(self, futures: Collection[Future[Any]], timeout: float | None = None) -> None:
+        if not any(future.done() for future in futures):
+            wait([*futures, self._cancelled], timeout, FIRST_COMPLETED)
+        self.check_cancelled()
+
+    @contextmanager
+    def running(self, kernel: Kernel) -> Iterator[None]:
+        """Let `cancel` reach a kernel while it works."""
+        self._busy.add(kernel)
+        try:
+            self.check_cancelled()
+            yield
+        finally:
+            self._busy.discard(kernel)
+        self.check_cancelled()
+
+    def cancel(self) -> None:
+        with suppress(Exception):  # A second cancel finds the future set.
+            self._cancelled.set_result(None)
+        for kernel in list(self._busy):
+            kernel.close()
+
+    def check_cancelled(self) -> None:
+        if self._cancelled.done():
+            raise CancelledError("The question was cancelled.")
+
+    def _call(self, model: Model, purpose: str, prompt: Prompt, lane: str) -> Reply:
+        with self.budget.paused():
+            loading = in_background(lambda: model.load(self._notify))
+            self.wait_for_any([loading])
+            loading.result()
+        self.budget.begin_call(local=model.is_local)
+        self.emit(Consulting(model.name, purpose, lane))
+        call = self.store.begin_call(self.run.id, purpose, lane, model.name, prompt)
+        try:
+            # In a thread, so that neither Ctrl-C nor the time limit has to wait for the reply.
+            replying = in_background(lambda: model.complete(prompt, self._notify))
+            while not replying.done():
+                self.budget.check_time()
+                self.wait_for_any([replying], min(self.budget.seconds_left(), 60))
+            reply = replying.result()
+        except BaseException as error:
+            self.store.fail_call(call, str(error) or "Interrupted.")
+            raise
+        self.store.end_call(call, reply)
+        self.budget.end_call(reply.usage)
+        return reply
+
+    def _notify(self, event: Progress | Waiting) -> None:
+        self.check_cancelled()
+        if isinstance(event, Waiting):
+            self.budget.excuse(event.seconds)
+        self.emit(event)

@@ -1,0 +1,110 @@
+"""What a model may see of the data. Nothing from the data reaches a prompt but by here."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+
+from tabwright.types.settings import Share
+from tabwright_datasets import Dataset, Outline, outline
+from tabwright_sandbox.execution import Concern
+from tabwright_sandbox.value import Value
+
+MAX_OUTPUT = 2_000
+MASK = "…"
+QUOTED_OR_WORD = re.compile(r"""(?<!\w)'[^'\n]*'|(?<!\w)"[^"\n]*"|\w+""")
+TYPE_NAME = re.compile(
+    r"(numpy\.)?(str|bool|u?int\d*|float\d*|list|dict|set|tuple|object|function|method|ndarray"
+    r"|NoneType|NaTType|Series|DataFrame|Index|Timestamp|Timedelta|\w+GroupBy|datetime64.*)"
+)
+
+
+def excerpt(text: str, limit: int = MAX_OUTPUT) -> str:
+    """The start and the end of a long text, with a mark where it was cut."""
+    if len(text) <= limit:
+        return text
+    mark = f"\n[... cut: {len(text):,} characters in all ...]\n"
+    room = max(limit - len(mark), 0)
+    return text[: room - room // 4] + mark + text[len(text) - room // 4 :]
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    dataset: Dataset
+    share: Share
+    hidden: tuple[str, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether text made at run time may go out. Any of it could derive from a hidden column."""
+        return self.share == "samples" and not self.hidden
+
+    @cached_property
+    def column_names(self) -> frozenset[str]:
+        return frozenset(c.name for table in self.dataset.tables for c in table.columns)
+
+    def outline(self, question: str, budget: int) -> Outline:
+        return outline(
+            self.dataset, question=question, share=self.share, hidden=self.hidden, budget=budget
+        )
+
+    def output(self, text: str, limit: int = MAX_OUTPUT) -> str | None:
+        return excerpt(text.strip("\n"), limit) if self.is_open else None
+
+    def error(self, message: str, code: str) -> str:
+        """Closed, this keeps only words of the code, column names and common words of errors."""
+        if self.is_open:
+            return excerpt(message, MAX_OUTPUT // 2)
+        known = _words_of(code) | self.column_names
+
+        def mask(match: re.Match[str]) -> str:
+            word = match.group()
+            if word[0] in "'\"":
+                inner = word[1:-1]
+                safe = inner in known or TYPE_NAME.fullmatch(inner)
+            else:
+                safe = word in known or word.lower() in _error_words() or TYPE_NAME.fullmatch(word)
+            return word if safe else MASK
+
+        masked = QUOTED_OR_WORD.sub(mask, excerpt(message))
+        masked = re.sub(rf"[^\x20-\x7e\w{MASK}]", " ", masked)
+        return excerpt(re.sub(rf"{MASK}([^\w'\"]*{MASK})+", MASK, masked), MAX_OUTPUT // 2)
+
+    def columns(self, names: tuple[str, ...], code: str) -> list[str]:
+        """Closed, this leaves out names that a pivot made from cell values."""
+        known = _words_of(code) | self.column_names
+        listed = dict.fromkeys([*names, *sorted(self.column_names)])
+        return [name for name in listed if self.is_open or name in known]
+
+    def concern(self, concern: Concern) -> str:
+        return concern.message if self.is_open else concern.masked
+
+    def value(self, value: Value | None, limit: int = 600, rows: int = 5) -> str:
+        """Its type and shape; and, open, how it begins."""
+        if value is None:
+            return "nothing"
+        shape = " x ".join(map(str, value.shape))
+        kind = f"{value.type} of {shape}" if shape else value.type
+        if not self.is_open:
+            return kind
+        return f"{kind}: {excerpt(json.dumps(value.preview(rows), ensure_ascii=False), limit)}"
+
+    def labels(self, value: Value, code: str) -> list[str | None]:
+        """A table's column names or a record's keys, with None for each that may not be told."""
+        form = value.preview(50 if value.type == "record" else 1)
+        names = list(map(str, form["columns"] if value.type == "table" else form))
+        allowed = set(self.columns(tuple(names), code))
+        return [name if name in allowed else None for name in names]
+
+
+def _words_of(code: str) -> set[str]:
+    """The model wrote these, so it knows them already."""
+    return {word.strip("'\"") for word in QUOTED_OR_WORD.findall(code)} | set(
+        re.findall(r"\w+", code)
+    )
+
+
+@cache
+def _error_words() -> frozenset[str]:
+    return frozenset((files("tabwright.core") / "error_words.txt").read_text("utf-8").split())

@@ -1,0 +1,110 @@
+"""The prompt of the repair loop, rendered from its typed history."""
+
+import re
+import tomllib
+from difflib import get_close_matches
+from functools import cache
+
+from tabwright.core.job import Room
+from tabwright.core.privacy import MAX_OUTPUT, Disclosure, excerpt
+from tabwright.core.prompts import FOLDER, render
+from tabwright.core.prompts.history import recall
+from tabwright.core.trail import STUCK, Round, Task, Trail
+from tabwright.types.budget import MAX_LOOKS
+from tabwright.types.model import Message, Prompt
+from tabwright_sandbox.execution import CodeError
+
+# Older rounds are kept for what was tried; the detail matters in the latest ones.
+ROUNDS_IN_FULL = 4
+OLD_OUTPUT = 500
+
+
+def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder") -> Prompt:
+    """Instructions and tables first, which stay the same and are cached; the question last."""
+    facts = disclosure.outline(task.question, room.characters)
+    instructions = render(
+        system,
+        brief=room.brief,
+        tables=facts.tables,
+        names=[table.name for table in disclosure.dataset.tables],
+        is_open=disclosure.is_open,
+    )
+    first = render(
+        task.template,
+        question=task.question,
+        mentioned=facts.mentioned,
+        earlier=recall(disclosure, task.history, room.characters // 2),
+        **task.variables,
+    )
+    return Prompt(instructions, (Message("user", first),))
+
+
+def coding_prompt(disclosure: Disclosure, trail: Trail, room: Room) -> Prompt:
+    start = opening(disclosure, trail.task, room)
+    messages = list(start.messages)
+    looks = 0
+    for age, round in zip(range(len(trail.rounds), 0, -1), trail.rounds, strict=True):
+        looks += round.feedback == "look"
+        limit = min(MAX_OUTPUT, room.characters // 2) if age <= ROUNDS_IN_FULL else OLD_OUTPUT
+        attempt = round.result.attempt
+        said = render("reply", prose=excerpt(attempt.assumptions, limit), code=attempt.code)
+        told = _feedback(disclosure, round, limit, looks_left=MAX_LOOKS - looks)
+        messages += [Message("assistant", said), Message("user", told)]
+    return Prompt(start.system, tuple(messages))
+
+
+def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
+    attempt, execution = round.result.attempt, round.result.execution
+    error = execution.error if execution else None
+    if error is None:
+        # Only an error's text can quote the data; the host words the other reasons.
+        masked = attempt.outcome == "error" and execution is not None
+        reason = disclosure.error(attempt.reason, attempt.code) if masked else attempt.reason
+        return {"reason": excerpt(reason), "line": None, "near": [], "hints": []}
+    lines = attempt.code.splitlines()
+    source = lines[error.line - 1].strip() if error.line and error.line <= len(lines) else ""
+    text = f"{error.type}: {error.message[:MAX_OUTPUT]}\n{source}"
+    return {
+        "reason": f"{error.type}: {disclosure.error(error.message, attempt.code)}",
+        "line": error.line,
+        "source": source[:200],
+        "near": _near_columns(disclosure, error, attempt.code),
+        "hints": [hint for pattern, hint in _hints() if pattern.search(text)][:2],
+    }
+
+
+def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int) -> str:
+    attempt = round.result.attempt
+    facts: dict[str, object] = {"stuck": round.repeats >= STUCK, "user_text": round.user_text}
+    if round.feedback == "repair":
+        facts |= failure_facts(disclosure, round)
+        printed = disclosure.output(attempt.stdout, limit // 4)
+        facts |= {"outcome": attempt.outcome, "printed": printed}
+    elif round.feedback == "look":
+        printed = disclosure.output(attempt.stdout or attempt.stderr, limit)
+        facts |= {"printed": printed, "looks_left": looks_left}
+    elif round.feedback == "review":
+        facts["concerns"] = [excerpt(disclosure.concern(c), 400) for c in round.concerns[:5]]
+    return render(f"feedback_{round.feedback}", **facts)
+
+
+def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[str]:
+    if error.type not in ("KeyError", "AttributeError", "UndefinedVariableError", "ValueError"):
+        return []
+    columns = disclosure.columns(error.columns, code)
+    folded = {name.casefold().strip(): name for name in columns}
+    quoted = re.findall(r"""['"`]([^'"`\n]{1,80})['"`]""", error.message[:MAX_OUTPUT])
+    quoted += re.findall(r"Column not found: (.+)", error.message[:MAX_OUTPUT])
+    near: list[str] = []
+    for name in quoted[:8]:
+        if name in code and name not in columns:
+            wanted = name.casefold()
+            near += [folded[match] for match in get_close_matches(wanted, folded, n=3, cutoff=0.5)]
+            near += [column for key, column in folded.items() if wanted in key][:3]
+    return [name[:80] for name in dict.fromkeys(near)][:6]
+
+
+@cache
+def _hints() -> list[tuple[re.Pattern[str], str]]:
+    listed = tomllib.loads((FOLDER / "hints.toml").read_text("utf-8"))["hint"]
+    return [(re.compile(hint["when"], re.DOTALL), hint["say"]) for hint in listed]
