@@ -1,0 +1,65 @@
+"""The rows that a step of a receipt kept, dropped or failed to match."""
+
+from dataclasses import dataclass, replace
+
+from tabwright.core.context import Context
+from tabwright.core.execute import Cell
+from tabwright.core.job import Job
+from tabwright.core.trail import Task
+from tabwright.types.errors import InputError
+from tabwright.types.events import Notice
+from tabwright.types.run import Run
+from tabwright.types.solution import Solution
+from tabwright.workflows.replay import require_answer, rerun_cells, state_after
+from tabwright.workflows.step import state_before
+from tabwright_sandbox.value import Value
+
+FATE_COLUMN = "row_was"
+
+
+@dataclass(frozen=True, slots=True)
+class StepRows:
+    run: Run
+    """Its value is a record of tables, under "kept", "dropped" and "unmatched"."""
+
+    @property
+    def by_fate(self) -> dict[str, Value]:
+        value = self.run.solution.value
+        return {fate: Value.of(rows) for fate, rows in value.to_python().items()} if value else {}
+
+    def as_one_table(self) -> Run:
+        """The run with all those rows as its value, and a first column that tells them apart."""
+        import pandas as pd
+
+        solution = self.run.solution
+        if solution.value is None:
+            return self.run
+        # Object columns, so that a column that only some rows have keeps its integers exact.
+        parts = {fate: rows.astype(object) for fate, rows in solution.value.to_python().items()}
+        table = pd.concat(parts, names=[FATE_COLUMN, None]).droplevel(1).infer_objects()
+        return replace(self.run, solution=replace(solution, value=Value.of(table)))
+
+
+def rows_behind(context: Context, original: Run, step: str) -> StepRows:
+    """`step` is as the receipt numbers it: "2", or "3.2" within step 3 of a plan."""
+    require_answer(original)
+    plan_step, _, number = step.strip("[]").rpartition(".")
+    parts = {str(done.step.step): done for done in original.solution.steps}
+    solution = parts[plan_step].solution if plan_step in parts else original.solution
+    known = {str(step.number) for step in solution.receipt.steps}
+    if number not in known or (plan_step and plan_step not in parts):
+        raise InputError(
+            f"The receipt of {original.id} has no step {step}. "
+            f"`tabwright log {original.id}` shows its steps in [brackets]."
+        )
+    if context.inputs.fingerprint != original.inputs.fingerprint:
+        context.emit(Notice("The data has changed since then: these rows are from today's data."))
+
+    def work(job: Job) -> Solution:
+        after = state_after(job, context.store.turns(original.id)[:-1])
+        if plan_step:
+            inputs = [parts[str(needed)] for needed in parts[plan_step].step.depends_on]
+            after = state_before(Task("", after), inputs)
+        return rerun_cells(job, solution, after, Cell("", rows_of=int(number)))
+
+    return StepRows(context.perform("rows", f"The rows of step {step} of {original.id}", work))
