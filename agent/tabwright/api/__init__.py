@@ -1,0 +1,1 @@
+"""What the front ends call. Only the names that `tabwright` itself exports are public."""

@@ -1,0 +1,31 @@
+"""What becomes of events when a program gives no listener."""
+
+import logging
+import time
+
+from tabwright.types.events import Event, Notice, Progress, Waiting
+
+QUIET_SECONDS = 3
+logger = logging.getLogger("tabwright")
+
+
+class SparseReporter:
+    """Says what a person should not miss: notices, long waits and slow work, now and then."""
+
+    def __init__(self) -> None:
+        self._due: dict[str, float] = {}
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.say(event.text)
+        elif isinstance(event, Waiting) and event.seconds >= QUIET_SECONDS:
+            self.say(f"{event.reason.rstrip('.')}. Waiting {event.seconds:.0f} s.")
+        elif isinstance(event, Progress):
+            now = time.monotonic()
+            if now > self._due.setdefault(event.task, now + QUIET_SECONDS):
+                self._due[event.task] = now + 5 * QUIET_SECONDS
+                share = f": {event.done / event.total:.0%}" if event.total else ""
+                self.say(f"{event.task}{share}")
+
+    def say(self, text: str) -> None:
+        logger.warning(text)

@@ -1,0 +1,37 @@
+"""Look before running anything: how files are read, what would be sent, what the scan says."""
+
+from tabwright.core.data import Data, check_hidden, read_data
+from tabwright.types.events import Listener
+from tabwright.types.model import Prompt
+from tabwright.types.settings import Settings
+from tabwright_datasets import Dataset
+from tabwright_sandbox.scan import Finding, scan
+
+
+def describe(data: Data, settings: Settings, emit: Listener) -> Dataset:
+    return read_data(data, settings, emit)
+
+
+def scan_script(code: str, settings: Settings) -> tuple[Finding, ...]:
+    return scan(code, allow=settings.allow)
+
+
+def first_request(
+    data: Data, question: str, settings: Settings, emit: Listener
+) -> tuple[str, Prompt]:
+    """The model, and the request that `ask` would begin with. Nothing is sent, run or logged."""
+    from tabwright.core.job import choose_model, rooms_for
+    from tabwright.core.privacy import Disclosure
+    from tabwright.core.prompts.coding import opening
+    from tabwright.core.trail import Task
+    from tabwright.workflows.planning import plan_prompt
+    from tabwright.workflows.vote import vote_task
+
+    dataset = read_data(data, settings, emit)
+    check_hidden(dataset, settings)
+    disclosure, task = Disclosure(dataset, settings.share, settings.hide), Task(question)
+    model = choose_model(settings, planner=settings.plan)
+    room = rooms_for(model)[0]
+    if settings.plan:
+        return model.name, plan_prompt(disclosure, task, room, settings)
+    return model.name, opening(disclosure, vote_task(task, 1) if settings.votes > 1 else task, room)

@@ -1,0 +1,101 @@
+"""The command line: each command parses, calls the API and renders."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+import click
+
+from tabwright import __version__
+from tabwright.cli.output import print_json, say
+from tabwright.types.errors import TabwrightError
+
+COMMANDS = (
+    "ask",
+    "run",
+    "scan",
+    "describe",
+    "plan",
+    "log",
+    "replay",
+    "doctor",
+    "image",
+)
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"tabwright.cli.commands.{name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="tabwright")
+def tabwright() -> None:
+    """Answers about data files that you can defend: computed, checked, replayable and sandboxed.
+
+    \b
+    tabwright ask orders.csv "Which region sold most?"
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and give its exit status."""
+    try:
+        status = tabwright.main(list(arguments), "tabwright", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        command = context.command_path if (context := getattr(error, "ctx", None)) else "tabwright"
+        return _report(f"{error.format_message()} See `{command} --help`.", 2, arguments)
+    except TabwrightError as error:
+        return _report(str(error), error.exit_status, arguments, error.run_id)
+    except (click.Abort, KeyboardInterrupt):
+        return _report("Interrupted.", INTERRUPTED, arguments)
+    return status if isinstance(status, int) else 0
+
+
+def _report(message: str, status: int, arguments: Sequence[str], run_id: str | None = None) -> int:
+    message = " ".join(message.split("\n"))
+    say(message if status == INTERRUPTED else f"Error: {message}")
+    if "--json" in arguments:
+        form: dict[str, object] = {"status": "failed", "reason": message}
+        if run_id:
+            from tabwright.api.history import find_run
+
+            with suppress(TabwrightError):
+                form = find_run(run_id).to_json()
+        print_json({**form, "error": message})
+    return status
+
+
+def main() -> None:
+    # Start-up is mostly imports, which make many objects and little garbage.
+    gc.set_threshold(200_000, 20, 20)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if lease := sys.modules.get("tabwright.core.lease"):
+        lease.close_sandboxes()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Everything is saved and closed. Taking pandas and an SDK apart would cost a third of a second.
+    os._exit(status)

@@ -1,0 +1,39 @@
+from dataclasses import asdict
+
+import click
+
+from tabwright.cli import options
+from tabwright.cli.output import print_json
+from tabwright_sandbox.text import printable
+
+COLOURS = {"ok": "green", "absent": "yellow", "failed": "red"}
+
+
+@click.command("doctor")
+@click.option("--full", is_flag=True, help="Also fill the sandbox's memory and scratch space.")
+@options.json_flag
+@options.setting_options("sandbox", names=("model",))
+def command(full: bool, as_json: bool, **given: object) -> int:
+    """Try each guarantee of the sandboxes on this computer."""
+    from tabwright.api.doctor import examine
+    from tabwright.api.settings import resolve
+    from tabwright.cli.progress import Reporter
+
+    checkups, area = [], ""
+    with Reporter("Checking") as reporter:
+        for checkup in examine(resolve(given), reporter, quick=not full):
+            checkups.append(checkup)
+            if as_json:
+                continue
+            with reporter.paused():
+                if checkup.area != area:
+                    area = checkup.area
+                    click.secho(area.capitalize(), bold=True)
+                verdict = click.style(f"{checkup.verdict:<7}", fg=COLOURS[checkup.verdict])
+                click.echo(
+                    f"  {verdict}{checkup.name}  {click.style(printable(checkup.detail), dim=True)}"
+                )
+    healthy = all(checkup.verdict != "failed" for checkup in checkups)
+    if as_json:
+        print_json({"ok": healthy, "checks": [asdict(checkup) for checkup in checkups]})
+    return 0 if healthy else 3

@@ -1,0 +1,74 @@
+"""Questions to the person at the terminal."""
+
+import json
+import sys
+
+import click
+
+from tabwright.cli.output import say
+from tabwright.cli.progress import Reporter
+from tabwright.types.plan import Plan
+from tabwright.types.user import User
+
+YES, NO, EDIT = ("", "y", "yes", "是", "好"), ("n", "no", "q", "否", "不"), ("e", "edit")
+
+
+def user_at(reporter: Reporter, *, yes: bool = False, as_json: bool = False) -> User:
+    present = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json
+    return TerminalUser(reporter, yes) if present else User()
+
+
+class TerminalUser(User):
+    def __init__(self, reporter: Reporter, approves_all: bool) -> None:
+        self._reporter, self._approves_all = reporter, approves_all
+
+    def reply(self, question: str) -> str | None:
+        return self._ask(question, "Your reply, or Enter to stop: ")
+
+    def hint(self, failure: str) -> str | None:
+        return self._ask(failure, "Give a hint to go on, or Enter to stop: ")
+
+    def approve(self, plan: Plan) -> Plan | str | None:
+        while not self._approves_all:
+            said = self._ask(
+                plan_text(plan), "Enter accepts it; n stops; e edits; or say what to change: "
+            )
+            if said is None or said.lower() in NO:
+                return None
+            if said.lower() in YES:
+                break
+            if said.lower() not in EDIT:
+                return said
+            with self._reporter.paused():
+                plan = _edited(plan)
+        return plan
+
+    def _ask(self, text: str, prompt: str) -> str | None:
+        with self._reporter.paused():
+            say(f"\n{text}")
+            print(prompt, end="", file=sys.stderr, flush=True)
+            line = sys.stdin.readline()
+        return line.strip() if line else None
+
+
+def plan_text(plan: Plan) -> str:
+    lines = [f"Plan: {plan.goal}"]
+    for step in plan.steps:
+        after = f" (after {', '.join(map(str, step.depends_on))})" if step.depends_on else ""
+        gives = f" -> {step.expected_output}" if step.expected_output else ""
+        lines.append(f"  {step.step}. {step.goal}{after}{gives}")
+        lines += [f"       {line}" for line in (step.code or "").splitlines()]
+    return "\n".join(lines)
+
+
+def _edited(plan: Plan) -> Plan:
+    text: str | None = json.dumps(plan.to_json(), ensure_ascii=False, indent=2)
+    while text := click.edit(text, extension=".json"):
+        try:
+            return Plan.from_json(json.loads(text))
+        except ValueError as error:
+            if not click.confirm(
+                f"That plan is not valid: {error}. Edit it again?", True, err=True
+            ):
+                break
+    return plan

@@ -1,0 +1,121 @@
+"""Building blocks for the terminal. All text passes `plain`: none is markup or a control."""
+
+import json
+import sys
+from typing import Any
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from tabwright_sandbox.text import printable
+from tabwright_sandbox.value import Value
+
+ROWS_SHOWN, COLUMNS_SHOWN = 30, 12
+CELL_WIDTH, TEXT_LENGTH = 60, 20_000
+
+
+def console() -> Console:
+    # In a pipe there is no width to fit, and a wrapped line could not be searched for.
+    return Console(
+        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 2_000
+    )
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def section(screen: Console, title: str, body: RenderableType, style: str = "dim") -> None:
+    screen.print()
+    screen.print(plain(title, f"bold {style}"))
+    screen.print(Padding(body, (0, 0, 0, 2), expand=False) if screen.is_terminal else body)
+
+
+def code_block(screen: Console, code: str) -> Text:
+    if not screen.is_terminal:
+        return plain(code)
+    from rich.syntax import Syntax
+
+    text = Syntax("", "python", theme="ansi_dark").highlight(printable(code))
+    text.rstrip()
+    return text
+
+
+def scalar_text(form: Any, *, digits: int = 12) -> str:
+    if form is None:
+        return "(missing)"
+    if isinstance(form, float):
+        # Noise past the last digits, as in 0.30000000000000004, is left to --json.
+        rounded = float(f"{form:.{max(digits, len(f'{abs(form):.0f}') + 2)}g}")
+        return repr(rounded).removesuffix(".0")
+    if isinstance(form, str):
+        return form.removesuffix("T00:00:00")
+    return str(form) if isinstance(form, int) else json.dumps(form, ensure_ascii=False)
+
+
+def value_view(value: Value | None, rows: int = ROWS_SHOWN) -> RenderableType:
+    if value is None:
+        return plain("(no value)", "dim")
+    view = form_view(value.preview(rows), "bold")
+    if value.shape and value.shape[0] > rows:
+        unit = "rows" if value.type == "table" else "items"
+        more = f"{rows} of {value.shape[0]:,} {unit} shown; --out or --json gives them all."
+        return Group(view, plain(more, "dim"))
+    return view
+
+
+def form_view(form: Any, style: str = "") -> RenderableType:
+    if isinstance(form, dict) and form.keys() == {"columns", "rows"}:
+        return table_view(form["columns"], form["rows"])
+    if isinstance(form, dict) and form:
+        grid = Table.grid(padding=(0, 2))
+        for key, item in form.items():
+            grid.add_row(plain(key), form_view(item, style))
+        return grid
+    if isinstance(form, list) and form:
+        if any(isinstance(item, dict | list) for item in form):
+            return Group(*(form_view(item, style) for item in form))
+        items = [scalar_text(item) for item in form]
+        one_line = sum(map(len, items)) < 80 and not any("," in item for item in items)
+        return plain((", " if one_line else "\n").join(items), style)
+    text = scalar_text(form)
+    if len(text) > TEXT_LENGTH:
+        text = f"{text[:TEXT_LENGTH]}\n[cut: --json gives all {len(text):,} characters]"
+    return plain(text, style)
+
+
+def table_view(columns: list[str], rows: list[list[Any]], fixed: int = 0) -> RenderableType:
+    """The first `fixed` columns are never wrapped."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    shown = [_column_cells([row[n] for row in rows]) for n in range(len(columns[:COLUMNS_SHOWN]))]
+    for name, (_, numeric) in zip(columns, shown, strict=False):
+        table.add_column(
+            plain(name),
+            justify="right" if numeric else "left",
+            max_width=CELL_WIDTH,
+            overflow="fold",
+            no_wrap=len(table.columns) < fixed,
+        )
+    for row in zip(*(cells for cells, _ in shown), strict=True):
+        table.add_row(*map(plain, row))
+    notes = [] if rows else ["(no rows)"]
+    if len(columns) > COLUMNS_SHOWN:
+        notes.append(f"{COLUMNS_SHOWN} of {len(columns):,} columns shown.")
+    return Group(table, *(plain(note, "dim") for note in notes))
+
+
+def _column_cells(cells: list[Any]) -> tuple[list[str], bool]:
+    """A column's texts, with numbers lined up at the decimal point; and whether it is numeric."""
+    present = [cell for cell in cells if cell is not None]
+    if not present or not all(type(cell) in (int, float) for cell in present):
+        return [
+            "" if cell is None else scalar_text(cell)[: 3 * CELL_WIDTH] for cell in cells
+        ], False
+    texts = ["" if cell is None else scalar_text(cell, digits=6) for cell in cells]
+    places = max(len(text.partition(".")[2]) for text in texts)
+    if not places or any("e" in text for text in texts):
+        return texts, True
+    return ["" if cell is None else f"{cell:.{places}f}" for cell in cells], True
