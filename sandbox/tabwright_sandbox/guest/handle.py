@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import zmq
 import zmq.asyncio
-from jupyter_client.session import Session
 
 from .frames import Message, Part
+from .jupyter import Session
 from .limits import (
     MAX_MESSAGE_BYTES,
     MAX_MESSAGE_PARTS,

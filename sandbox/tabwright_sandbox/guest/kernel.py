@@ -15,12 +15,11 @@ from typing import Any
 
 import pandas as pd
 import zmq
-from ipykernel.kernelbase import Kernel
-from jupyter_client.session import Session
 from traitlets import Any as AnyTrait
 
 from .executor import Executor
 from .frames import Message, Part
+from .jupyter import Kernel, Session
 from .limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_PARTS, MIB
 
 PRELOADABLE = (
@@ -54,7 +53,8 @@ class AnalysisKernel(Kernel):
         self, code: str, silent: bool, *, cell_meta: Message, **_: Any
     ) -> Message:
         if "define" in cell_meta:
-            blobs = [bytes(blob) for blob in self.get_parent("shell")["buffers"]]
+            request = self.get_parent("shell")  # type: ignore[no-untyped-call]
+            blobs = [bytes(blob) for blob in request["buffers"]]
             self._report(*self.executor.define(cell_meta["define"], cell_meta["tree"], blobs))
         elif not silent:
             self._report(*self.executor.run(code, **cell_meta))
@@ -67,7 +67,7 @@ class AnalysisKernel(Kernel):
             message = "The result and figures are too large to leave the sandbox. Summarise them."
             error = {"type": "ValueRefused", "message": message}
             parts = [json.dumps({"outcome": "error", "error": error}).encode()]
-        self.send_response(self.shell_stream, "report", {}, buffers=parts)  # type: ignore[no-untyped-call, unused-ignore]
+        self.send_response(self.shell_stream, "report", {}, buffers=parts)  # type: ignore[no-untyped-call]
 
     def _publish_status(self, *_: Any, **__: Any) -> None:
         """There is no IOPub channel."""
@@ -80,7 +80,8 @@ class AnalysisKernel(Kernel):
 def unconnected_kernel() -> AnalysisKernel:
     """Made once, before forking."""
     session = Session(username="kernel", check_pid=False)
-    return AnalysisKernel(session=session, log=logging.getLogger(__name__), _execute_sleep=0.0)
+    log = logging.getLogger(__name__)
+    return AnalysisKernel(session=session, log=log, _execute_sleep=0.0)  # type: ignore[no-untyped-call]
 
 
 def serve(listener: int, key: bytes, tables: Mapping[str, pd.DataFrame]) -> None:
