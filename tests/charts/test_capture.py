@@ -121,13 +121,18 @@ def test_large_numbers_have_separators_and_years_have_none(draw):
 
 @pytest.mark.parametrize(
     ("count", "label", "angle", "all_kept"),
-    [(3, "North", 0, True), (6, "Customer service desk", 0, True), (20, "Warehouse", 45, True)]
-    + [(120, "2024-", 45, False)],
+    [
+        (3, "North", 0, True),
+        (6, "Customer service desk", 0, True),
+        (20, "Warehouse", 45, True),
+        (120, "2024-", 45, False),
+    ],
 )
 def test_crowded_labels_wrap_then_slant_then_thin_out(draw, count, label, angle, all_kept):
     drawn = draw(
         f"ax = pd.Series(1, [f'{label}{{n}}' for n in range({count})]).plot.bar()",
-        then="[(t.get_rotation(), t.get_window_extent()) for t in ax.get_xticklabels()]",
+        then="ax.figure.draw_without_rendering() or "
+        "[(t.get_rotation(), t.get_window_extent()) for t in ax.get_xticklabels()]",
     )
     angles, boxes = zip(*drawn.then, strict=True)
     assert set(angles) == {angle}

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 DEFAULT_BASE = f"python:{PYTHON}-slim"
 HOST_BASE = "host"
-_MODULES = "\n".join(DISTRIBUTIONS.values()).encode()
 _OTHER_BASE = (
     f"Name a Python {PYTHON} image that Docker can get: tabwright image build --base IMAGE"
 )
@@ -97,7 +96,7 @@ def _from_host(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
     is_complete = ZONES / "UTC" in tree and all(map(is_met, recipe.requirements))
     if is_complete:
         tree[PurePosixPath("/opt/tabwright/provision.py")] = PROVISION
-        tree[PurePosixPath("/opt/tabwright/modules.txt")] = _MODULES
+        tree[PurePosixPath("/opt/tabwright/modules.txt")] = _modules()
     repository, tag = "tabwright-base", uuid.uuid4().hex[:10]
     base = f"{repository}:{tag}"
     try:
@@ -161,10 +160,14 @@ def _download_context(recipe: Recipe) -> dict[str, bytes]:
     return {
         **pip.files,
         "provision.py": PROVISION.read_bytes(),
-        "modules.txt": _MODULES,
+        "modules.txt": _modules(),
         "plan.json": json.dumps(plan).encode(),
         "constraints.txt": "\n".join(pins).encode(),
     }
+
+
+def _modules() -> bytes:
+    return "\n".join(DISTRIBUTIONS.values()).encode()
 
 
 def _guest(api: "APIClient", recipe: Recipe, report: Reporter) -> None:

@@ -62,7 +62,7 @@ def load_guest(
 
 
 def _with_bytecode(guest: dict[str, bytes]) -> dict[str, bytes]:
-    files = {}
+    files: dict[str, bytes] = {}
     for name, source in guest.items():
         path = _FOLDER / name
         try:

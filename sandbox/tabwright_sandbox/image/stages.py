@@ -52,7 +52,7 @@ def run_stages(
     )
     output: deque[str] = deque(maxlen=40)
     leftovers: list[str] = []
-    step = ""
+    step = container = ""
     try:
         for event in events:
             if "error" in event:
@@ -60,6 +60,8 @@ def run_stages(
             for line in map(str.strip, _ESCAPES.sub("", event.get("stream", "")).splitlines()):
                 if line.startswith("Step "):
                     step = line
+                elif line.startswith("---> Running in "):
+                    container = line.split()[-1]
                 elif (made := re.fullmatch(r"---> ([0-9a-f]{12})", line)) and " FROM " not in step:
                     leftovers.append(made[1])
                 elif line and not line.startswith(_BUILDER_TALK):
@@ -70,8 +72,17 @@ def run_stages(
         # Hanging up makes the engine stop the build and remove its container.
         events.close()
         with contextlib.suppress(OSError):
+            if container:
+                _await_removal(api, container)
             for image in reversed(leftovers):  # Those that the tagged image rests on are refused.
                 remove_image(api, image)
+
+
+def _await_removal(api: "APIClient", container: str) -> None:
+    """Until a step's container has gone, the image under it cannot be removed."""
+    deadline = time.monotonic() + 5
+    while api.containers(all=True, filters={"id": container}) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _only(names: Sequence[str], labels: dict[str, str]) -> str:

@@ -39,7 +39,7 @@ def watch_axes() -> None:
     for name in ("pie", "hist", "bxp", "stackplot"):
         setattr(Axes, name, _recording(name, getattr(Axes, name)))
     for name in ("set_xlim", "set_ylim", "axis"):
-        setattr(Axes, name, _marking_limits(getattr(Axes, name)))
+        setattr(Axes, name, marking_limits(getattr(Axes, name)))
     bar_label, clear = Axes.bar_label, Axes.clear
 
     @functools.wraps(bar_label)
@@ -50,7 +50,7 @@ def watch_axes() -> None:
         return bar_label(*args, **kwargs)
 
     @functools.wraps(clear)
-    def clear_notes_too(self: Axes) -> None:
+    def clear_notes_too(self: Any) -> None:
         vars(self).pop("_tabwright_notes", None)
         clear(self)
 
@@ -82,7 +82,7 @@ def watch_heat_maps(matrix: ModuleType) -> None:
     matrix._HeatMapper.plot = plot_and_note
 
 
-def _marking_limits(method: Callable[..., Any]) -> Callable[..., Any]:
+def marking_limits(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def mark(*args: Any, **kwargs: Any) -> Limits:
         return Limits(method(*args, **kwargs))

@@ -17,14 +17,15 @@ def meaning(axis: Any, positions: Numbers, *, is_value: bool = False) -> "pd.Ind
     if not is_value:
         for places, labels in (_pandas_index(axis), _categories(axis)):
             if (nearest := _nearest(places, positions)) is not None:
-                return labels[nearest]
+                return labels.take(nearest)
     if (freq := getattr(axis, "freq", None)) is not None and not is_value:
         ordinals = np.rint(positions).astype(np.int64)
         if getattr(freq, "name", freq) == "B":
-            return pd.DatetimeIndex(np.busday_offset("1970-01-01", ordinals))
+            return pd.DatetimeIndex(np.busday_offset(np.datetime64("1970-01-01"), ordinals))
         return pd.PeriodIndex.from_ordinals(ordinals.tolist(), freq=freq)
     if is_date_axis(axis):
-        times = pd.Timestamp(dates.get_epoch()) + pd.to_timedelta(positions, unit="D").round("ms")
+        days_since_1970 = positions - dates.date2num(np.datetime64("1970-01-01"))  # type: ignore[no-untyped-call]
+        times = pd.DatetimeIndex(np.rint(days_since_1970 * 86_400_000).astype("datetime64[ms]"))
         zone = axis.get_units()
         return times.tz_localize("UTC").tz_convert(zone) if zone else times
     is_whole = np.all(np.abs(positions) < 2**53) and np.all(positions == np.rint(positions))
@@ -32,7 +33,7 @@ def meaning(axis: Any, positions: Numbers, *, is_value: bool = False) -> "pd.Ind
 
 
 def is_date_axis(axis: Any) -> bool:
-    kinds = (dates.DateConverter, dates.ConciseDateConverter, dates._SwitchableDateConverter)  # type: ignore[attr-defined]
+    kinds = (dates.DateConverter, dates.ConciseDateConverter, dates._SwitchableDateConverter)
     return isinstance(axis.get_converter(), kinds)
 
 

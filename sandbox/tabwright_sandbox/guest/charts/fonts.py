@@ -22,7 +22,7 @@ def skip_search(font_manager: ModuleType) -> None:
     source = Path(font_manager.__file__ or "").read_text(encoding="utf-8")
     if not (found := re.search(r"__version__ = '([\w.]+)'", source)):
         return
-    cache = {
+    cache: dict[str, object] = {
         "__class__": "FontManager",
         "_version": found[1],
         "_FontManager__default_weight": "normal",

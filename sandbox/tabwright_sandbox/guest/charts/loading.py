@@ -87,7 +87,9 @@ def _watch_seaborn(matrix: ModuleType) -> None:
     calls.watch_heat_maps(matrix)
 
 
-def _replace_show(pyplot: ModuleType) -> None:
+def _adapt_pyplot(pyplot: ModuleType) -> None:
+    from .calls import marking_limits
+
     def show(*args: object, **kwargs: object) -> None:
         """As in a notebook, the next plot starts a new figure. The shown ones are kept."""
         pyplot.close("all")
@@ -95,6 +97,8 @@ def _replace_show(pyplot: ModuleType) -> None:
     switch_backend = pyplot.switch_backend
     vars(pyplot).update(
         show=show,
+        xticks=marking_limits(pyplot.xticks),
+        yticks=marking_limits(pyplot.yticks),
         pause=lambda interval: None,
         waitforbuttonpress=lambda timeout=-1: None,
         switch_backend=lambda newbackend: switch_backend("agg"),
@@ -110,7 +114,7 @@ _AFTER: dict[str, _Hook] = {
     "matplotlib": _apply_style,
     "matplotlib.font_manager": fonts.register,
     "matplotlib.figure": _watch_figures,
-    "matplotlib.pyplot": _replace_show,
+    "matplotlib.pyplot": _adapt_pyplot,
     "pandas.plotting._matplotlib.core": _watch_pandas,
     "seaborn.matrix": _watch_seaborn,
 }

@@ -9,8 +9,8 @@ _ITEMS_LOOKED_AT = 8
 _LIBRARIES = ("matplotlib.", "mpl_toolkits.", "seaborn.")
 
 
-class Limits(tuple[float, ...]):
-    """What plt.ylim(0, 5) and plt.axis("equal") return, marked so as not to pass for an answer."""
+class Limits(tuple[object, ...]):
+    """What plt.ylim, plt.axis and plt.xticks return, marked so as not to pass for an answer."""
 
 
 def is_plotting_object(obj: object) -> bool:
@@ -28,11 +28,11 @@ def _holds_artist(obj: object, depth: int) -> bool:
         return obj.__name__ == "matplotlib.pyplot"
     items = _first_items(obj) if depth else []
     others = [item for item in items if not _holds_artist(item, depth - 1)]
-    # plt.hist and plt.xticks return arrays beside their artists; ax.set returns None among them.
+    # plt.hist returns arrays beside its artists; ax.set returns None among them.
     return len(others) < len(items) and all(
         item is None
         or (isinstance(item, list) and not item)
-        or (isinstance(item, np.ndarray | list) and isinstance(obj, tuple))
+        or (isinstance(item, np.ndarray) and isinstance(obj, tuple))
         for item in others
     )
 

@@ -97,8 +97,12 @@ def _last_periods(
 def _date_columns(variables: Mapping[str, Any]) -> Iterator[pd.DatetimeIndex]:
     frames = {id(one): one for one in variables.values() if isinstance(one, pd.DataFrame)}
     for frame in frames.values():
-        dated = [frame.iloc[:, n] for n, kind in enumerate(frame.dtypes) if kind.kind == "M"]
-        for column in [*dated, *([frame.index] if frame.index.dtype.kind == "M" else [])]:
+        dated: list[Any] = [
+            frame.iloc[:, n] for n, kind in enumerate(frame.dtypes) if kind.kind == "M"
+        ]
+        if frame.index.dtype.kind == "M":
+            dated.append(frame.index)
+        for column in dated:
             times = pd.DatetimeIndex(column).dropna().tz_localize(None)
             if len(days := times.normalize().unique().sort_values()) > 2:
                 yield days

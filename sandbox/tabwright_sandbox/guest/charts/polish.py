@@ -72,7 +72,7 @@ def _contrast_on_slices(ax: Any) -> None:
 def _spell_out_cells(ax: Any) -> None:
     """seaborn writes a heat map's 1234 as 1.2e+03."""
     for mesh in (one for one in ax.collections if isinstance(one, QuadMesh)):
-        cells = mesh.get_array()
+        cells: Any = mesh.get_array()
         for text in ax.texts if cells is not None and cells.ndim == 2 else ():
             column, row = map(int, text.get_position())
             is_inside = 0 <= row < cells.shape[0] and 0 <= column < cells.shape[1]

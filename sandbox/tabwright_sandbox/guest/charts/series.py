@@ -107,7 +107,7 @@ def _points(ax: Any) -> Iterator[Series]:
     for cloud in ax.collections:
         if not isinstance(cloud, PathCollection):
             continue
-        points = np.ma.filled(np.ma.asarray(cloud.get_offsets(), float), np.nan)
+        points: Numbers = np.ma.filled(np.ma.asarray(cloud.get_offsets(), float), np.nan)
         shown = np.isfinite(points).all(axis=1)
         colours = np.asarray(cloud.get_facecolor())
         groups = {name_of(ax, cloud, colours[0] if len(colours) == 1 else "none"): shown}
