@@ -42,9 +42,9 @@ def profile_table(frame: pd.DataFrame, arrow: pa.Table) -> Profile:
     for (name, dtype), data in zip(frame.dtypes.items(), arrow.columns, strict=True):
         column, texts = _profile_column(str(name), str(dtype), data)
         columns.append(column)
-        if texts is not None:
-            values[column.name] = [text for text in texts if len(text) <= LONGEST_CELL]
-        notes += _column_notes(column, values.get(column.name, []))
+        if texts is not None and (column.longest or 0) <= LONGEST_CELL:
+            values[column.name] = texts
+        notes += _column_notes(column, texts or [])
     duplicates = _duplicate_rows(frame, columns)
     if duplicates:
         message = f"Rows that repeat an earlier row exactly: {duplicates:,}. They were kept."

@@ -55,7 +55,7 @@ def read_delimited(blob: Blob, encoding: Encoding, settings: Settings) -> Recipe
         reader.as_text, recipe.notes = set(reader.names), notes
         reader.read()
         drop_other_rows(recipe, after_gap)
-    drop_unnamed_empty_columns(recipe, numbered=header.start == header.end)
+    drop_unnamed_empty_columns(recipe, numbered=header.start == header.end, inner=False)
     _note_ragged_rows(recipe, reader.names[len(header.names) :], rows[header.end :], tail, dialect)
     if reader.keeps_na:
         others = [n for n, c in recipe.frame.items() if c.dtype == "str" and (c == "NA").any()]

@@ -74,7 +74,8 @@ def find_dialect(text: str, sep: str | None) -> Dialect:
         return _rare_dialect(text) or _single_column(text)
     (best, dialect), *others = scored
     lines = text[:20_000].splitlines()[:ROWS]
-    if dialect.sep == "," and "," not in lines[0] and kind_of(lines[0]) == "text":
+    is_lone_name = len(dialect.first_rows(text, 1)[0]) == 1 and kind_of(lines[0]) == "text"
+    if dialect.sep == "," and is_lone_name:
         if all(GROUPED_NUMBER.fullmatch(line) for line in lines[1:-1] or lines[1:] if line):
             return Dialect(";", doubt="It was read as one column of numbers with commas in them.")
         if not all(re.search(r",\S|^[^,]*$", line) for line in lines) and "" not in lines[:5]:

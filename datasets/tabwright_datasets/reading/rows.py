@@ -55,13 +55,16 @@ def drop_other_rows(recipe: Recipe, after_gap: Collection[str] = ()) -> bool:
     return len(recipe.frame) < before
 
 
-def drop_unnamed_empty_columns(recipe: Recipe, numbered: bool = False) -> None:
-    """Trailing separators and spacer columns leave these behind."""
+def drop_unnamed_empty_columns(recipe: Recipe, numbered: bool, inner: bool) -> None:
+    """Trailing separators and margins leave these; `inner` takes spacer columns too."""
     frame = recipe.frame
     names = [str(name) for name in frame.columns if re.fullmatch(r"Unnamed: \d+", str(name))]
     if numbered:
         names = [str(frame.columns[0]), str(frame.columns[-1])]
     empty = [name for name in dict.fromkeys(names) if frame[name].isna().all()]
+    if not inner:
+        kept = [i for i, name in enumerate(frame.columns) if name not in empty] or [0]
+        empty = [name for name in empty if name not in frame.columns[kept[0] : kept[-1]]]
     if empty and len(frame) and len(empty) < frame.shape[1]:
         recipe.assign(f"{TABLE}.drop(columns={empty!r})")
         message = f"Columns with no name or values were left out: {len(empty)}."
@@ -193,7 +196,8 @@ def _drop_subtotals(recipe: Recipe) -> None:
         blocks = list(zip([0, *(end + 1 for end in ends)], ends, strict=False))[:20]
         if len(ends) > 1 and all(_summed_columns(frame.iloc[a : b + 1])[0] for a, b in blocks):
             recipe.assign(f"{TABLE}[~({test})]")
-            recipe.note(None, "dropped", f"Rows of subtotals were left out: {len(ends):,}.")
+            message = f"Rows of subtotals were left out: {len(ends):,}."
+            recipe.note(None, "dropped", message, message)
             return
         labels = recipe.evaluate(text).iloc[:-1]
         words = rf"(?i)(?:{TOTAL_WORDS}|sub-?total|小[计計])[:：]?"
@@ -241,7 +245,8 @@ def _drop_total(recipe: Recipe) -> None:
             name = str(frame.columns[label])
             recipe.assign(f"{TABLE}[{column_code(name)} != {frame.iloc[-1, label]!r}]")
         below = f" and the {extra} below it were" if extra else " was"
-        recipe.note(None, "dropped", f"The row of totals{below} left out: {show(last)}.")
+        summary = f"The file's row of totals{below} left out"
+        recipe.note(None, "dropped", f"{summary}: {show(last)}.", f"{summary}.")
         if numeric and not matches:
             summary = "The row of totals is not the sum of the rows above it; some may be missing."
             recipe.note(None, "totals", summary, summary)

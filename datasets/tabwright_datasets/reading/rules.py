@@ -96,5 +96,6 @@ def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
     outside = column[column < limit if bound == "min" else column > limit]
     if len(outside):
         side = "below" if bound == "min" else "above"
-        summary = f"Rows {side} the dictionary's {bound} of {given}: {len(outside):,}"
-        recipe.note(name, "check", f"{summary}, such as {outside.iloc[0]}.", f"{summary}.")
+        summary = f"Rows {side} the dictionary's {bound}: {len(outside):,}."
+        message = f"{summary} The {bound} is {given}; the first such value is {outside.iloc[0]}."
+        recipe.note(name, "check", message, summary)

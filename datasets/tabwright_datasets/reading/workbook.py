@@ -120,7 +120,7 @@ def _read_sheet(blob: Blob, sheet: calamine.CalamineSheet, settings: Settings) -
     if list(recipe.frame.columns) != names:
         recipe.assign(f"{TABLE}.set_axis({names!r}, axis=1)")
     _fill_merged(recipe, sheet, header.end)
-    drop_unnamed_empty_columns(recipe, numbered=header.start == header.end)
+    drop_unnamed_empty_columns(recipe, numbered=header.start == header.end, inner=True)
     drop_other_rows(recipe)
     settle_types(recipe, settings)
     blank_markers(recipe)

@@ -1,0 +1,175 @@
+"""Single facts as text. Whatever a cell holds passes the sharing rule here."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from ..spelling import fold
+from ..table import Cell, Column, Dataset, Join, Note, Table
+
+Share = Literal["schema", "stats", "samples"]
+
+LONGEST_NAME = 200
+FEWEST_FOR_STATS = 10
+MARKUP = re.compile(r"<(?=[/|!?A-Za-z])|`|~(?=~~)")
+URGENT_NOTES = ("ambiguous", "check", "totals", "sentinel")
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """How much is said of each column."""
+
+    # A column with no more values than this has them all listed.
+    listed: int
+    examples: int
+    width: int
+    sample_rows: int = 0
+    ranges: bool = True
+    all_notes: bool = True
+
+
+def escaped(text: str) -> str:
+    return MARKUP.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def literal(value: Cell, width: int = LONGEST_NAME) -> str:
+    """A Python literal on one line. An ellipsis after it means that it was cut."""
+    if isinstance(value, float):
+        return repr(value) if len(repr(value)) <= 10 else repr(float(f"{value:.7g}"))
+    if isinstance(value, str):
+        return escaped(repr(value[:width])) + "…" * (len(value) > width)
+    return repr(value)
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.4g}")
+
+
+class Facts:
+    def __init__(self, dataset: Dataset, share: Share, hidden: Collection[str]) -> None:
+        self.dataset = dataset
+        self.share = share
+        self.hidden = set(map(fold, [hidden] if isinstance(hidden, str) else hidden))
+        self.notes: dict[tuple[str, str | None], list[Note]] = {}
+        for table in dataset.tables:
+            for note in table.notes:
+                self.notes.setdefault((table.name, note.column), []).append(note)
+
+    def share_of(self, table: Table, column: Column) -> Share:
+        if not self.hidden:
+            return self.share
+        owners = ["", f"{table.name}.", *["df."] * (table is self.dataset.tables[0])]
+        # A repeated name was numbered on reading; hiding it hides every copy.
+        names = (column.name, re.sub(r"\.\d+$", "", column.name))
+        is_hidden = any(fold(owner + name) in self.hidden for owner in owners for name in names)
+        return "schema" if is_hidden else self.share
+
+    def meaning(self, table: Table, column: str | None) -> str | None:
+        return self.dataset.dictionary.meanings.get((table.name, column))
+
+    def note_texts(self, table: Table, column: str | None, detail: Detail) -> list[str]:
+        notes = self.notes.get((table.name, column), [])
+        texts = [
+            note.summary
+            for note in notes
+            if note.summary and (detail.all_notes or note.kind in URGENT_NOTES)
+        ]
+        return [escaped(text.rstrip(".")) for text in dict.fromkeys(texts)]
+
+    def heading(self, table: Table, detail: Detail) -> str:
+        alias = " (also df)" if table is self.dataset.tables[0] and table.name != "df" else ""
+        parts = [f"{table.name}{alias}: {table.rows} rows, {len(table.columns)} columns"]
+        if table.duplicate_rows:
+            parts.append(f"duplicate rows: {table.duplicate_rows}")
+        if meaning := self.meaning(table, None):
+            parts.append(f"means {literal(meaning, 4 * detail.width + 100)}")
+        return "; ".join(parts + self.note_texts(table, None, detail)[:4])
+
+    def dtype(self, column: Column) -> str:
+        return escaped(repr(column.dtype[:60])[1:-1])
+
+    def values_shown(self, table: Table, column: Column, detail: Detail) -> list[Cell]:
+        if self.share_of(table, column) != "samples" or column.type not in ("text", "number"):
+            return []
+        listed = detail.listed if column.type == "text" else min(detail.listed, 5)
+        is_long = (column.longest or 0) > 3 * detail.width
+        if column.distinct is not None and column.distinct <= listed and not is_long:
+            is_category = column.type == "text" or column.distinct * 2 <= table.rows
+            return [value for value, _ in column.frequent] if is_category else []
+        count = min(detail.examples, 1 if is_long else 2 if column.unique else detail.examples)
+        return [value for value, _ in column.frequent[:count]] if column.type == "text" else []
+
+    def column_line(self, table: Table, column: Column, detail: Detail) -> str:
+        share = self.share_of(table, column)
+        parts = [f"{literal(column.name)} {self.dtype(column)}"]
+        if column.dtype == "object" and column.type == "boolean":
+            parts.append("booleans")
+        if column.missing:
+            parts.append(
+                "all missing" if column.missing == table.rows else f"{column.missing} missing"
+            )
+        if column.unique and table.rows > 5:
+            parts.append("unique")
+        if share == "samples":
+            parts += self._values(table, column, detail)
+        elif share == "stats" and detail.ranges:
+            parts += _aggregates(table, column)
+        line = ", ".join(parts)
+        if meaning := self.meaning(table, column.name):
+            line += f"; means {literal(meaning, 4 * detail.width + 60)}"
+        notes = self.note_texts(table, column.name, detail)
+        if share == "samples" and column.sentinels:
+            codes = ", ".join(f"{literal(code)} in {n} rows" for code, n in column.sentinels)
+            notes = [text.replace("a likely code", f"{codes}: a likely code") for text in notes]
+        return "; ".join([line, *notes[:3]])
+
+    def _values(self, table: Table, column: Column, detail: Detail) -> list[str]:
+        values = self.values_shown(table, column, detail)
+        if column.type == "number":
+            values.sort(key=lambda value: float(value or 0))
+        shown = " ".join(literal(value, detail.width) for value in values)
+        if values and len(values) == column.distinct:
+            return [f"values {shown}"]
+        if column.type == "text" and column.distinct != 0:
+            count = [] if column.unique or not column.distinct else [f"{column.distinct} distinct"]
+            return count + ([f"e.g. {shown}"] if values else [])
+        if column.minimum is None or not detail.ranges:
+            return []
+        return [f"{literal(column.minimum)} to {literal(column.maximum)}"]
+
+    def sample_lines(self, table: Table, detail: Detail) -> list[str]:
+        columns = table.columns
+        shared = [i for i, c in enumerate(columns) if self.share_of(table, c) == "samples"]
+        rows = table.sample[: detail.sample_rows]
+        if not shared or not rows or len(columns) > 40:
+            return []
+        lines = ["sample rows:" if len(shared) == len(columns) else "sample rows (_ is private):"]
+        for row in rows:
+            cells = (literal(c, detail.width) if i in shared else "_" for i, c in enumerate(row))
+            lines.append(", ".join(cells))
+        return lines
+
+    def join_line(self, join: Join) -> str:
+        left = f"{join.left}[{literal(join.left_column)}]"
+        line = f"join {left} = {join.right}[{literal(join.right_column)}]: {join.cardinality}"
+        if join.unmatched_rows:
+            line += f", {join.unmatched_rows} rows of {join.left} have no match"
+        return line if join.same_type else f"{line}, one is text and the other numbers"
+
+    def dictionary_lines(self) -> list[str]:
+        known = self.dataset.dictionary
+        terms = [f"term {literal(k)} means {literal(v, 600)}" for k, v in known.terms.items()]
+        return terms + [f"user's note {literal(note, 600)}" for note in known.notes]
+
+
+def _aggregates(table: Table, column: Column) -> list[str]:
+    parts = [f"{column.distinct} distinct"] if column.distinct and not column.unique else []
+    is_varied = table.rows - column.missing >= FEWEST_FOR_STATS and (column.distinct or 0) > 2
+    if not is_varied or column.mean is None or column.std is None:
+        return parts
+    cells = {column.minimum, column.maximum, column.median, *(v for v, _ in column.frequent)}
+    for label, number in (("mean", column.mean), ("sd", column.std)):
+        if cells.isdisjoint((number, _rounded(number))):
+            parts.append(f"{label} {_rounded(number):g}")
+    return parts
