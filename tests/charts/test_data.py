@@ -10,6 +10,10 @@ DATED = {"x": list(pd.to_datetime(["2024-01-31", "2024-02-29", "2024-03-31"])), 
 CASES = {
     "pandas bars": (WIDE + "t.plot.bar()", BY_REGION),
     "stacked sideways": (WIDE + "t.plot.barh(stacked=True)", BY_REGION),
+    "stacked fractions": (
+        "plt.bar(['x'], [0.7], label='a'); plt.bar(['x'], [0.1], bottom=0.7, label='b')",
+        {"category": ["x"], "a": [0.7], "b": [0.1]},
+    ),
     "pandas lines over names": (WIDE + "t.plot()", BY_REGION),
     "seaborn hue": (LONG + "sns.barplot(t, x='region', y='value', hue='variable')", BY_REGION),
     "seaborn lines": (LONG + "sns.lineplot(t, x='region', y='value', hue='variable')", BY_REGION),

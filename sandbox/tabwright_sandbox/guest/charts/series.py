@@ -77,6 +77,8 @@ def _bars(ax: Any, taken: set[Any]) -> Iterator[Series]:
         else:
             place_axis, value_axis = ax.xaxis, ax.yaxis
             starts, bases, widths, values = boxes.T
+        if bases.any():  # matplotlib adds the base and takes it off again, which leaves noise.
+            values = np.array([float(f"{value:.12g}") for value in values])
         places = np.round(starts + widths / 2, 9)
         touch = len(bars) > 1 and np.allclose(np.diff(starts), widths[:-1], rtol=1e-6, atol=0)
         # Bars one unit wide on whole numbers are of those numbers, not of ranges.
