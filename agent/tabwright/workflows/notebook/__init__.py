@@ -1,0 +1,1 @@
+"""From answers to a document whose cells have been rerun."""

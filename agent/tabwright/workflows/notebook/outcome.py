@@ -1,0 +1,31 @@
+"""What came of writing a notebook."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tabwright.types.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    path: Path | None
+    """None when there was nothing to write. `run.solution.reason` then says why."""
+    matched: bool
+    """Every cell ran again in a fresh kernel, and gave the same value."""
+    differences: tuple[str, ...]
+    not_done: tuple[str, ...]
+    findings: tuple[str, ...]
+    data_files: tuple[Path, ...]
+    """Parquet copies beside it, of data that came from no file."""
+    run: Run
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "path": str(self.path) if self.path else None,
+            "matched": self.matched,
+            "differences": list(self.differences),
+            "not_done": list(self.not_done),
+            "findings": list(self.findings),
+            "data_files": list(map(str, self.data_files)),
+        }
