@@ -55,15 +55,15 @@ def write_sheet(
     room = MAX_ROWS - top - 1
     sheets = []
     for start in range(0, max(len(frame), 1), room):
-        sheet = workbook.add_worksheet(_sheet_name(workbook, name))
+        sheet = workbook.add_worksheet(sheet_name(workbook, name))
         for row, (text, style) in enumerate(heading):
-            _write_text(sheet, row, 0, text, formats[style])
+            write_text(sheet, row, 0, text, formats[style])
         _write_table(sheet, top, frame.iloc[start : start + room], formats)
         sheets.append(sheet)
     return sheets[0]
 
 
-def _sheet_name(workbook: Any, wanted: str) -> str:
+def sheet_name(workbook: Any, wanted: str) -> str:
     taken = {sheet.name.lower() for sheet in workbook.worksheets()} | {"history"}
     clean = " ".join(re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", wanted).split())
     name, number = _shortened(clean, 31), 1
@@ -85,7 +85,7 @@ def _write_table(sheet: Any, top: int, frame: "pd.DataFrame", formats: dict[str,
         width = max(map(_width, cells[:_WIDTH_SAMPLE] + cells[-_WIDTH_SAMPLE:]), default=0)
         # The filter's button takes room in the header.
         sheet.set_column(place, place, min(max(width, _width(str(label)) + 2) + 2, _MAX_WIDTH))
-        _write_text(sheet, top, place, str(label), formats["header"])
+        write_text(sheet, top, place, str(label), formats["header"])
         columns.append(cells)
         styles.append(_column_style(cells))
     # Row by row, as a workbook in constant-memory mode needs.
@@ -114,7 +114,7 @@ def _write_cell(
     sheet: Any, row: int, place: int, cell: Any, style: str, formats: dict[str, Any]
 ) -> None:
     if isinstance(cell, str):
-        _write_text(sheet, row, place, cell, None)
+        write_text(sheet, row, place, cell, None)
     elif isinstance(cell, bool):
         sheet.write_boolean(row, place, cell)
     elif isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS:
@@ -153,10 +153,10 @@ def _write_other(sheet: Any, row: int, place: int, cell: Any) -> None:
         sheet.write_number(row, place, shown)
     else:
         text = shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)
-        _write_text(sheet, row, place, text, None)
+        write_text(sheet, row, place, text, None)
 
 
-def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
+def write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
     if len(text.encode("utf-16-le")) // 2 > MAX_CELL_CHARACTERS:
         raise InputError(
             f"The cell in row {row + 1}, column {place + 1} is longer than Excel's "

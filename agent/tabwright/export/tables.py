@@ -91,13 +91,13 @@ def _save_workbook(value: Value, path: Path) -> None:
     options = {"constant_memory": True, "use_zip64": True}
     try:
         with xlsxwriter.Workbook(str(path), options) as workbook:
-            for name, frame in _sheets(value):
+            for name, frame in sheets_of(value):
                 write_sheet(workbook, name, frame)
     except FileCreateError as error:
         raise error.args[0] from error
 
 
-def _sheets(value: Value) -> "list[tuple[str, pd.DataFrame]]":
+def sheets_of(value: Value) -> "list[tuple[str, pd.DataFrame]]":
     """Each table in a list or record gets a sheet of its own, after one for the other parts."""
     import pandas as pd
 
