@@ -78,6 +78,7 @@ def watch_heat_maps(matrix: ModuleType) -> None:
     def plot_and_note(self: Any, ax: Any, *args: Any, **kwargs: Any) -> None:
         notes(ax).grid = self.data.index.to_flat_index(), self.data.columns.to_flat_index()
         plot(self, ax, *args, **kwargs)
+        ax.tick_params(axis="y", labelrotation=0)  # seaborn lays short labels on their side.
 
     matrix._HeatMapper.plot = plot_and_note
 

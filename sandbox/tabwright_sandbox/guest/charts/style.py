@@ -31,7 +31,7 @@ STYLE: dict[str, object] = {
     "ytick.labelcolor": "#333333",
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
-    "legend.edgecolor": "none",
+    "legend.edgecolor": "#DDDDDD",
     "legend.framealpha": 0.85,
     "date.converter": "concise",
     "image.cmap": "viridis",
