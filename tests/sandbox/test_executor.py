@@ -132,6 +132,13 @@ def test_define_and_a_million_rows(either_sandbox):
     pd.testing.assert_frame_equal(execution.value.to_python(), frame)
 
 
+def test_a_fresh_kernel_has_loaded_nothing_slow(start_sandbox):
+    slow = {"IPython", "jupyter_client.manager", "matplotlib", "scipy.stats"}
+    with start_sandbox("local") as sandbox:
+        execution = sandbox.kernel({}).run("import sys\nlist(sys.modules)", timeout=60)
+    assert not slow & set(execution.value.to_json())
+
+
 def test_a_table_named_df_keeps_the_name(local_sandbox, orders, write_table):
     tables = {**orders, "df": write_table(pd.DataFrame({"n": [1]}))}
     with local_sandbox.kernel(tables) as kernel:

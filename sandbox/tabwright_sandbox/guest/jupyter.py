@@ -15,18 +15,20 @@ __all__ = ["Kernel", "Session"]
 @contextlib.contextmanager
 def _left_empty(*packages: str) -> Iterator[None]:
     """Afterwards the packages are forgotten, so that a later import gets the whole of them."""
-    specs = [importlib.util.find_spec(name) for name in packages if name not in sys.modules]
-    empty = {spec.name: importlib.util.module_from_spec(spec) for spec in specs if spec}
-    sys.modules.update(empty)
+    empty = []
     try:
+        for name in packages:
+            if name not in sys.modules and (spec := importlib.util.find_spec(name)):
+                sys.modules[name] = importlib.util.module_from_spec(spec)
+                empty.append(name)
         yield
     finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] in empty]:
+        for name in empty:
             del sys.modules[name]
 
 
 try:
-    with _left_empty("IPython", "ipykernel", "jupyter_client"):
+    with _left_empty("IPython", "IPython.core", "ipykernel", "jupyter_client"):
         from ipykernel.kernelbase import Kernel
         from jupyter_client.session import Session
 except (ImportError, AttributeError):

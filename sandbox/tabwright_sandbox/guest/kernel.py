@@ -47,6 +47,8 @@ class AnalysisKernel(Kernel):
     banner = ""
     # A plain socket, since there is no event loop.
     shell_stream: Any = AnyTrait()
+    # The inherited trait would import IPython.
+    profile_dir: Any = AnyTrait()
     executor: Executor
 
     async def do_execute(  # type: ignore[override]
