@@ -24,21 +24,15 @@ SETS = ("dabench", "databench", "wtq")
 # Prompts are tuned on "tune" and never on "report". Each takes a table's first questions.
 SAMPLES = {
     "report": {
-        "auto-mpg.csv": 8,
         "Credit.csv": 6,
-        "073_Med_Cost.csv": 18,
-        "074_Lift.csv": 18,
-        "079_Coffee.csv": 18,
-        **dict.fromkeys(
-            ("203-493.csv", "204-857.csv", "204-892.csv", "204-407.csv", "203-96.csv"), 6
-        ),
+        "073_Med_Cost.csv": 32,
+        "074_Lift.csv": 32,
+        "203-493.csv": 6,
+        "204-857.csv": 5,
+        "204-892.csv": 5,
+        "204-407.csv": 4,
     },
-    "tune": {
-        "microsoft.csv": 3,
-        "075_Mortality.csv": 10,
-        "077_Gestational.csv": 10,
-        **dict.fromkeys(("203-21.csv", "203-508.csv"), 4),
-    },
+    "tune": {"077_Gestational.csv": 14, "203-21.csv": 4},
 }
 
 

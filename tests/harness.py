@@ -13,6 +13,7 @@ import pytest
 from loopback import LoopbackModel
 
 SAMPLES = Path(__file__).parents[1] / "datasets" / "samples"
+TOTAL = "result = df['amount'].sum()"
 SALES = """region,product,amount,day
 North,tea,10,2025-01-05
 North,pot,30,2025-02-11
@@ -24,6 +25,19 @@ East,tea,50,2025-03-30
 
 def reply(code, prose="I read it plainly."):
     return f"{prose}\n```python\n{code}\n```"
+
+
+def outcomes(answer):
+    return [attempt.outcome for attempt in answer.attempts]
+
+
+def last_message(model, request=-1):
+    content = model.requests[request]["messages"][-1]["content"]
+    return content if isinstance(content, str) else content[0]["text"]
+
+
+def kinds(answer):
+    return [warning.kind for warning in answer.warnings]
 
 
 def wait_until(condition, seconds=30):

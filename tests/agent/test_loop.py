@@ -1,19 +1,12 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
 import pytest
 
 import tabwright
-from harness import reply
+from harness import TOTAL, last_message, outcomes, reply
 from loopback import CutOff, Failure, Refusal
-
-TOTAL = "result = df['amount'].sum()"
-
-
-def outcomes(answer):
-    return [attempt.outcome for attempt in answer.attempts]
-
-
-def last_message(model, request=-1):
-    content = model.requests[request]["messages"][-1]["content"]
-    return content if isinstance(content, str) else content[0]["text"]
 
 
 def test_a_sound_first_attempt_costs_one_call(model, sales):
@@ -164,14 +157,10 @@ def test_a_short_context_gets_a_smaller_prompt(model, sales):
 
 
 def test_the_prompt_has_versions_date_and_profile(model, sales):
-    from datetime import date
-
-    import pandas
-
     model.replies = [reply(TOTAL)]
     tabwright.ask(sales, "总额是多少？")
     for expected in (
-        pandas.__version__,
+        pd.__version__,
         date.today().isoformat(),
         "amount",
         "North",
@@ -181,9 +170,6 @@ def test_the_prompt_has_versions_date_and_profile(model, sales):
 
 
 def test_a_wide_table_keeps_the_named_column_within_the_budget(model):
-    import numpy as np
-    import pandas as pd
-
     wide = pd.DataFrame(np.arange(3000.0).reshape(3, 1000)).add_prefix("sensor_")
     model.replies = [reply("result = df['sensor_587'].mean()")]
     assert tabwright.ask(wide, "What is the mean of sensor_587?").value == 1587

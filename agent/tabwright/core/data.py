@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.types.errors import InputError
 from tabwright.types.events import Listener, reporters
@@ -14,8 +14,8 @@ from tabwright_datasets import DataError, Dataset, ReadOptions, load
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Source: TypeAlias = "str | os.PathLike[str] | DataFrame"
-Data: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
+Source: TypeAlias = Union[str, os.PathLike[str], "DataFrame"]
+Data: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 READING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "reading")
 # The libraries, and room for one working copy of the data.

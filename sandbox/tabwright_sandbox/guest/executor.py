@@ -144,7 +144,11 @@ class Executor:
             value = result
         elif value is None:
             return _NOTHING
-        return _NOTHING if charts.is_plotting_object(value) else value
+        if charts.is_plotting_object(value):
+            return _NOTHING
+        # A follow-up finds the last answer there, however the code gave it.
+        namespace["result"] = value
+        return value
 
     def _cannot_answer(self, reason: object = "") -> NoReturn:
         self._end("cannot_answer", reason)

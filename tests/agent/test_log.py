@@ -1,0 +1,111 @@
+import json
+import os
+import signal
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from harness import TOTAL, reply, start, wait_until
+from loopback import KEY, Failure
+from tabwright.store import Store, database
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+def executions(home):
+    try:
+        with closing(sqlite3.connect(f"file:{home}/log.sqlite?mode=ro", uri=True)) as connection:
+            return connection.execute("SELECT code FROM executions").fetchall()
+    except sqlite3.Error:
+        return []
+
+
+def test_every_call_and_execution_is_logged_listed_searched_and_exported(cli, model, sales, home):
+    model.replies = [reply("import os"), reply(f"print('hi')\n{TOTAL}", "Gross."), reply("len(df)")]
+    asked = cli("ask", sales, "总额是多少？", "--json").json
+    cli("ask", sales, "How many?")
+
+    logged = cli("log", asked["id"], "--json").json
+    assert logged.items() >= asked.items()
+    rejected, accepted = logged["executions"]
+    assert (rejected["outcome"], len(rejected["scan"])) == ("rejected", 1)
+    assert (accepted["stdout"], accepted["assumptions"]) == ("hi\n", "Gross.")
+    assert accepted["fingerprint"] == asked["fingerprint"]
+    assert sum(call["input_tokens"] for call in logged["calls"]) == asked["usage"]["input_tokens"]
+
+    assert all(text in cli("log").out for text in ("总额是多少？", "How many?", "sales.csv"))
+    for search in ("总额", "IMPORT OS"):
+        assert [run["id"] for run in cli("log", "--search", search, "--json").json["runs"]] == [
+            asked["id"]
+        ]
+    assert "Attempt 1: rejected" in cli("log", asked["id"]).out
+    exported = [json.loads(line) for line in cli("log", "--export", "-").out.splitlines()]
+    assert [record["value"] for record in exported] == [115, 5]
+    assert cli("log", "nothing").status == 2
+
+
+def test_the_log_is_private_and_holds_no_key(cli, model, sales, home):
+    model.replies = [Failure(401, f"bad key {KEY}")]
+    done = cli("ask", sales, "Total?", "--json")
+    assert (done.status, done.json["state"], done.err.count("\n")) == (3, "unavailable", 1)
+    assert stat.S_IMODE(home.stat().st_mode) == 0o700
+    for file in home.glob("log.sqlite*"):
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        assert KEY.encode() not in file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("sent", "state", "status"),
+    [(signal.SIGINT, "interrupted", 130), (signal.SIGKILL, "killed", -9)],
+)
+def test_a_stopped_execution_leaves_a_readable_record(sent, state, status, cli, model, sales, home):
+    model.replies = [reply("while True: pass")]
+    with start("ask", sales, "Spin.", "--timeout", 60) as process:
+        wait_until(lambda: executions(home))
+        process.send_signal(sent)
+        assert process.wait(20) == status
+        assert "Traceback" not in process.stderr.read()
+    logged = cli("log", "last", "--json").json
+    assert (logged["status"], logged["state"], logged["usage"]["calls"]) == ("failed", state, 1)
+    assert [attempt["code"] for attempt in logged["attempts"]] == ["while True: pass"]
+
+
+def test_ctrl_c_ends_a_model_call_and_is_logged(cli, model, sales, home):
+    model.delay = 60
+    with start("ask", sales, "Wait.") as process:
+        wait_until(lambda: model.requests)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    assert cli("log", "last", "--json").json["calls"][0]["error"] == "Interrupted."
+
+
+def test_many_processes_share_a_new_log(cli, sales, home, tmp_path):
+    (tmp_path / "s.py").write_text(TOTAL)
+    processes = [start("run", "s.py", sales) for _ in range(4)]
+    assert [(process.communicate()[1], process.returncode) for process in processes] == [
+        ("", 0)
+    ] * 4
+    assert len(cli("log", "--json").json["runs"]) == 4
+
+
+def test_migrations_run_once_and_a_newer_log_is_refused(cli, home, monkeypatch):
+    Store(home / "log.sqlite")
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, ["CREATE TABLE later (x)"]])
+        for _ in range(2):
+            assert database.Database(home / "log.sqlite").read("SELECT * FROM later") == []
+    done = cli("log")
+    assert (done.status, "newer tabwright" in done.err) == (3, True)
+
+
+def test_a_damaged_log_is_an_error_and_is_left_alone(cli, home):
+    home.mkdir()
+    (home / "log.sqlite").write_bytes(junk := os.urandom(5000))
+    assert cli("log").status == 3
+    assert (home / "log.sqlite").read_bytes() == junk
