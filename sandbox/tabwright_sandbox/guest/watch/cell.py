@@ -23,6 +23,7 @@ MAX_CONCERNS = 8
 KEPT_CELLS = 3_000_000
 """How much is held, over a kernel's life, so that a later cell can list an earlier step's rows."""
 
+_IGNORE_ALL = ("ignore", None, Warning, None, 0)
 _INSPECTORS: dict[str, list[Callable[..., Any]]] = {}
 for _check in CHECKS:
     for _name in getattr(_check, "OPERATIONS", ()):
@@ -59,13 +60,13 @@ class Watch:
         """The watcher's own faults and warnings are none of the code's."""
         # Unlike catch_warnings, this does not make Python forget which warnings it has shown.
         filters: Any = warnings.filters
-        filters.insert(0, ("ignore", None, Warning, None, 0))
+        filters.insert(0, _IGNORE_ALL)
         try:
             yield
         except Exception as error:
             self.recorder.fault(error)
         finally:
-            del filters[0]
+            filters.remove(_IGNORE_ALL)
 
     def _inspect(self, op: Op) -> None:
         if op.table is None:

@@ -21,7 +21,7 @@ class Context:
     def loaded(self, op: Op, column: Any = None) -> Any:
         """The column as it was loaded, from the operation's own table or one joined to it."""
         column = op.column if column is None else column
-        for name in (op.table, *self.tables):
+        for name in (op.table or "", *self.tables):
             if name in self.tables and column in self.tables[name].columns:
                 found = self.tables[name][column]
                 return found if isinstance(found, pd.Series) else None

@@ -12,14 +12,14 @@ from typing import Any
 
 import pandas as pd
 
-from .graph import ARRAYS, CONTAINERS, FRAMES, GROUPED, SCALARS, Op, Site
+from .graph import CONTAINERS, FRAMES, SCALARS, Op, Site
 from .lineage import inherit
+from .variables import TRACKED, Variables
 
 RECORDER = "__tabwright__"
 WATCHED_PASSES = 12
-_TRACKED = (*ARRAYS, *GROUPED)
 # Holding anything else, such as an open file, could delay its clean-up.
-_HELD = (*_TRACKED, *CONTAINERS, *SCALARS, types.ModuleType, pd.Grouper, pd.NamedAgg)
+_HELD = (*TRACKED, *CONTAINERS, *SCALARS, types.ModuleType, pd.Grouper, pd.NamedAgg)
 
 
 class _Open:
@@ -41,11 +41,10 @@ def _harmless(method: Callable[["Recorder", Site], object]) -> Callable[["Record
     return guarded
 
 
-class Recorder(_Open):
+class Recorder(Variables, _Open):
     def __init__(self, namespace: dict[str, Any], inspect: Callable[[Op], None]) -> None:
-        self.namespace = namespace
+        super().__init__(namespace)
         self.sites: list[Site] = []
-        self.variables: dict[str, Op] = {}
         self.thread: int | None = None
         self.cell = 0
         self.faults: list[str] = []
@@ -54,11 +53,9 @@ class Recorder(_Open):
         self.errors: dict[Site, dict[tuple[str, str], int]] = {}
         self.last_expression: Op | None = None
         self._inspect = inspect
-        self._objects: dict[int, Op] = {}
         self._gates: dict[Site, str] = {}
         self._bodies: dict[Site, list[Op]] = {}
         self._holding: set[Site] = set()
-        self._latest: Op | None = None
 
     def register(self, site: Site) -> int:
         self.sites.append(site)
@@ -86,19 +83,6 @@ class Recorder(_Open):
             import traceback
 
             self.faults.append("".join(traceback.format_exception(error)))
-
-    def track(self, op: Op, value: Any) -> None:
-        if isinstance(value, _TRACKED):
-            key, objects = id(value), self._objects
-            op.reference = weakref.ref(value, lambda _: objects.pop(key, None))
-            objects[key] = op
-
-    def known(self, value: Any) -> Op | None:
-        op = self._objects.get(id(value))
-        return op if op and op.reference and op.reference() is value else None
-
-    def variable(self, key: str) -> Op | None:
-        return self.known(self.namespace.get(key)) or self.variables.get(key)
 
     def see(self, number: int, value: Any) -> Any:
         if self.thread == threading.get_ident():
@@ -151,7 +135,7 @@ class Recorder(_Open):
     def stored(self, site: Site) -> None:
         op = self._operation(site)
         target = site.subject.target() if site.subject and site.subject.target else None
-        if isinstance(target, _TRACKED):
+        if isinstance(target, TRACKED):
             self._finish(op, target)
             self.track(op, target)
         else:
@@ -161,23 +145,6 @@ class Recorder(_Open):
                 for key in (site.key, *site.writes):
                     self._influence(key, op)
         self.statements.append(op)
-
-    def _influence(self, key: str, cause: Op) -> None:
-        old = self.variable(key)
-        value = old.reference() if old and old.reference else None
-        if old and value is None and old.name != "<table>":
-            old.influences.append(cause)
-            old.table = old.table or cause.table
-            return
-        self.variables[key] = op = self._alias("<same>", cause.site, old)
-        op.influences.append(cause)
-        op.table, op.rows = op.table or cause.table, old and old.rows
-        self.track(op, value)
-
-    def _alias(self, name: str, site: Site | None, subject: Op | None) -> Op:
-        op = Op(name, site, subject)
-        inherit(op, None)
-        return op
 
     def _see(self, site: Site, value: Any) -> None:
         if site.kind == "name":
@@ -205,7 +172,7 @@ class Recorder(_Open):
     def _hold(self, site: Site, value: Any) -> None:
         """Keep a value until the operation that takes it has been inspected."""
         site.target = None
-        if site.written and isinstance(value, _TRACKED):
+        if site.written and isinstance(value, TRACKED):
             site.target = weakref.ref(value)
             value = (
                 value.copy(deep=False)
@@ -216,44 +183,16 @@ class Recorder(_Open):
             site.value = value
             self._holding.add(site)
 
-    def _load(self, site: Site, value: Any) -> Op:
-        if op := self.known(value):
-            return op
-        op = self.variables.get(site.key)
-        if op and op.name == "<function>":
-            op.hint = self._latest
-            return self._with_reads(op)
-        if op is None or op.identity != id(value):
-            op = self.variables[site.key] = Op("<element>", site, op)
-            inherit(op, value)
-            op.release()
-        self.track(op, value)
-        return op
-
     def _function(self, site: Site) -> Op:
         op = Op("<function>", site)
         op.words = site.words
         op.influences = self._bodies[site] = []
         return self._with_reads(op)
 
-    def _with_reads(self, op: Op) -> Op:
-        """A function reads its outer variables when it is used, not when it is defined."""
-        assert op.site
-        reads = Op("<block>", op.site)
-        reads.words = op.words
-        reads.influences = [one for key in op.site.reads if (one := self.variable(key))]
-        for function in list(reads.influences):
-            if function.name == "<function>" and function.site:
-                reads.influences += filter(None, map(self.variable, function.site.reads))
-        inherit(reads, None)
-        op.influences.append(reads)
-        op.table = reads.table
-        return op
-
     def _take(self, site: Site) -> Op | None:
         if site.kind == "literal":
             op = Op("<literal>", site)
-            op.value = ast.literal_eval(site.node)  # type: ignore[arg-type]
+            op.value = ast.literal_eval(site.node)
             return op
         if site.kind == "key":
             return self._key(site)
@@ -319,9 +258,8 @@ class Recorder(_Open):
             found = {name: self.variable(keys.get(name, name)) for name in names}
             op.notes["variables"] = found
             op.influences += filter(None, found.values())
-        elif callee and callee.reference is None and site.statement:
-            if not isinstance(callee.value, (*SCALARS, types.ModuleType)):
-                self._influence(site.key, op)  # As in `rows.append(x)` and `model.fit(x)`.
+        elif callee and site.statement and _may_change(callee):
+            self._influence(site.key, op)  # As in `rows.append(x)` and `model.fit(x)`.
 
     def _finish(self, op: Op, value: Any) -> None:
         try:
@@ -338,3 +276,7 @@ class Recorder(_Open):
 
 def _made_at(op: Op | None, site: Site) -> bool:
     return bool(op and op.site is site and op.subject and op.subject.reference)
+
+
+def _may_change(op: Op) -> bool:
+    return op.reference is None and not isinstance(op.value, (*SCALARS, types.ModuleType))

@@ -1,15 +1,15 @@
-"""The receipt: which operations are steps, their labels, and the rows behind them."""
+"""The receipt: which operations are steps, and the rows behind them."""
 
-import ast
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .graph import FRAMES, GROUPED, Op, is_mask, listed, shorten
+from .checks.keys import grouping_keys
+from .graph import FRAMES, GROUPED, Op, is_mask
 from .joins import sides
+from .labels import label, row_key
 from .recorder import WATCHED_PASSES
 from .story import Story
 
@@ -31,14 +31,6 @@ class Step:
         self.op, self.kind, self.rows_in, self.rows_out = op, kind, rows_in, rows_out
         self.after = op.last_step
         self.rows: Rows | None = None
-
-
-def row_key(op: Op) -> Op | None:
-    """What picks the rows in `x[key]`, `x.loc[key]` or `x.loc[key, columns]`."""
-    key = op.operand(0)
-    if key and key.site and isinstance(key.site.node, ast.Tuple) and key.args:
-        return key.args[0]
-    return key
 
 
 def _mask(op: Op) -> Any:
@@ -85,15 +77,15 @@ def keep_rows(step: Step, room: float) -> int:
     if cost > room:
         return 0
     source = op.source.copy(deep=False)
-    if op.name in ("sum", "mean"):
+    if op.name in ("sum", "mean", "value_counts", "crosstab"):
         source = _frame_behind(op.subject, source)
     if masked:
         mask = mask.copy(deep=False) if isinstance(mask, pd.Series) else np.array(mask)
         step.rows = lambda: _split(source, mask)
     elif step.kind == "group":
-        keys = [key for key in listed(op.argument(0, "by")) if isinstance(key, str)]
         keeps_gaps = op.argument(None, "dropna") is False
-        step.rows = lambda: _grouped(source, keys, keeps_gaps)
+        keys = [] if keeps_gaps else [key.copy(deep=False) for key, _ in grouping_keys(op)]
+        step.rows = lambda: _grouped(source, keys)
     elif step.kind == "join":
         kept, both = op.value.copy(deep=False), op.name != "merge_asof" and sides(op)
         step.rows = lambda: (
@@ -120,12 +112,9 @@ def _split(source: Any, mask: Any) -> dict[str, Any]:
     return {"kept": source[mask], "dropped": source[~mask]}
 
 
-def _grouped(source: Any, keys: list[str], keeps_gaps: bool) -> dict[str, Any]:
-    if keeps_gaps:
-        return {"kept": source}
-    if isinstance(source, pd.Series):
-        return _split(source, source.notna())
-    return _split(source, source[[key for key in keys if key in source]].notna().all(axis=1))
+def _grouped(source: Any, keys: list[Any]) -> dict[str, Any]:
+    known = [key.notna().to_numpy() for key in keys if len(key) == len(source)]
+    return _split(source, np.all(known, axis=0)) if known else {"kept": source}
 
 
 def _dropped(source: Any, kept: Any, step: Step) -> dict[str, Any]:
@@ -140,34 +129,6 @@ def _dropped(source: Any, kept: Any, step: Step) -> dict[str, Any]:
         return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes).cumcount()])
 
     return {"dropped": source[~numbered(source).isin(numbered(kept))]}
-
-
-def condition(op: Op) -> str:
-    """The code of a condition, with `df["status"]` shortened to `status`."""
-    if op.site is None:
-        return op.code
-    text = re.sub(r"\b[^\W\d]\w*\['([^']+)'\]", r"\1", ast.unparse(op.site.node))
-    return shorten(re.sub(r"\bdf\.(?!loc|iloc|index)(\w+)\b(?!\()", r"\1", text))
-
-
-def label(step: Step) -> str:
-    op = step.op
-    assert op.site and op.subject
-    node = op.site.node
-    if op.name in ("sum", "mean"):
-        return condition(op.subject)
-    if not isinstance(node, ast.Call):
-        return condition(row_key(op) or op)
-    if step.kind == "join":
-        other = op.operand(0, "right") or op.operand(0, "other")
-        return f"{op.name} {other.table if other and other.table else 'a typed-in table'}"
-    if op.name == "query" and node.args and isinstance(node.args[0], ast.Constant):
-        return shorten(str(node.args[0].value))
-    if op.name == "groupby" and (keys := op.operand(0, "by")):
-        return "group by " + condition(keys).strip("[]").replace("'", "")
-    if op.name == "value_counts" and op.subject.selects:
-        return "count by " + condition(op.subject)
-    return shorten(f"{op.name}({', '.join(map(ast.unparse, [*node.args, *node.keywords]))})")
 
 
 def in_story(story: Story) -> list[list[Step]]:
@@ -190,7 +151,7 @@ def receipt(story: Story) -> list[dict[str, Any]]:
                 "number": number,
                 "line": step.op.line,
                 "kind": step.kind,
-                "label": label(step) + (f" (first of {times} passes)" if count > 1 else ""),
+                "label": label(step.op) + (f" (first of {times} passes)" if count > 1 else ""),
                 "table": step.op.table,
                 "rows_in": int(step.rows_in),
                 "rows_out": int(step.rows_out),

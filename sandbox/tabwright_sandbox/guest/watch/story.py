@@ -99,7 +99,7 @@ class Story:
     def columns(self) -> dict[str, list[str]]:
         used: dict[str, set[Any]] = {}
         for op in self.ops:
-            if op.name == "<table>" and op.table in self.tables:
+            if op.name == "<table>" and op.table and op.table in self.tables:
                 used.setdefault(op.table, set()).update(self.needs[op])
         return {
             table: [str(c) for c in self.tables[table].columns if c in names or EVERY in names]

@@ -21,8 +21,11 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     for test in comparisons(op, context):
         if not len(test.series):
             continue
-        if test.operator in PATTERNS and is_mask(op.value) and not op.value.any():
-            return _pattern(op, test, context)
+        if test.operator in PATTERNS:
+            if not (op.value.any() if is_mask(op.value) else op.rows):
+                return _pattern(op, test, context)
+            if absent := _absent_alternatives(test, context):
+                return _verdict(op, test._replace(values=absent), absent)
         if test.operator in ("eq", "ne", "label") and (absent := _absent(op, test, context)):
             return _verdict(op, test, absent)
     return None
@@ -97,7 +100,7 @@ def _verdict(op: Op, test: Comparison, absent: list[Any]) -> Verdict:
         near = [m for v in left for m in difflib.get_close_matches(plain(v), others, 1, 0.8)]
         near += [k for v in left for k in others if len(k) > 1 and _overlap(plain(v), k)]
         near = [key for key in near if key in map(plain, left) or not re.search(r"\d", key)]
-        excludes = operator == "ne" or any(t.name == "~" for t in story.takers.get(op, ()))
+        excludes = operator == "ne" or any(t.name in ("~", "any") for t in story.takers.get(op, ()))
         harmless = excludes or (numeric and some_match) or story.asks(ASKS_WHETHER)
         if harmless and not (near or mismatch):
             return None
@@ -118,6 +121,16 @@ def _overlap(one: str, other: str) -> bool:
     return len(shorter) >= (4 if shorter.isascii() else 2) and shorter in longer
 
 
+def _absent_alternatives(test: Comparison, context: Context) -> list[str]:
+    """`"paid|open"` lists categories, where a longer list or free text is a search."""
+    words = str(test.values[0]).split("|")
+    if not 1 < len(words) < 4 or not all(word.replace(" ", "").isalpha() for word in words):
+        return []
+    loaded = context.loaded(test.owner, test.column)
+    actual = [plain(text) for text in texts(test.series if loaded is None else loaded)]
+    return [w for w in words if len(actual) < 20 and not any(plain(w) in text for text in actual)]
+
+
 def _pattern(op: Op, test: Comparison, context: Context) -> Verdict | None:
     pattern, count, name = str(test.values[0]), len(test.series), test.name
     loaded = context.loaded(test.owner) if test.owner.raw else None
@@ -126,7 +139,7 @@ def _pattern(op: Op, test: Comparison, context: Context) -> Verdict | None:
     near = [text for text in texts(test.series) if plain(pattern) in plain(text)]
 
     def verdict(story: Story) -> Finding | None:
-        optional = any(taker.name in ("~", "|") for taker in story.takers.get(op, ()))
+        optional = any(taker.name in ("~", "|", "any") for taker in story.takers.get(op, ()))
         if not near and (optional or story.asks(ASKS_WHETHER) or not re.search(r"\w\w", pattern)):
             return None
         hint = f"; the data has {quoted(near)}" if near else ""

@@ -10,13 +10,14 @@ from ..story import Finding, Story, Verdict
 from .values import named
 
 _MEANS = frozenset({"mean", "average", "nanmean", "fmean"})
-OPERATIONS = _MEANS | {"agg", "aggregate", "pivot_table", "div"}
+OPERATIONS = _MEANS | {"agg", "aggregate", "apply", "pivot_table", "div", "count", "size"}
 _HANDING_ON = ROW_CHOICES | {"round", "float", "append", "unstack", "stack", "to_dict", "array"}
 _HANDING_ON |= {"<value>", "<loop>", "<store>", "rename", "to_frame", "add", "sum", "mul", "Series"}
 _MEAN_WORD = r"average|\bmeans?\b|\bavg|平均|均值"
 _ASKS_FOR_IT = (
-    rf"({_MEAN_WORD})[^.?,，。]*({_MEAN_WORD})|unweighted|equal(ly)? weight|equally|macro|typical|简单平均"
-    r"|(average|mean) (daily|weekly|monthly|yearly|annual)|(daily|weekly|monthly) (average|mean)"
+    rf"({_MEAN_WORD})[^.?,，。]*({_MEAN_WORD})|unweighted|equal(ly)? weight"
+    r"|equally|macro|typical|简单平均"
+    r"|(daily|weekly|monthly) (average|mean)"
 )
 _COUNT_COLUMN = (
     r"(^|[_ ])(n|num|count|size|students|respondents|orders|reviews)($|[_ ])|人数|数量|次数"
@@ -28,6 +29,11 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     twice = len(re.findall(r"mean|average|len\(|pivot_table", context.source)) > 1
     if twice and (sizes := _group_sizes(op)) and sizes[0] != sizes[1]:
         op.notes["group sizes"] = sizes
+    if op.name in ("count", "size") and isinstance(op.source, GROUPED) and op.value.ndim == 1:
+        op.notes["counts"] = op.value.min(), op.value.max()
+    counts = op.args[0].notes.get("counts", ()) if op.name == "div" and op.args else ()
+    if len(set(counts)) == 2 and op.subject and op.subject.name == "sum":
+        op.notes["group sizes"] = counts
     if op.name in _MEANS and op.subject:
         op.notes["mean of"] = op.subject.rows
     divides_by_count = (
@@ -84,7 +90,8 @@ def _is_a_mean(grouped: Op, column: str | None) -> bool:
 
 
 def _sizes_behind(start: Op) -> tuple[int, int] | None:
-    pending, seen, sizes, columns = [start], set(), set(), set()
+    pending, sizes, columns = [start], set(), set()
+    seen: set[Op] = set()
     while pending and len(seen) < 200:
         op = pending.pop()
         if op in seen:
@@ -105,7 +112,7 @@ def _sizes_behind(start: Op) -> tuple[int, int] | None:
 
 def _weights_beside(op: Op, context: Context) -> str | None:
     is_average = re.search(r"(^|[_ ])(avg|average|mean)($|[_ ])|平均", (op.column or "").lower())
-    if not (is_average and op.raw and op.table in context.tables):
+    if not (is_average and op.raw and op.table and op.table in context.tables):
         return None
     table = context.tables[op.table]
     for name in table.columns:

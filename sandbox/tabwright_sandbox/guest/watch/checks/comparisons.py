@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..context import Context
+from ..expressions import OPERATORS
 from ..graph import SCALARS, Op, listed
-from ..instrument import OPERATORS
 from ..story import Story
-from .values import column_of, named
+from .values import EXAMINED_WHOLE, column_of, named
 
 PATTERNS = frozenset(
     {"str.contains", "str.startswith", "str.endswith", "str.match", "str.fullmatch"}
 )
 LOOKUPS = frozenset({"get", "count", "reindex", "[]", "loc", "get_group"})
-EQUALITIES = frozenset({"eq", "ne", "isin", "in", "not in", "query"}) | PATTERNS | LOOKUPS
-BOUNDS = frozenset({"le", "lt", "ge", "gt", "between", "query"})
+EQUALITIES = frozenset({"eq", "ne", "isin", "in", "not in", "query", "eval"}) | PATTERNS | LOOKUPS
+BOUNDS = frozenset({"le", "lt", "ge", "gt", "between", "query", "eval"})
+_TIDYING = frozenset({"str", "strip", "lower", "upper", "title", "casefold"})
 _MIRRORED = {"le": "ge", "ge": "le", "lt": "gt", "gt": "lt"}
 _PLAIN = {"isin": "eq", "in": "eq", "not in": "ne"}
 
@@ -34,7 +35,7 @@ class Comparison(NamedTuple):
 
 
 def comparisons(op: Op, context: Context) -> list[Comparison]:
-    found = list(_query(op) if op.name == "query" else _direct(op, context))
+    found = list(_query(op) if op.name in ("query", "eval") else _direct(op, context))
     op.notes["compared"] = [(one.column, one.operator, one.values) for one in found]
     return found
 
@@ -63,13 +64,18 @@ def _direct(op: Op, context: Context) -> Iterator[Comparison]:
     if left.table is None:
         left, right, operator = right, left, _MIRRORED.get(operator, operator)
     values = listed(right.value)
-    if right.table or not values or not all(isinstance(v, SCALARS) for v in values):
+    if (
+        right.table
+        or left.name in ("columns", "keys", "dtype")
+        or not values
+        or not all(isinstance(v, SCALARS) for v in values)
+    ):
         return
     if op.name in LOOKUPS:
         series, operator = _labels(op, left), "label"
         values = [value for value in values if isinstance(value, str)]
     elif (series := column_of(left.value)) is None:
-        series = _column_behind(op, left, context)
+        series = _tidied_behind(op, left, context)
     if series is not None and values:
         yield _of(left, series, operator, values)
 
@@ -91,10 +97,23 @@ def _labels(op: Op, owner: Op) -> Any:
     return column_of(list(value)) if isinstance(value, dict) else None
 
 
-def _column_behind(op: Op, cell: Op, context: Context) -> Any:
-    """For a comparison made row by row, the whole column, once."""
+def _tidied_behind(op: Op, cell: Op, context: Context) -> Any:
+    """The column behind `str(value).strip().lower()`, treated in the same way."""
+    methods: list[str] = []
+    while cell.subject and cell.name in _TIDYING and not cell.args:
+        methods, cell = [cell.name, *methods], cell.subject
+    series = column_behind(op, cell, context)
+    if series is None or (methods and len(series) > EXAMINED_WHOLE):
+        return None
+    for method in methods:
+        series = series.astype(str) if method == "str" else getattr(series.str, method)()
+    return series
+
+
+def column_behind(op: Op, cell: Op, context: Context) -> Any:
+    """For an operation on one row at a time, the whole column, once."""
     in_loop = any(one.name in ("<each>", "<parameter>") for one in cell.chain())
-    if not (in_loop and cell.raw and isinstance(cell.value, SCALARS) and context.first_time(op)):
+    if not (in_loop and cell.raw and cell.rows is None and context.first_time(op)):
         return None
     return context.loaded(cell)
 
@@ -136,8 +155,10 @@ def _tests(tree: ast.AST) -> Iterator[tuple[ast.AST, str, ast.AST]]:
                 name = OPERATORS.get(type(operator), "")
                 yield left, _PLAIN.get(name, name), right
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-            if name := {"isin": "eq", "between": "le"}.get(node.func.attr):
+            if name := {"isin": "eq", "between": "le"}.get(node.func.attr, ""):
                 yield node.func.value, name, node.args[-1]
+            elif f"str.{node.func.attr}" in PATTERNS and isinstance(node.func.value, ast.Attribute):
+                yield node.func.value.value, f"str.{node.func.attr}", node.args[0]
 
 
 def _typed_in(node: ast.AST, op: Op) -> list[Any]:
@@ -145,6 +166,6 @@ def _typed_in(node: ast.AST, op: Op) -> list[Any]:
         variable = op.notes.get("variables", {}).get(node.id.removeprefix("_variable_"))
         return listed(variable.value) if variable and variable.table is None else []
     try:
-        return listed(ast.literal_eval(node))  # type: ignore[arg-type]
+        return listed(ast.literal_eval(node))
     except ValueError:
         return []

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..graph import ARRAYS, CONTAINERS, FRAMES, Op
-from ..steps import label
+from ..labels import label
 from ..story import Finding, Story
 from .values import ASKS_WHETHER, STATISTICS, rows, sample
 
@@ -17,7 +17,11 @@ _MAY_BE_NONE = ASKS_WHETHER + r"|outlier|duplicat|missing|invalid|negative|å¼‚å¸
 
 
 def _flaw(value: Any, depth: int = 2) -> str:
-    if isinstance(value, (*ARRAYS, *CONTAINERS)) and getattr(value, "ndim", 1) and not len(value):
+    if (
+        isinstance(value, (*ARRAYS, *CONTAINERS))
+        and getattr(value, "shape", None) != ()
+        and not len(value)
+    ):
         return "is empty" if depth == 2 else ""
     if isinstance(value, FRAMES):
         part = sample(value)
@@ -36,8 +40,7 @@ def _flaw(value: Any, depth: int = 2) -> str:
 
 def _is_the_question(op: Op, story: Story) -> bool:
     """Whether "none" is a fair answer, because the filter says just what was asked."""
-    assert op.step
-    text = label(op.step)
+    text = label(op)
     if re.search(r"(\w+) == .*&.*\b\1 == ", text) or re.search(r"\d{4}-\d\d", text):
         return False
     asked = story.question.replace(",", "")

@@ -4,24 +4,32 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..graph import FRAMES, strings_in
+from ..graph import Op, strings_in
 from ..story import Finding, Story
 from .comparisons import compared_with
-from .values import is_placeholder, is_text, plain
+from .values import is_placeholder, plain
 
-_LOOKED_AT = 2_000
-_COMMON_WORDS = frozenset(
-    "all and any are average both but can count data date day each first for from full good has "
-    "high how last low many max mean median min month more most name new none normal not number "
-    "off one only order other out over per rate same standard sum than that the time top total "
-    "true false two type value was week what which who with year yes "
-    "全部 所有 其他 合计 总计 平均 一般 数量 正常".split()
+_LOOKED_AT = 5_000
+_MOST_CATEGORIES = 300
+_COMMON_WORDS = (
+    " all and any are average both but can count data date day each first for from full good has"
+    " high how last low many max mean median min month more most name new none normal not number"
+    " off one only order other out over per rate same standard sum than that the time top total"
+    " true false two type value was week what which who with year yes"
+    " 全部 所有 其他 合计 总计 平均 一般 数量 正常 "
 )
 _INCLUDED = (
-    r"(including|incl\.|regardless of|whether|such as|e\.g\.|even|包括|包含|无论|不论)[^.?;。？]*$"
+    r"(including|incl\.|regardless of|whether|such as|e\.g\.|\beven\b|包括|包含|无论|不论)"
+    r"[^.?;。？]*$"
 )
+_NEGATED = (
+    r"\bnot\b|non-|exclu|except|other than|without|share|percent|proportion|fraction|ratio"
+    r"|[不非除未占]"
+)
+_WITHIN_A_YEAR = {"dt.month", "dt.quarter", "dt.month_name", "dt.day_name", "dt.dayofweek"}
 _YEAR = r"(?<![\d.,$#-])(?:19|20)\d\d(?![\d%]|[.,]\d)"
 
 
@@ -29,26 +37,28 @@ def review(story: Story) -> Finding | None:
     used = story.columns()
     if not (story.question and story.has_value and used) or "absent_value" in story.found:
         return None
+    if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
+        return None  # An earlier step of a plan may have applied the condition.
     words = _words_in_code(story)
     named = {name for op in story.ops for name in story.needs[op]} | words
-    shown = story.value.columns if isinstance(story.value, pd.DataFrame) else ()
     code = " ".join(words).casefold()
     headers = " ".join(str(name) for t in story.tables.values() for name in t.columns).casefold()
     headers += " " + " ".join(story.tables).casefold()
     years = [y for y in re.findall(_YEAR, story.question) if y not in code and y not in headers]
     accounted: set[str] = set()
     ignored: list[tuple[str, Any, str]] = []
-    for name, column in _columns(story, used):
-        in_play = name in named or (name in shown and len(story.value) < len(column))
-        for value in _categories(column, story.question):
+    for name, column in _columns(story, used, bool(years)):
+        distinct = _distinct(column)
+        in_play = name in named
+        for value in _categories(distinct, story.question):
             if plain(value) in code.replace(" ", "") or value.casefold().strip() in headers:
                 continue
             if in_play and not _only_other_values(story, name):
                 accounted.add(plain(value))
             else:
                 ignored.append(("category", name, value))
-        for year in _years(name, column, years):
-            if in_play and _may_pick_a_year(story, name, words):
+        for year in _years(distinct, years):
+            if in_play and _may_pick_a_year(story, name):
                 accounted.add(year)
             else:
                 ignored.append(("year", name, year))
@@ -70,39 +80,49 @@ def _words_in_code(story: Story) -> set[str]:
     return words
 
 
-def _is_label(op: Any, story: Story) -> bool:
+def _is_label(op: Op, story: Story) -> bool:
     """Text that only captions the result, as in `{"Berlin revenue": total}`."""
-    takers = story.takers.get(op, ())
-    return isinstance(op.value, str) and all(
-        t in story.roots and t.name == "<value>" for t in takers
-    )
+    return all(later.name in ("<value>", "DataFrame", "Series") for later in story.after(op))
 
 
-def _columns(story: Story, used: dict[str, list[str]]) -> Iterator[tuple[Any, Any]]:
+def _columns(story: Story, used: dict[str, list[str]], years: bool) -> Iterator[tuple[Any, Any]]:
+    """The columns that could hold a category or a year, also in tables that could be joined."""
     in_use = {name for table in used for name in story.tables[table].columns}
     for table, frame in story.tables.items():
-        joinable = not in_use.isdisjoint(frame.columns) and not in_use >= set(frame.columns)
-        if table in used or joinable:
-            for position, (name, column) in enumerate(frame.items()):
-                if position < 80 and (table in used or name not in in_use):
-                    yield name, column
+        if table not in used and in_use.isdisjoint(frame.columns):
+            continue
+        names = [
+            name
+            for name, dtype in zip(frame.columns, frame.dtypes.tolist(), strict=True)
+            if dtype.kind in "OU" or (years and (dtype.kind == "M" or _is_year(name)))
+        ]
+        yield from ((n, frame[n]) for n in names[:60] if table in used or n not in in_use)
 
 
-def _spread(column: Any) -> Any:
-    if len(column) <= _LOOKED_AT:
-        return column.array
-    return column.array[:: len(column) // _LOOKED_AT | 1]
+def _is_year(name: Any) -> bool:
+    return any(word in str(name).lower() for word in ("year", "yr", "年", "season"))
 
 
-def _categories(column: Any, question: str) -> list[str]:
-    if not is_text(column):
+def _distinct(column: Any) -> list[Any]:
+    """The values of a column, or of a spread of its rows; of dates, their years."""
+    values = column.array
+    if len(values) > _LOOKED_AT:
+        values = values.take(np.arange(0, len(values), len(values) // 500 | 1))
+    if isinstance(values, pd.arrays.DatetimeArray):
+        return list(set(values.year.tolist()))
+    try:
+        return list(values.unique()[: _MOST_CATEGORIES + 1].tolist())
+    except TypeError:
         return []
-    values = [value for value in _spread(column).unique().tolist() if isinstance(value, str)]
-    if not 1 < len(values) <= 300:
+
+
+def _categories(distinct: list[Any], question: str) -> list[str]:
+    values = [value for value in distinct if isinstance(value, str)]
+    if not 1 < len(values) <= _MOST_CATEGORIES:
         return []
     lowered = question.casefold()
     found = [v for v in values if _stem(v) in lowered and _is_named(v.strip(), question)]
-    return [] if len(set(map(plain, found))) == len(set(map(plain, values))) else found
+    return found if found and set(map(plain, found)) != set(map(plain, values)) else []
 
 
 def _stem(value: str) -> str:
@@ -112,7 +132,7 @@ def _stem(value: str) -> str:
 
 def _is_named(value: str, question: str) -> bool:
     text = _stem(value)
-    if len(text) < 2 or text in _COMMON_WORDS or is_placeholder(text) or text[0].isdigit():
+    if len(text) < 2 or f" {text} " in _COMMON_WORDS or is_placeholder(text) or text[0].isdigit():
         return False
     if not text.isascii():
         match = re.search(re.escape(text), question, re.IGNORECASE)
@@ -129,9 +149,7 @@ def _only_other_values(story: Story, name: Any) -> bool:
     """Whether all that the code does with a column is to keep some other values of it."""
     uses = [op for op in story.ops if op.selects == (name,) or name in op.mentions() - {""}]
     takers = [taker for op in uses if op.selects for taker in story.takers.get(op, ())]
-    negated = any(op.name == "~" for op in story.ops) or story.asks(
-        r"\bnot\b|non-|exclu|except|other than|without|share|percent|proportion|fraction|ratio|[不非除未占]"
-    )
+    negated = any(op.name in ("~", "sub") for op in story.ops) or story.asks(_NEGATED)
     keeps = bool(takers) and all(taker.name in ("eq", "isin") for taker in takers)
     return (
         keeps
@@ -141,34 +159,25 @@ def _only_other_values(story: Story, name: Any) -> bool:
     )
 
 
-def _years(name: Any, column: Any, years: list[str]) -> list[str]:
-    if not years:
+def _years(distinct: list[Any], years: list[str]) -> list[str]:
+    if not any(year in str(value) for year in years for value in distinct):
         return []
-    values = _spread(column)
-    if column.dtype.kind == "M":
-        found = {str(int(year)) for year in pd.DatetimeIndex(values).year.dropna().unique()}
-    elif column.dtype.kind in "iuf" and re.search(r"year|yr|年|season", str(name), re.IGNORECASE):
-        found = {str(int(year)) for year in pd.Series(values).dropna().unique()}
-    elif is_text(column):
-        dated = r"((?:19|20)\d\d)(?:$|[-/年.Q])|\d\d?[-/.]\d\d?[-/.](\d{4})"
-        matches = [re.match(dated, str(text)) for text in values.unique().tolist()]
-        found = {match[1] or match[2] for match in matches if match}
-    else:
+    dated = r"((?:19|20)\d\d)(?:$|[-/年.Q])|\d\d?[-/.]\d\d?[-/.](\d{4})"
+    matches = [re.match(dated, str(value)) for value in distinct]
+    found = {match[1] or match[2] for match in matches if match}
+    if len(matches) > 2 * sum(map(bool, matches)):
         return []
     # With one year in the data, or every year named, there is nothing to leave out.
     spans = len(years) == 2 and found and min(years) <= min(found) and max(found) <= max(years)
     return [] if found <= set(years) or spans else [year for year in years if year in found]
 
 
-def _may_pick_a_year(story: Story, name: Any, words: set[str]) -> bool:
-    """A date column that is only read for its month or its day picks no year."""
-    within_a_year = {"dt.month", "dt.quarter", "dt.month_name", "dt.day_name", "dt.dayofweek"}
-    parts = {op.name for op in story.ops if op.column == name and op.name.startswith("dt.")}
-    compared = compared_with(story, name)
-    shows_rows = isinstance(story.value, FRAMES) and not parts
-    return (
-        shows_rows
-        or not parts
-        or not parts <= within_a_year
-        or any(len(str(v)) > 3 and str(v)[:2].isdigit() for v in compared)
-    )
+def _may_pick_a_year(story: Story, name: Any) -> bool:
+    """False for a date that is only read for its month or day, or only matched to other years."""
+    uses = [op for op in story.ops if op.column == name]
+    tests = [test for op in uses for test in op.notes.get("compared", ())]
+    dated = [how for _, how, values in tests if any(re.match(_YEAR, str(v)) for v in values)]
+    if dated:
+        return any(how != "eq" for how in dated) or any(op.name == "~" for op in story.ops)
+    parts = {op.name for op in uses if op.name.startswith("dt.")}
+    return not parts or not parts <= _WITHIN_A_YEAR

@@ -8,7 +8,7 @@ from ..context import Context
 from ..graph import Op
 from ..joins import Side, sides
 from ..story import Finding, Story, Verdict
-from .values import GAP_FILLS, GAP_TESTS, STATISTICS, plain, quoted, rows
+from .values import GAP_FILLS, GAP_TESTS, STATISTICS, plain, quoted, rows, texts
 
 OPERATIONS = frozenset({"merge", "join"})
 _ASKS_FOR_MATCHES = (
@@ -61,14 +61,15 @@ def _holds_the_facts(side: Side, other: Side, is_left: bool) -> bool:
 
 
 def _is_a_choice(other: Side) -> bool:
-    """Joining to a filtered or typed-in table is a way to filter."""
-    return other.op.table is None or bool(_step_kinds(other) & {"filter", "limit"})
+    """Joining to a filtered table, or to a typed-in list of keys, is a way to filter."""
+    only_keys = other.op.table is None and other.columns <= set(other.names)
+    return only_keys or bool(_step_kinds(other) & {"filter", "limit"})
 
 
 def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict:
     keys = side.index[lost].unique()[:200].tolist()
-    near = set(map(plain, keys)) & set(map(plain, other.index.unique()[:5000].tolist()))
-    count, total, partner = int(lost.sum()), side.rows, other.op.table
+    near = isinstance(keys[0], str) and set(map(plain, keys)) & set(map(plain, texts(other.index)))
+    count, total, partner = int(lost.sum()), side.rows, other.op.table or "the typed-in table"
     theirs, table = other.columns - side.columns, side.op.table
 
     def settles(later: Op) -> bool:

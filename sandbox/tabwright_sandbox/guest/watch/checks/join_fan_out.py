@@ -1,15 +1,24 @@
 """A join that repeats rows which are then added up or counted."""
 
+import re
+from typing import Any
+
 from ..context import Context
 from ..graph import FRAMES, Op
 from ..joins import Side, sides
 from ..story import Finding, Story, Verdict
-from .values import STATISTICS, rows, spoken_of
+from .keys import aggregates
+from .values import STATISTICS, rows
 
 OPERATIONS = frozenset({"merge", "join"})
 _COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab"})
 _SUMS = STATISTICS - {"min", "max", "nanmin", "nanmax"}
 _UNDOING = frozenset({"drop_duplicates", "duplicated", "nunique", "unique", "first", "set", "isin"})
+
+
+_PER_UNIT = (
+    r"price|cost|fee|rate|weight|kg|unit|each|per|fare|tax|value|point|hour|价|费|重|率|成本"
+)
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
@@ -18,7 +27,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         return None
     left, right, _ = both
     if right.unique:
-        return None
+        return None if left.unique else _lookup_summed(op, left, right)
     repeated = right.index[right.index.duplicated()].unique()
     hit = left.index[left.index.isin(repeated)]
     if not len(hit):
@@ -44,18 +53,36 @@ def inspect(op: Op, context: Context) -> Verdict | None:
 
     def verdict(story: Story) -> Finding | None:
         for later in story.after(op, undoes):
-            measured = {later.column} if later.column else later.mentions()
-            if later.name in ("agg", "aggregate") and not later.mentions() & (_SUMS | _COUNTS):
-                continue
-            adds = later.name in _SUMS and (many_to_many or measured & own)
-            counts = later.name in _COUNTS and (many_to_many or _counts_left(story, *tables))
+            uses = aggregates(later) or {column: {later.name} for column in _measured(later)}
+            adds = any(how & _SUMS and (many_to_many or c in own) for c, how in uses.items())
+            counts = any(how & _COUNTS for how in uses.values()) and (
+                many_to_many or _asks_how_many(story, tables[0])
+            )
             if adds or counts:
                 text = (
-                    f"joins {rows(rows_in)} of {tables[0]} into {rows_out:,} because {keys} repeats "
-                    f"in {tables[1] or 'the other table'}, so line {later.line} counts some rows "
-                    "more than once"
+                    f"joins {rows(rows_in)} of {tables[0]} into {rows_out:,} because {keys} "
+                    f"repeats in {tables[1] or 'the other table'}, so line {later.line} counts "
+                    "some rows more than once"
                 )
                 return Finding("join_fan_out", op.line, text)
+        return None
+
+    return verdict
+
+
+def _lookup_summed(op: Op, left: Side, right: Side) -> Verdict:
+    """A budget or a capacity, looked up for many rows, is not theirs to add up. A price is."""
+    looked_up = {
+        c for c in right.columns - left.columns if not re.search(_PER_UNIT, str(c).lower())
+    }
+    text = f"repeats the {rows(right.rows)} of {right.op.table} over {len(op.value):,} joined rows"
+
+    def verdict(story: Story) -> Finding | None:
+        for later in story.after(op, lambda o: o.name in _UNDOING or o.name in ("mul", "div")):
+            summed = later.name == "sum" and later.column in looked_up
+            if summed and later.subject and later.subject.raw and not later.step:
+                twice = f"so line {later.line} adds some of them more than once"
+                return Finding("join_fan_out", op.line, f"{text}, {twice}")
         return None
 
     return verdict
@@ -70,5 +97,10 @@ def _parts(op: Op, depth: int = 4) -> list[Op]:
     return [op, *(p for one in op.operands() if depth for p in _parts(one, depth - 1))]
 
 
-def _counts_left(story: Story, left: str | None, right: str | None) -> bool:
-    return spoken_of(left, story.question) and not spoken_of(right, story.question)
+def _measured(op: Op) -> list[Any]:
+    return [op.column] if op.column else list((op.subject and op.subject.selects) or [None])
+
+
+def _asks_how_many(story: Story, table: str | None) -> bool:
+    thing = re.escape(str(table).removesuffix("s"))
+    return story.asks(rf"(how many|number of|count of) (\w+ )?{thing}|多少.?{thing}|{thing}的?数")

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..graph import FRAMES, Op, listed
+from ..graph import FRAMES, Op, listed, strings_in
 from .values import column_of, named
 
 GROUPINGS = frozenset({"groupby", "value_counts", "pivot_table", "crosstab"})
@@ -42,3 +42,23 @@ def picks_labels(op: Op) -> bool:
     """Whether an operation takes chosen groups out of a grouped result."""
     by_label = op.name in ("[]", "loc", "get", "at", "get_group", "reindex", "query", "xs")
     return by_label and op.selects is None
+
+
+def aggregates(op: Op) -> dict[Any, set[str]] | None:
+    """For `agg` and `pivot_table`, the functions by column, where the call spells them out."""
+    spec, found = op.argument(0), dict[Any, set[str]]()
+    if op.name == "pivot_table":
+        spec = op.argument(3, "aggfunc", "mean")
+        if not isinstance(spec, dict):
+            spec = dict.fromkeys(listed(op.argument(0, "values")), spec)
+    elif op.name not in ("agg", "aggregate"):
+        return None
+    pairs = list(spec.items()) if isinstance(spec, dict) else []
+    if op.subject and not op.subject.has_columns:
+        pairs = [(op.subject.column, one.value) for one in op.operands()[1:]]
+    elif op.name != "pivot_table":
+        named_ones = [list(strings_in(one.value)) for one in op.kwargs.values()]
+        pairs += [(one[0], one[1:]) for one in named_ones if one]
+    for column, functions in pairs:
+        found.setdefault(column, set()).update(strings_in(functions))
+    return {column: names or {"agg"} for column, names in found.items()} or None

@@ -11,9 +11,10 @@ from ..context import Context
 from ..graph import Op
 from ..story import Finding, Story, Verdict
 from .comparisons import BOUNDS, Comparison, comparisons
-from .values import is_text, rows, sample
+from .values import is_text, named, rows, sample
 
-OPERATIONS = BOUNDS | {"eq"}
+OPERATIONS = BOUNDS | {"eq", "loc", "[]"}
+_DAY = datetime.timedelta(days=1)
 _ASKS_FOR_BEFORE = r"\bbefore\b|prior to|earlier than|之前|以前|midnight"
 
 
@@ -30,21 +31,30 @@ def _midnight(value: Any) -> pd.Timestamp | None:
 def _rows_cut(test: Comparison, day: pd.Timestamp) -> int:
     series, bound = test.series, test.values[0]
     if series.dtype.kind == "M":
-        part = sample(series).iloc[:500].dropna()
-        if test.operator != "lt" and (part == part.dt.normalize()).all():
-            return 0
-        day = day.tz_localize(series.dt.tz) if day.tz is None else day
         values = series.array
-        later = values >= day if test.operator == "lt" else values > day
-        return int(np.count_nonzero(later & (values < day + pd.Timedelta(days=1))))
+        if test.operator != "lt" and pd.DatetimeIndex(sample(values)).dropna().is_normalized:
+            return 0
+        day = day.tz_localize(values.tz) if day.tz is None else day
+        start, end = (one.as_unit(values.unit).asm8.view("i8") for one in (day, day + _DAY))
+        later = values.asi8 >= start + (test.operator != "lt")
+        return int(np.count_nonzero(later & (values.asi8 < end)))
     if is_text(series) and isinstance(bound, str):
         same_day = series[series.str.startswith(bound, na=False)]
         return len(same_day) if test.operator == "lt" else int((same_day != bound).sum())
     return 0
 
 
+def _slice_end(op: Op) -> list[Comparison]:
+    """A slice that ends with text takes in the whole day; one that ends with a moment does not."""
+    key, index = op.argument(0), getattr(op.source, "index", None)
+    end = getattr(key[0] if isinstance(key, tuple) and key else key, "stop", None)
+    if not (op.subject and isinstance(end, datetime.date) and isinstance(index, pd.DatetimeIndex)):
+        return []
+    return [Comparison(pd.Series(index), "le", [end], op.subject, None, named(op.subject))]
+
+
 def inspect(op: Op, context: Context) -> Verdict | None:
-    for test in comparisons(op, context):
+    for test in _slice_end(op) if op.name in ("loc", "[]") else comparisons(op, context):
         day = _midnight(test.values[0]) if test.operator in ("le", "lt", "eq") else None
         if day is None or (test.operator == "lt" and not day.is_month_end):
             continue

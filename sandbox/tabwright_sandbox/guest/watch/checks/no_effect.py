@@ -1,5 +1,7 @@
 """A statement that was meant to change the data and changed nothing."""
 
+from typing import Any, cast
+
 from ..context import Context
 from ..graph import FRAMES, ROW_CHOICES, Op
 from ..story import EVERY, Finding, Story
@@ -11,7 +13,7 @@ _CHANGES = frozenset(
         *("sort_values", "sort_index", "set_index", "query", "clip", "round", "map", "apply"),
         *("where", "mask", "ffill", "bfill", "interpolate", "merge", "abs", "[]", "loc"),
         *("to_numeric", "to_datetime", "str.strip", "str.lower", "str.upper", "str.title"),
-        *("str.replace", "str.casefold", "str.capitalize", "mul", "div", "add", "sub"),
+        *("str.replace", "str.casefold", "str.capitalize", "mul", "div", "add", "sub", "eq"),
     }
 )
 OPERATIONS = _CHANGES
@@ -23,7 +25,7 @@ def inspect(op: Op, context: Context) -> None:
     dropped = op.site and op.site.statement
     if dropped and isinstance(op.value, FRAMES) and isinstance(op.source, FRAMES):
         small = op.source.size <= EXAMINED_WHOLE
-        op.notes["same"] = small and op.value.equals(op.source)
+        op.notes["same"] = small and op.source.equals(cast(Any, op.value))
 
 
 def _why(op: Op, story: Story) -> str:
@@ -37,6 +39,8 @@ def _why(op: Op, story: Story) -> str:
         return ""
     if op.name in ("[]", "loc") and not op.step:
         return ""
+    if op.site and op.site.statement and op.name == "eq":
+        return f"compares in `{op.code}` and assigns nothing, so the table stays as it was"
     if op.site and op.site.statement:
         return f"throws away the result of `{op.code}`, so the table stays as it was"
     if op.step and op.step.rows_out < op.step.rows_in and op.site and _never_read(op, story):

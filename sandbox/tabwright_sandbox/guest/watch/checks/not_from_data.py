@@ -29,12 +29,22 @@ def review(story: Story) -> Finding | None:
     roots = story.roots if story.has_value else [op for op in story.roots if op.draws]
     if not story.tables or not roots:
         return None
-    if any(op.name in ("<table>", "eval", "globals", "locals") for op in story.ops):
+    built = next((op for op in story.ops if op.name in ("DataFrame", "Series", "read_csv")), None)
+    typed_rows = bool(built and built.subject and built.subject.table is None)
+
+    def lends_only_headers(op: Op) -> bool:
+        if op.name in ("in", "not in") and op.args:
+            # As in `df["price"].sum() if "price" in df else 0`, when there is no such column.
+            headers = op.args[0].has_columns or op.args[0].name == "columns"
+            return headers and type(story.value) in (int, float)
+        return typed_rows and op.name in ("columns", "dtypes")
+
+    sources = [op for op in story.ops if op.name in ("<table>", "eval", "globals", "locals")]
+    if any(story.reaches_result(op, lends_only_headers) for op in sources):
         if _typed_statistic(roots[0], story):
             return Finding("not_from_data", roots[0].line, "puts a typed-in number in the result")
         return None
     size = sum(len(table) for table in story.tables.values())
-    built = next((op for op in story.ops if op.name in ("DataFrame", "Series", "read_csv")), None)
     if built and built.rows:
         text = f"builds a table of {built.rows:,} typed-in rows, and the result uses"
         return Finding("not_from_data", built.line, f"{text} none of the {size:,} loaded rows")

@@ -1,5 +1,6 @@
 """A code for "missing", such as -999, inside a statistic."""
 
+import ast
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 from ..context import Context
 from ..graph import GROUPED, Op
 from ..story import EVERY, Finding, Story, Verdict
+from .comparisons import column_behind
+from .keys import aggregates
 from .values import STATISTICS, column_of, named, rows, sample
 
 _NINES = [float(10**digits - 1) for digits in range(2, 11)]
@@ -16,7 +19,9 @@ SENTINELS = frozenset({-1, -9, -32768, 2**31 - 1, *_HIGH, *(-code for code in _H
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div"})
 _LOWEST = frozenset({"min", "nanmin", "idxmin", "nsmallest"})
 _HIGHEST = frozenset({"max", "nanmax", "idxmax", "nlargest"})
-OPERATIONS = STATISTICS | _ARITHMETIC | _LOWEST | _HIGHEST | {"corr", "pearsonr", "corrcoef"}
+OPERATIONS = (
+    STATISTICS | _ARITHMETIC | _LOWEST | _HIGHEST | {"corr", "pearsonr", "corrcoef", "<store>"}
+)
 _ASKS_ABOUT_CODES = r"outlier|sentinel|placeholder|\braw\b|anomal|异常|-?99\b|-1\b"
 
 
@@ -62,28 +67,41 @@ def _date_code_in(series: Any) -> tuple[Any, int] | None:
 def _measured(op: Op) -> list[tuple[Any, str, Any]]:
     """Each column that enters: its values, its name, and its label if it is one of a frame's."""
     source = op.source.obj if isinstance(op.source, GROUPED) else op.source
+    spelt_out = aggregates(op) or {}
+    measured = [column for column, functions in spelt_out.items() if functions & STATISTICS]
+    if spelt_out and not measured:
+        return []
     if isinstance(source, pd.DataFrame) and op.subject:
-        names = [name for name in source.columns if name in op.mentions()]
-        if op.name == "pivot_table":
-            names = [name for name in names if name in str(op.argument(0, "values", names))]
+        names = [name for name in source.columns if name in (measured or op.mentions())]
         names = names or list(op.subject.selects or source.columns[:40])
         return [(source[name], f"`{name}`", name) for name in names]
     found = []
     for operand in op.operands()[:2]:
         series = column_of(source if operand is op.subject else operand.value)
-        if series is not None and not any(one.name in OPERATIONS for one in _since_frame(operand)):
+        if series is not None and not _is_computed(operand):
             found.append((series, named(operand), None))
     return found
 
 
-def _since_frame(op: Op) -> list[Op]:
+def _is_computed(op: Op) -> bool:
     """A computed value that happens to equal a sentinel is none."""
-    return [one for one in op.chain() if one.name not in ("mul", "div") or one is op][:8]
+    computing = (
+        STATISTICS | _ARITHMETIC | {"diff", "size", "count", "value_counts", "map", "cat.codes"}
+    )
+    return any(one.name in computing for one in op.chain())
+
+
+def _accumulated(op: Op, context: Context) -> list[tuple[Any, str, Any]]:
+    """The column behind `total += value` in a loop over every row."""
+    cell = op.kwargs["value"]
+    if not (op.site and isinstance(op.site.node, ast.AugAssign)) or cell.last_step:
+        return []
+    return [(column_behind(op, cell, context), named(cell), None)]
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
     found = []
-    for series, name, label in _measured(op):
+    for series, name, label in _accumulated(op, context) if op.name == "<store>" else _measured(op):
         if isinstance(series, pd.Series) and (code := _code_in(series)):
             low = str(code[0]).startswith(("-", "18", "19"))
             if op.name not in (_HIGHEST if low else _LOWEST):
@@ -101,6 +119,8 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         if op.name in _ARITHMETIC and not any(
             later.name in STATISTICS for later in story.after(op, _screens)
         ):
+            return None
+        if op.name == "<store>" and any(o.column == op.column and _screens(o) for o in story.ops):
             return None
         for code, count, total, name, label in found:
             if label is None or EVERY in needs or label in needs:

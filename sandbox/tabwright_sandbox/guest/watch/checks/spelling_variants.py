@@ -35,6 +35,8 @@ def _missed(op: Op, test: Comparison, context: Context) -> Verdict | None:
     series, column, name = test.series, test.column, test.name
     actual = texts(series)
     if test.operator in PATTERNS:
+        if op.name not in PATTERNS:
+            return None
         missed = _missed_by_pattern(op, test, actual)
     else:
         meant = {plain(value) for value in wanted if value in actual}

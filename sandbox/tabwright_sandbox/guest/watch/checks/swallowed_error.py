@@ -21,9 +21,9 @@ def _about_a_gap(message: str) -> bool:
     return bool(re.search(r"NoneType|NAType|NaN|'float' object|got 'float'|not float", message))
 
 
-def _computes(handler: ast.ExceptHandler) -> bool:
-    """Whether the handler works the value out another way, rather than making one up."""
-    pending: list[ast.AST] = list(handler.body[1:])
+def _computes(statements: list[ast.stmt]) -> bool:
+    """Whether code works the value out another way, rather than making one up."""
+    pending: list[ast.AST] = list(statements)
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Call):
@@ -65,24 +65,31 @@ def _finding(site: Site, errors: Mapping[tuple[str, str], int], story: Story) ->
         return None
     (kind, message), count = next(iter(real)), sum(real.values())
     broad = handler.type is None or ast.unparse(handler.type) in ("Exception", "BaseException")
-    if _computes(handler) and not (broad and kind in _SLIPS and count == 1):
+    if _computes(handler.body[1:]) and not (broad and kind in _SLIPS and count == 1):
         return None
-    if _is_one_of_several_tries(site) or not _matters(site, story):
+    if _is_one_of_several_tries(site, story) or not _matters(site, story):
         return None
     times = f" {count:,} times" if count > 1 else ""
     text = f"catches {kind}{times} and carries on without the value that failed"
     return Finding("swallowed_error", site.line, text, message[:100])
 
 
-def _is_one_of_several_tries(site: Site) -> bool:
+def _is_one_of_several_tries(site: Site, story: Story) -> bool:
     """As in `for format in formats: try: return parse(text, format)`, or a test for validity."""
-    assert site.subject
-    assert isinstance(site.subject.node, ast.Try)
-    last = site.subject.node.body[-1]
+    attempt = site.subject.node if site.subject else None
+    assert isinstance(attempt, ast.Try)
+    assert isinstance(site.node, ast.ExceptHandler)
+    last = attempt.body[-1]
     if isinstance(last, ast.Return) and isinstance(last.value, ast.Constant):
         return True
-    carries_on = isinstance(getattr(site.node, "body")[-1], ast.Pass | ast.Continue)  # noqa: B009
-    return carries_on and isinstance(last, ast.Return | ast.Break)
+    carries_on = isinstance(site.node.body[-1], ast.Pass | ast.Continue)
+    if not (carries_on and isinstance(last, ast.Return | ast.Break)):
+        return False
+    for op in story.ops:
+        body = op.site.node.body if op.site and isinstance(op.site.node, ast.FunctionDef) else []
+        if attempt in body:
+            return _computes(body[body.index(attempt) + 1 :])
+    return True
 
 
 def review(story: Story) -> Finding | None:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..context import Context
 from ..graph import FRAMES, Op, listed
 from ..story import EVERY, Finding, Story, Verdict
-from .values import column_of, quoted
+from .values import EXAMINED_WHOLE, column_of, quoted
 
 _EXTREMES = frozenset({"idxmax", "idxmin", "argmax", "argmin", "max", "min"})
 _ORDERINGS = frozenset(
@@ -20,7 +20,9 @@ _KEEP_ORDER = frozenset(
     {"index", "values", "reset_index", "tolist", "to_list", "list", "keys", "to_frame", "iter"}
     | {"round", "rename", "items", "copy", "to_numpy", "astype", "to_dict"}
 )
-OPERATIONS = _EXTREMES | _ORDERINGS | _CUTS | _KEEP_ORDER | {"nlargest", "nsmallest"}
+OPERATIONS = (
+    _EXTREMES | _ORDERINGS | _CUTS | _KEEP_ORDER | {"nlargest", "nsmallest", "describe", "count"}
+)
 _DEPTH = 60
 
 
@@ -35,16 +37,24 @@ class Ranking(NamedTuple):
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
+    if op.name in ("items", "keys", "count") and op.reference is None:
+        _note_scores(op)
     if op.name in _EXTREMES:
         return _extreme(op)
     if op.name in ("nlargest", "nsmallest"):
         return _largest(op)
+    if op.name == "describe":
+        return _top_of_summary(op)
     if op.name in _ORDERINGS:
         return _ordering(op)
     ranking = op.subject.notes.get("ranking") if op.subject else None
     if op.step and op.step.kind == "filter":
-        return _level_with_extreme(op)
-    if ranking is None:
+        _level_with_extreme(op)
+        return None
+    if ranking is None or op.name == "count":
+        return None
+    if isinstance(key := op.argument(0), slice) and key == slice(None, None, -1):
+        op.notes["ranking"] = ranking._replace(first=ranking.last, last=ranking.first)
         return None
     if op.name in _KEEP_ORDER or (op.selects is not None and op.name == "[]"):
         labelled = ranking.labelled or op.name in ("index", "keys", "reset_index", "items")
@@ -73,7 +83,9 @@ def _ordering(op: Op) -> Verdict | None:
         return _at_cut(op, ranking, len(value)) if op.args else None
     elif op.name == "sorted":
         if (scores := _scores(op)) is not None:
-            ordered = sorted(scores.tolist(), reverse=scores[_label(value[0])] == scores.max())
+            ordered = sorted(
+                scores.tolist(), reverse=bool(scores[_label(value[0])] == scores.max())
+            )
             op.notes["ranking"] = Ranking(*_ends(ordered))
     elif (
         isinstance(value, pd.Series) and op.argument(None, "sort", True) and "key" not in op.kwargs
@@ -90,15 +102,24 @@ def _label(item: Any) -> Any:
     return item[0] if isinstance(item, tuple) else item
 
 
+def _note_scores(op: Op) -> None:
+    """`max` and `sorted` get only a view or a method of the numbers, so keep them now."""
+    source = op.source
+    if isinstance(source, list | dict | pd.Series) and len(source) <= 5_000:
+        if op.name != "count":
+            op.notes["scores"] = source.copy()
+        elif op.site and op.site.kind == "attribute":
+            op.notes["scores"] = pd.Series(source).value_counts()
+
+
 def _scores(op: Op) -> Any:
     """The numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=lambda pair: pair[1])`."""
     key = op.operand(None, "key")
     if key is None or op.subject is None or "(" in key.code.partition(":")[2]:
         return None
-    if key.name == "count" and key.subject and isinstance(key.source, list):
-        return pd.Series(key.source).value_counts()
-    owner = op.subject.subject if op.subject.name in ("items", "keys") else op.subject
-    mapping = owner and (owner.reference() if owner.reference else owner.value)
+    if key.name == "count":
+        return key.notes.get("scores")
+    mapping = op.subject.notes.get("scores", op.source)
     by_value = key.name == "get" or "1" in key.code or (key.words == set() and "[" in key.code)
     if not (by_value and isinstance(mapping, dict | pd.Series) and len(mapping)):
         return None
@@ -110,7 +131,9 @@ def _extreme(op: Op) -> Verdict | None:
     if op.name in ("max", "min"):
         scores = _scores(op)
     elif isinstance(op.source, pd.api.typing.SeriesGroupBy):
-        return None
+        return _within_groups(op)
+    elif isinstance(op.source, pd.DataFrame) and op.source.shape[1] == 1:
+        scores = op.source.iloc[:, 0]
     else:
         scores = column_of(op.source)
     if scores is None or scores.dtype.kind not in "iufMm" or len(scores) < 2:
@@ -119,7 +142,7 @@ def _extreme(op: Op) -> Verdict | None:
 
 
 def _level(op: Op, scores: Any, end: str) -> Verdict | None:
-    if op.name.startswith("idx") and isinstance(scores.index, pd.RangeIndex):
+    if op.name.startswith("idx") and op.rows is None and isinstance(scores.index, pd.RangeIndex):
         best = scores.at[op.value]
     else:
         best = getattr(scores, end)()
@@ -134,13 +157,40 @@ def _level(op: Op, scores: Any, end: str) -> Verdict | None:
     column = op.column
 
     def verdict(story: Story) -> Finding | None:
+        if _lists_the_winners(story, op):
+            return None
         # The winning number is the same whichever row supplies it.
-        same = lambda later: later.selects == (column,) or _looks_up(later, op)  # noqa: E731
-        if not story.reaches_result(op, same):
+        if not story.reaches_result(op, lambda o: o.selects == (column,) or _looks_up(o, op)):
             return None
         return Finding("tie", op.line, f"picks one of {count:,} that tie for first place", detail)
 
     return verdict
+
+
+def _within_groups(op: Op) -> Verdict | None:
+    groups = op.source
+    if len(groups.obj) > EXAMINED_WHOLE:
+        return None
+    extra = int((groups.obj == groups.transform(op.name[-3:])).sum()) - len(op.value)
+    text = f"picks one row for each group and passes over {extra:,} that tie with those it picks"
+    return (lambda story: Finding("tie", op.line, text)) if extra > 0 else None
+
+
+def _top_of_summary(op: Op) -> Verdict | None:
+    if not (isinstance(op.value, pd.Series) and "top" in op.value.index):
+        return None
+    verdict = _level(op, op.source.value_counts(), "max")
+
+    def if_taken(story: Story) -> Finding | None:
+        taken = any(taker.argument(0) == "top" for taker in story.takers.get(op, ()))
+        return verdict(story) if verdict and taken else None
+
+    return if_taken
+
+
+def _lists_the_winners(story: Story, op: Op) -> bool:
+    """Whether the code also compares the same numbers with their best, which shows any tie."""
+    return any(one.name == "eq" and one.subject is op.subject for one in story.ops)
 
 
 def _looks_up(later: Op, winner: Op) -> bool:

@@ -1,48 +1,80 @@
 """A mapping, or a set of bins, that has no place for some of the values."""
 
+from typing import Any
+
 import pandas as pd
 
 from ..context import Context
 from ..graph import Op
 from ..story import Finding, Story, Verdict
+from .comparisons import column_behind
 from .gaps import newly_missing
 from .values import GAP_FILLS, GAP_TESTS, is_placeholder, named, plain, quoted, rows, texts
 
-OPERATIONS = frozenset({"map", "apply", "replace", "cut", "Categorical"})
+OPERATIONS = frozenset({"map", "apply", "replace", "cut", "Categorical", "get"})
+_ASKS_FOR_SOME = r"other|\brest\b|else|only|free|\bno(ne|thing)?\b|zero|\b0\b|其他|其余|只|免"
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
+    if op.name == "get":
+        return _row_by_row(op, context)
     source, mapping = op.source, op.operand(0, "arg")
     if not isinstance(source, pd.Series) or op.argument(None, "errors"):
         return None
-    keys = list(mapping.value) if mapping and isinstance(mapping.value, dict) else []
     if op.name == "replace":
         lost = _left_as_text(source, op.argument(0))
     elif op.name in ("map", "apply") and not (mapping and _is_lookup(mapping, op.name)):
         return None
     else:
         lost = newly_missing(source, op.value)
+    entries = mapping.value if mapping and isinstance(mapping.value, dict) else {}
+    return _verdict(op, op.subject, lost, len(source), entries)
+
+
+def _row_by_row(op: Op, context: Context) -> Verdict | None:
+    entries, cell = op.source, op.operand(0)
+    if not (isinstance(entries, dict) and op.subject and op.subject.table is None and cell):
+        return None
+    if not entries or op.argument(1) not in (None, 0) or cell.last_step:
+        return None
+    if (column := column_behind(op, cell, context)) is None:
+        return None
+    return _verdict(op, cell, column[~column.isin(list(entries))].dropna(), len(column), entries)
+
+
+def _verdict(
+    op: Op, owner: Op | None, lost: Any, total: int, entries: dict[Any, Any]
+) -> Verdict | None:
     if lost is None or not len(lost):
         return None
-    missed, count, total = lost.unique()[:1000].tolist(), len(lost), len(source)
-    misspelt = set(map(plain, missed)) & set(map(plain, keys))
-    name = named(op.subject)
+    missed, count, name = lost.unique()[:1000].tolist(), len(lost), named(owner)
+    misspelt = set(map(plain, missed)) & set(map(plain, entries))
+    # A mapping that lists most of the values, each with its own number, was meant to list all.
+    nearly_whole = len(missed) < len(set(map(str, entries.values())))
 
     def verdict(story: Story) -> Finding | None:
-        if not misspelt and story.followed_by(op, GAP_FILLS | GAP_TESTS | {"dropna"}):
-            return None
-        if not story.reaches_result(op, lambda later: later.name == "eq" and not misspelt):
+        later = story.after(op)
+        handlers = [one for one in later if one.name in GAP_FILLS | GAP_TESTS | {"dropna"}]
+        zeroed = op.name == "get" and op.argument(1) == 0
+        if (handlers or zeroed) and not misspelt:
+            zeroed = zeroed or all(
+                one.name == "fillna" and one.argument(0) == 0 for one in handlers
+            )
+            if not (zeroed and nearly_whole) or story.asks(_ASKS_FOR_SOME):
+                return None
+        if not story.reaches_result(op, lambda one: one.name == "eq" and not misspelt):
             return None
         what = "bin" if op.name == "cut" else "entry"
         fate = "stay as they were" if op.name == "replace" else "become missing"
-        text = f"has no {what} for {name} in {count:,} of {rows(total)}, which {fate}"
+        text = f"has no {what} for {name} in {count:,} of {rows(total)}"
+        text += f", which {'count as zero' if zeroed else fate}"
         return Finding("unmapped_values", op.line, text, quoted(missed))
 
     return verdict
 
 
 def _is_lookup(mapping: Op, method: str) -> bool:
-    if mapping.name == "get" or (mapping.name == "<function>" and "get" in mapping.words):
+    if mapping.name == "get":
         return True
     chosen = mapping.last_step is not None and mapping.last_step.kind in ("filter", "limit")
     return method == "map" and mapping.name != "<function>" and not chosen and _is_table(mapping)
