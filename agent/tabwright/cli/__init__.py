@@ -20,8 +20,12 @@ COMMANDS = (
     "scan",
     "describe",
     "plan",
+    "batch",
+    "report",
+    "compare",
     "log",
     "replay",
+    "serve",
     "doctor",
     "image",
 )

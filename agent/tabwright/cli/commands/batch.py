@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import click
+
+from tabwright.cli import options
+from tabwright.cli.commands.report import fail_under_option, report_option
+from tabwright.cli.output import say
+
+STATUS = {"interrupted": 130, "cost": 1, "unavailable": 3, "error": 2}
+
+
+@click.command("batch")
+@click.argument("questions", type=options.FILE)
+@click.argument("more_data", nargs=-1, metavar="")
+@click.option(
+    "--output",
+    "-o",
+    "results",
+    type=options.FILE,
+    required=True,
+    metavar="RESULTS",
+    help="A JSON Lines file. The same command resumes from it.",
+)
+@click.option(
+    "--data", multiple=True, metavar="GLOB", help="Ask every question of every matching file."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 1024),
+    envvar="TABWRIGHT_WORKERS",
+    metavar="N",
+    help="Questions at once. By default 4; 1 with a local model; on a cluster, its threads.",
+)
+@click.option("--retry-failed", is_flag=True, help="Ask again what was not answered.")
+@click.option(
+    "--reuse-code", is_flag=True, help="Write a question's code once for files that are alike."
+)
+@click.option("--tolerance", metavar="0.01|1%", help="For questions that state none.")
+@click.option(
+    "--scheduler", envvar="TABWRIGHT_SCHEDULER", metavar="ADDRESS", help="Run on a Dask cluster."
+)
+@report_option
+@fail_under_option
+@options.force_flag
+@options.json_flag
+@options.setting_options("model", "method", "sandbox", "reading")
+def command(
+    questions: Path,
+    more_data: tuple[str, ...],
+    results: Path,
+    data: tuple[str, ...],
+    workers: int | None,
+    retry_failed: bool,
+    reuse_code: bool,
+    tolerance: str | None,
+    scheduler: str | None,
+    reports: tuple[Path, ...],
+    fail_under: str | None,
+    force: bool,
+    as_json: bool,
+    **given: object,
+) -> int:
+    """Answer and score a set of questions.
+
+    QUESTIONS is JSON Lines, CSV or xlsx with id, question, files and optionally expected.
+    """
+    from tabwright.api import batches
+    from tabwright.api.settings import resolve
+    from tabwright.cli.batch_progress import BatchProgress
+    from tabwright.cli.batch_summary import conclude
+
+    # Without quotes, the shell has already expanded the pattern of --data.
+    if more_data and not data:
+        raise click.UsageError(f"Give one question set. For data files, use --data {more_data[0]}.")
+    settings = resolve(given)
+    bar = None if fail_under is None else batches.accuracy_bar(fail_under)
+    batches.check_reports(reports, [questions, results], force=force)
+    batch = batches.Batch(
+        questions,
+        results,
+        data=(*data, *more_data),
+        workers=workers,
+        retry_failed=retry_failed,
+        reuse_code=reuse_code,
+        tolerance=tolerance,
+        scheduler=scheduler,
+        needs_scores=bar is not None,
+        reports=reports,
+    )
+    with BatchProgress() as progress:
+        summary = batches.run_batch(batch, settings, progress, progress.show)
+    status = conclude(results, summary, reports, bar, as_json)
+    if stopped := summary["stopped"]:
+        reason = f"{'Error: ' * (STATUS[stopped] in (2, 3))}{summary['reason']}"
+        say(f"{reason} {summary['left']:,} of {summary['total']:,} left; run it again to go on.")
+        return STATUS[stopped]
+    if outages := summary["outages"]:
+        say(f"An outage cut {outages:,} short. The same command asks only those again.")
+        return STATUS["unavailable"]
+    return status

@@ -1,0 +1,1 @@
+"""Question sets: read, run, resumed and scored."""

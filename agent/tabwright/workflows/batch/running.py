@@ -1,0 +1,226 @@
+"""Workers take the open questions one by one, until none is left or the batch is stopped."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Literal
+
+from tabwright.core.background import in_background
+from tabwright.core.context import Context
+from tabwright.store import open_store
+from tabwright.store.log import now
+from tabwright.types.budget import Purse
+from tabwright.types.errors import TabwrightError
+from tabwright.types.events import Listener
+from tabwright.types.run import Inputs, Run
+from tabwright.types.settings import Settings
+from tabwright.types.solution import Solution
+from tabwright.workflows.batch.agenda import Agenda, Item
+from tabwright.workflows.batch.asking import OWN_CODE, Request
+from tabwright.workflows.batch.crews import Crew
+from tabwright.workflows.batch.lines import Line, Setback, labelled, read_lines
+from tabwright.workflows.batch.results import Results
+from tabwright.workflows.batch.reuse import Programs, layout_of, program_name
+from tabwright.workflows.batch.shelf import Shelf
+from tabwright.workflows.batch.summary import Tally
+
+OUTAGES_IN_A_ROW = 10
+WINDING_UP_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    cause: Literal["interrupted", "cost", "unavailable", "error"]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How far a batch has come."""
+
+    total: int
+    done: int
+    resumed: int
+    scored: int
+    correct: int
+    cost: float | None
+    seconds_left: float | None
+
+
+class Runner:
+    def __init__(
+        self,
+        agenda: Agenda,
+        results: Results,
+        crew: Crew,
+        settings: Settings,
+        emit: Listener,
+        watch: Callable[[Standing], None],
+        reuse_code: bool,
+    ) -> None:
+        self._results, self._crew, self._watch = results, crew, watch
+        self._programs = Programs(agenda, open_store(settings.home)) if reuse_code else None
+        self.tally = Tally()
+        for line in read_lines(results.path):
+            self._count(line)
+        self.total, self.resumed = agenda.count(), self.tally.score.results
+        self.purse = Purse(settings.max_cost)
+        self.purse.pay(self.tally.cost or 0)
+        self.stop: Stop | None = None
+        self._spent_before = self.purse.spent
+        self._shelf = Shelf(agenda, settings, emit, self._programs)
+        # Questions on the same data stay together: it is loaded once, and prompts start alike.
+        self._open = agenda.items("offset IS NULL", order="source, items.number")
+        self._state = threading.Condition()
+        self._cancelled = self._closed = False
+        self._under_way = self._outages = self._paid_for = 0
+        self._began = time.monotonic()
+
+    def run(self, workers: int) -> None:
+        self._show()
+        if self.resumed == self.total:
+            return
+        working = []
+        try:
+            self._crew.get_ready()
+            self._began = time.monotonic()
+            count = min(workers, self.total - self.resumed)
+            working += [in_background(self._work) for _ in range(count)]
+            while wait(working, timeout=0.1).not_done and not self._cancelled:
+                pass
+        except KeyboardInterrupt:
+            self._halt(Stop("interrupted", "Interrupted."))
+        finally:
+            self._cancelled = True
+            self._shelf.close()
+            if self.stop:
+                self._crew.cancel()
+            wait(working, timeout=WINDING_UP_SECONDS)
+            with self._state:
+                self._closed = True
+
+    def _halt(self, stop: Stop) -> None:
+        """Only the cost limit lets the questions under way finish: they are paid for."""
+        with self._state:
+            if self.stop is None or self.stop.cause == "cost":
+                self.stop = stop
+            self._cancelled |= stop.cause != "cost"
+            self._state.notify_all()
+
+    def _work(self) -> None:
+        try:
+            while item := self._take():
+                try:
+                    self._do(item)
+                finally:
+                    with self._state:
+                        self._under_way -= 1
+                        self._state.notify_all()
+        except TabwrightError as error:
+            self._halt(Stop("unavailable" if error.exit_status == 3 else "error", str(error)))
+        except Exception as error:
+            self._halt(Stop("error", f"The batch failed: {type(error).__name__}: {error}."))
+
+    def _take(self) -> Item | None:
+        with self._state:
+            self._state.wait_for(lambda: self.stop or self._can_afford_another())
+            item = None if self.stop or self._cancelled else next(self._open, None)
+            if item and self.purse.empty:
+                self._halt(self._out_of_money())
+                return None
+            self._under_way += bool(item)
+            return item
+
+    def _can_afford_another(self) -> bool:
+        """Near the limit, and until a price is known, questions are asked one at a time."""
+        purse = self.purse
+        if purse.limit is None or not self._under_way:
+            return True
+        if not self._paid_for:
+            return False
+        each = (purse.spent - self._spent_before) / self._paid_for
+        return purse.spent + each * self._under_way < purse.limit
+
+    def _out_of_money(self) -> Stop:
+        limit = f"${self.purse.limit:g}"
+        return Stop("cost", f"Stopped at the cost limit of {limit}; --max-cost raises it.")
+
+    def _do(self, item: Item) -> None:
+        with self._shelf.context(item) as context:
+            if isinstance(context, str):
+                self._record(item, _not_asked(item, context), "data")
+                return
+            try:
+                self._ask(item, context)
+            except TabwrightError:
+                raise
+            except Exception as error:
+                reason = f"tabwright failed on this question: {type(error).__name__}: {error}"
+                self._record(item, _not_asked(item, reason), None)
+
+    def _ask(self, item: Item, context: Context) -> None:
+        notes = {}
+        if self._programs:
+            layout = layout_of(context.dataset, item.source.replaces)
+            notes = {"layout": layout, "program": program_name(item.question, layout)}
+        with self._programs.find(notes["program"]) if self._programs else nullcontext() as author:
+            if self._cancelled:
+                return
+            request = Request(item.question, author.solution if author else None)
+            outcome = self._crew.ask(context, request, self.purse, lambda: self._cancelled)
+            run = outcome.run
+            if outcome.ending == "setup":
+                self._halt(Stop("unavailable", run.solution.reason))
+            elif outcome.ending == "cost":
+                self._halt(self._out_of_money())
+            elif outcome.ending != "cancelled":
+                form = run.to_json()
+                if author and all(warning.kind != OWN_CODE for warning in run.solution.warnings):
+                    form |= {"code_from": author.id, "model": author.model}
+                self._record(item, form, "outage" if outcome.ending == "outage" else None, **notes)
+
+    def _record(self, item: Item, form: Line, setback: Setback | None, **notes: str) -> None:
+        line = labelled(form, item, setback=setback, **notes)
+        with self._state:
+            if self._closed:
+                return
+            self._results.add(item, line)
+            self._count(line)
+            self._paid_for += setback is None and line["usage"]["calls"] > 0
+            if setback != "data":
+                self._outages = self._outages + 1 if setback else 0
+            if self._outages >= OUTAGES_IN_A_ROW:
+                reason = f"{self._outages} questions in a row failed. The last: {line['reason']}"
+                self._halt(Stop("unavailable", reason))
+            self._show()
+
+    def _count(self, line: Line) -> None:
+        self.tally.add(line)
+        if self._programs:
+            self._programs.learn(line)
+
+    def _show(self) -> None:
+        score = self.tally.score
+        new, left = score.results - self.resumed, self.total - score.results
+        seconds_left = (time.monotonic() - self._began) / new * left if new else None
+        cost = None if self.tally.cost is None else self.purse.spent
+        self._watch(
+            Standing(
+                self.total,
+                score.results,
+                self.resumed,
+                score.scored,
+                score.correct,
+                cost,
+                seconds_left,
+            )
+        )
+
+
+def _not_asked(item: Item, reason: str) -> Line:
+    failure = Solution("failed", reason)
+    run = Run("", "batch", item.question.text, now(), Inputs("", ()), failure, "finished")
+    return {**run.to_json(), "id": None}

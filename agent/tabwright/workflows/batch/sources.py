@@ -1,0 +1,93 @@
+"""The data that a question is asked of, and what makes an earlier result still hold."""
+
+import glob
+import hashlib
+import json
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tabwright.core.data import READING_OPTIONS, changed_options
+from tabwright.types.errors import InputError
+from tabwright.types.settings import OPTIONS, Settings
+from tabwright.workflows.batch.questions import Question, locate
+from tabwright_datasets.sources import looks_like_data, natural_order, unpacked_name
+
+METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "method")
+# Limits are left out: more time or more repairs would not change an answer that was found.
+SHAPING_OPTIONS = ("share", "hide", *METHOD_OPTIONS, *READING_OPTIONS)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    paths: list[str]
+    label: str
+    file: str | None = None
+    """The file that `--data` matched."""
+    replaces: str | None = None
+    """The variable name of the file that it stands in for."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def method_key(settings: Settings, model: str, reuse_code: bool) -> str:
+    return digest(model, changed_options(settings, SHAPING_OPTIONS), reuse_code)
+
+
+def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list[str]:
+    """A folder stands for the data files in it."""
+    seen = {os.path.realpath(path) for path in leave_out}
+    files = []
+    for pattern in map(os.path.expanduser, patterns):
+        if os.path.isdir(pattern):
+            found = [os.path.join(pattern, n) for n in os.listdir(pattern) if looks_like_data(n)]
+        else:
+            found = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
+        # Excel keeps a lock file beside an open workbook.
+        found = [f for f in found if os.path.isfile(f) and not Path(f).name.startswith("~$")]
+        for file in sorted(found, key=natural_order):
+            if (real := os.path.realpath(file)) not in seen:
+                seen.add(real)
+                files.append(os.path.normpath(file))
+        if not found or not files:
+            raise InputError(f"No data file matches --data {pattern}. Check the pattern.")
+    return files
+
+
+def sources_of(question: Question, folder: Path, files: Sequence[str]) -> Iterator[Source]:
+    paths = [locate(name, folder) for name in question.files]
+    if not files:
+        yield Source(paths, ", ".join(question.files))
+    for file in files:
+        replaces = unpacked_name(Path(paths[0]).name).stem if paths else None
+        yield Source([os.path.abspath(file), *paths[1:]], file, file, replaces)
+
+
+class Contents:
+    """Digests of files by name and content, so that a moved folder keeps its results."""
+
+    def __init__(self) -> None:
+        self.of = cache(self._of)
+
+    def _of(self, path: str) -> str:
+        try:
+            if not os.path.isdir(path):
+                return self._of_file(Path(path))
+            names = filter(looks_like_data, sorted(os.listdir(path)))
+            return digest([self._of_file(Path(path, name)) for name in names])
+        except OSError:
+            return "unreadable"
+
+    def _of_file(self, path: Path) -> str:
+        # SQLite keeps its latest changes in a second file.
+        parts = [part for part in (path, Path(f"{path}-wal")) if part.is_file()]
+        return digest(path.name, [_content_hash(p) for p in parts if p.stat().st_size])
+
+
+def _content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
