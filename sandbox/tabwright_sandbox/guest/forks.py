@@ -98,6 +98,9 @@ class _Parent:
 
     def serve(self) -> None:
         if not self._load(receive(self._channel)[0]):
+            # Leaving with requests unread would reset the channel, and lose the reason.
+            while receive(self._channel)[0]:
+                pass
             return
         # A handler also runs in the middle of a slow import, so no exit is reported late.
         signal.signal(signal.SIGCHLD, self._report_exits)
