@@ -102,7 +102,9 @@ def judge(case, folder, cache):
 
 def main(folders):
     silent = 0
-    for listing in (path for name in folders for path in sorted(Path(name).rglob("expected.jsonl"))):
+    for listing in (
+        path for name in folders for path in sorted(Path(name).rglob("expected.jsonl"))
+    ):
         verdicts, doubted = Counter(), 0
         with tempfile.TemporaryDirectory() as cache:
             for line in listing.read_text(encoding="utf-8").split("\n"):

@@ -7,9 +7,9 @@ import importlib.util
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from . import limits
 
@@ -85,19 +85,28 @@ class Cache:
         path = self.folder / name
         return path.is_file() and path.stat().st_size == size
 
-    def content_hash(self, path: Path) -> str:
+    def content_hash(self, path: Path, if_new: Callable[[], None]) -> str:
+        """`if_new` runs during the hashing of a large file that cannot be in the cache."""
         before = signature(path)
         if before[2] < ALWAYS_HASH_BELOW:
             return hashlib.sha256(path.read_bytes()).hexdigest()
         with path.open("rb") as file:
-            key = digest(str(path), before, hashlib.sha256(file.read(1 << 16)).digest())
+            start = digest(before[2], hashlib.sha256(file.read(1 << 16)).digest())
+            key = digest(str(path), before, start)
             if known := self.get(key):
                 return str(known)
             wait = _seconds_until_settled(max(before[:2]))
             if 0 < wait < 0.05:
                 time.sleep(wait)
             file.seek(0)
-            content = hashlib.file_digest(file, "sha256").hexdigest()
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(1) as pool:
+                hashed = pool.submit(_hash, file)
+                if not self.get(start):
+                    if_new()
+                    self.put(start, True)
+                content = hashed.result()
         if wait < 0.05 and signature(path) == before:
             self.put(key, content)
         return content
@@ -119,6 +128,14 @@ class Cache:
                 for path, stat in entries[key]:
                     _remove(path)
                     total -= max(stat.st_size, 4096)
+
+
+def _hash(file: BinaryIO) -> str:
+    # Large blocks, since each one waits its turn for the interpreter lock.
+    content = hashlib.sha256()
+    while block := file.read(16 << 20):
+        content.update(block)
+    return content.hexdigest()
 
 
 def _remove(path: Path) -> None:

@@ -1,7 +1,8 @@
 """load(): find each source in the cache or read it, then name the tables."""
 
+import importlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from . import limits
 from .cache import Cache, digest, reader_version, signature
 from .dictionary import Dictionaries
 from .errors import DataError
+from .meter import Meter, Progress
 from .names import variable_names
 from .options import ReadOptions
 from .sources import Source, gather, looks_like_data, unpacked_name
 from .table import Column, Dataset, Join, Note, Table
 
-Progress = Callable[[str, float, float | None], None]
 DEFAULT_OPTIONS = ReadOptions()
 
 
@@ -135,7 +136,7 @@ def _stored_files(
     logs = [Path(f"{path}-wal") for path in paths]
     watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
     before = [signature(path) for path in watched]
-    contents = [cache.content_hash(path) for path in watched]
+    contents = [cache.content_hash(path, if_new=_import_readers) for path in watched]
     labels = ["Standard input" if is_stdin else path.name for path in paths]
     if len(set(labels)) < len(labels):
         labels = [f"{path.parent.name}/{path.name}" for path in paths]
@@ -148,13 +149,20 @@ def _stored_files(
     from .storing import store_recipe
 
     stored = []
-    for recipe in read_files(paths, labels, options, rules):
-        if [signature(path) for path in watched] != before:
-            raise DataError(f"{labels[0]} changed while it was read. Try again once it is saved.")
-        stored.append(store_recipe(recipe, contents, cache, f"{key}-{len(stored)}"))
+    label = f"Reading {labels[0] if len(labels) == 1 else f'{len(labels)} files'}"
+    with Meter(progress, label, size=sum(found[2] for found in before)) as meter:
+        for recipe in read_files(paths, labels, options, rules):
+            if [signature(path) for path in watched] != before:
+                raise DataError(f"{labels[0]} changed while it was read. Wait, and try again.")
+            name = f"{key}-{len(stored)}"
+            stored.append(store_recipe(recipe, contents, cache, name, meter.profiled))
     cache.put(key, stored)
     cache.evict()
     return stored
+
+
+def _import_readers() -> None:
+    importlib.import_module(".storing", __package__)
 
 
 def _wished_name(group: list[Source], part: str | None) -> str:

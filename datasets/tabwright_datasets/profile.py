@@ -2,6 +2,8 @@
 
 import datetime
 import math
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +16,7 @@ from .spelling import other_spellings
 from .table import Cell, Column, Note
 
 BINS = 10
+BLOCK = 1 << 16
 FREQUENT = 30
 SAMPLE_ROWS = 5
 LONGEST_CELL = 200
@@ -37,10 +40,16 @@ class Profile:
     values: dict[str, list[str]]
 
 
-def profile_table(frame: pd.DataFrame, arrow: pa.Table) -> Profile:
-    columns, notes, values = [], [], {}
-    for (name, dtype), data in zip(frame.dtypes.items(), arrow.columns, strict=True):
-        column, texts = _profile_column(str(name), str(dtype), data)
+def profile_table(
+    frame: pd.DataFrame, arrow: pa.Table, pool: Executor, report: Callable[[float], None]
+) -> Profile:
+    columns: list[Column] = []
+    notes, values = [], {}
+    dtypes = map(str, frame.dtypes)
+    # Threads pay only where the work is inside NumPy and Arrow.
+    each = pool.map if len(frame) > PROBE_ROWS else map
+    for column, texts in each(_profile_column, frame.columns, dtypes, arrow.columns):
+        report(len(columns) / frame.shape[1])
         columns.append(column)
         if texts is not None and (column.longest or 0) <= LONGEST_CELL:
             values[column.name] = texts
@@ -133,6 +142,11 @@ def _all_different(data: Any) -> bool:
     return bool(pc.all(pc.less(data[:-1], data[1:])).as_py() or len(pc.unique(data)) == len(data))
 
 
+def _sorted(values: Any) -> Any:
+    """Ids and times often come in order already."""
+    return values if np.all(values[:-1] <= values[1:]) else np.sort(values)
+
+
 def _runs(ordered: Any) -> Any:
     """Where each distinct value of a sorted array starts."""
     return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
@@ -151,7 +165,7 @@ def _histogram(ordered: Any) -> tuple[int, ...]:
 def _numbers(column: Column, values: Any) -> Column:
     if not len(values):
         return replace(column, distinct=0)
-    ordered = np.sort(values)
+    ordered = _sorted(values)
     distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
     frequent: list[tuple[Cell, int]] = []
     if distinct <= FREQUENT:
@@ -160,6 +174,7 @@ def _numbers(column: Column, values: Any) -> Column:
         pairs = zip(map(cell, ordered[starts].tolist()), counts, strict=True)
         frequent = sorted(pairs, key=lambda pair: -pair[1])
     with np.errstate(all="ignore"):
+        mean = ordered.mean()
         middle = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]
         return replace(
             column,
@@ -168,12 +183,18 @@ def _numbers(column: Column, values: Any) -> Column:
             minimum=cell(ordered[0].item()),
             maximum=cell(ordered[-1].item()),
             median=_finite(middle.mean()),
-            mean=_finite(ordered.mean()),
-            std=_finite(ordered.std(ddof=1)) if len(values) > 1 else None,
+            mean=_finite(mean),
+            std=_finite(_deviation(ordered, mean)) if len(values) > 1 else None,
             frequent=tuple(frequent),
             histogram=_histogram(ordered),
             sentinels=_sentinels(ordered) if distinct > 2 else (),
         )
+
+
+def _deviation(values: Any, mean: float) -> float:
+    """In blocks, which spares two copies of the column."""
+    blocks = (values[start : start + BLOCK] - mean for start in range(0, len(values), BLOCK))
+    return math.sqrt(sum(np.square(block).sum() for block in blocks) / (len(values) - 1))
 
 
 def _finite(value: Any) -> float | None:
@@ -205,11 +226,11 @@ def _sentinels(ordered: Any) -> tuple[tuple[Cell, int], ...]:
 def _dates(column: Column, data: Any) -> Column:
     if not len(data):
         return replace(column, distinct=0)
-    moments = np.sort(data.to_numpy())
-    ordered = moments.view("int64")
+    unsorted = data.to_numpy()
+    ordered = _sorted(unsorted.view("int64"))
+    moments = ordered.view(unsorted.dtype)
     distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
-    ends = pc.min_max(data)
-    low, high = _scalar(ends["min"]), _scalar(ends["max"])
+    low, high = map(_scalar, pa.array(moments[[0, -1]]).cast(data.type))
     sentinels = []
     for shown, moment in ((low, moments[0]), (high, moments[-1])):
         if shown in SENTINEL_DAYS and distinct > 2:

@@ -1,6 +1,8 @@
 """Writes a table to the cache, with its profile."""
 
 import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
@@ -13,13 +15,17 @@ from .reading.frames import tidy_frame
 from .reading.recipe import Recipe
 from .table import TABLE_SLOT, Note, path_slot
 
+# Each thread holds a sorted copy of a column, so more would cost memory.
+THREADS = 2
 FRAME_TEMPLATE = f"import pandas as pd\n\n{TABLE_SLOT} = pd.read_feather({path_slot(0)})\n"
 
 
-def store_recipe(recipe: Recipe, contents: list[str], cache: Cache, key: str) -> dict[str, Any]:
+def store_recipe(
+    recipe: Recipe, contents: list[str], cache: Cache, key: str, report: Callable[[float], None]
+) -> dict[str, Any]:
     arrow = pa.Table.from_pandas(recipe.frame, preserve_index=False, nthreads=1)
     return {
-        **_store(recipe.frame, arrow, recipe.notes, cache, key),
+        **_store(recipe.frame, arrow, recipe.notes, cache, key, report),
         "fingerprint": digest(contents, recipe.template),
         "template": recipe.template,
         "part": recipe.part,
@@ -35,7 +41,7 @@ def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
     key = digest(reader_version(), fingerprint, notes)
     stored: dict[str, Any] | None = cache.get(key)
     if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
-        stored = _store(frame, arrow, notes, cache, key)
+        stored = _store(frame, arrow, notes, cache, key, lambda _: None)
         cache.put(key, stored)
         cache.evict()
     return {**stored, "fingerprint": fingerprint, "template": FRAME_TEMPLATE, "part": None}
@@ -55,12 +61,23 @@ def _write(arrow: pa.Table, sink: object) -> None:
 
 
 def _store(
-    frame: pd.DataFrame, arrow: pa.Table, notes: list[Note], cache: Cache, key: str
+    frame: pd.DataFrame,
+    arrow: pa.Table,
+    notes: list[Note],
+    cache: Cache,
+    key: str,
+    report: Callable[[float], None],
 ) -> dict[str, Any]:
     name = f"{key}.arrow"
-    with cache.writing(name) as draft, pa.OSFile(str(draft), "wb") as file:
-        _write(arrow, file)
-    profile = profile_table(frame, arrow)
+
+    def write() -> None:
+        with cache.writing(name) as draft, pa.OSFile(str(draft), "wb") as file:
+            _write(arrow, file)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        written = pool.submit(write)
+        profile = profile_table(frame, arrow, pool, report)
+        written.result()
     cache.put(key, profile.values, suffix=".values")
     return {
         "arrow": name,

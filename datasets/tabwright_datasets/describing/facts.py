@@ -98,7 +98,12 @@ class Facts:
             is_category = column.type == "text" or column.distinct * 2 <= table.rows
             return [value for value, _ in column.frequent] if is_category else []
         count = min(detail.examples, 1 if is_long else 2 if column.unique else detail.examples)
-        return [value for value, _ in column.frequent[:count]] if column.type == "text" else []
+        if column.type != "text":
+            return []
+        if column.distinct is None:
+            position = table.columns.index(column)
+            return [row[position] for row in table.sample if row[position]][: min(count, 2)]
+        return [value for value, _ in column.frequent[:count]]
 
     def column_line(self, table: Table, column: Column, detail: Detail) -> str:
         share = self.share_of(table, column)

@@ -140,6 +140,8 @@ def _search(table: Table, position: int, needles: list[str]) -> list[str]:
 
     with pa.memory_map(str(table.arrow_path)) as file:
         data = pa.ipc.open_file(file).read_all().column(position).cast(pa.large_string())
+        if not (needles := _occurring(data, needles)):
+            return []
         # Needles hold only letters and digits, so they need no escaping.
         hits = pc.unique(data.filter(pc.match_substring_regex(data, "(?i)" + "|".join(needles))))
         if len(hits) > MOST_CANDIDATES:
@@ -150,3 +152,15 @@ def _search(table: Table, position: int, needles: list[str]) -> list[str]:
                     weights = pc.add(weights, pc.multiply(holds, count**-0.5))
             hits = hits.take(pc.top_k_unstable(weights, MOST_CANDIDATES))
         return [value[:20_000] for value in hits.to_pylist()]
+
+
+def _occurring(data: Any, needles: list[str]) -> list[str]:
+    """A search of the raw bytes, which is far faster, rules out most needles."""
+    found = {needle for needle in needles if needle.upper().encode().lower() != needle.encode()}
+    for chunk in data.chunks:
+        text = bytes(chunk.buffers()[2] or b"").lower()
+        for needle in set(needles) - found:
+            wanted = needle.encode()
+            if all(byte in text for byte in wanted) and wanted in text:
+                found.add(needle)
+    return [needle for needle in needles if needle in found]

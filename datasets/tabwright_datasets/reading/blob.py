@@ -58,9 +58,9 @@ class Blob:
             file.seek(max(0, self.size - size) // 4 * 4)
             return file.read()
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self, size: int = BLOCK) -> Iterator[bytes]:
         with self.open() as file:
-            while block := file.read(BLOCK):
+            while block := file.read(size):
                 yield block
 
     def argument(self, recipe: Recipe) -> Code:

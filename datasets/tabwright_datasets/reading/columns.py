@@ -114,8 +114,10 @@ def _examine(
     declared = _declared_markers(rules)
     probe = column.iloc[:: max(1, len(column) // PROBE)].dropna().tolist()
     words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
-    if len(words) > max(3, len(probe) / 4) and not _may_be_typed(words[0]):
+    if len(words) > max(3, len(probe) / 8) and not _may_be_typed(words[0]):
         _note_unit(recipe, name, probe)
+        if sum(kind_of(cell) == "number" for cell in probe) * 2 > len(probe):
+            _note_mixed(recipe, name)
         return None
     distinct = pd.Series(column.dropna().unique(), dtype="str")
     cleaning = ""
@@ -180,6 +182,11 @@ def _note_unit(recipe: Recipe, name: str, probe: list[str]) -> None:
             recipe.note(name, "unit", summary, summary)
 
 
+def _note_mixed(recipe: Recipe, name: str) -> None:
+    summary = "Mostly numbers, but kept as text because of its other values."
+    recipe.note(name, "mixed", summary, summary)
+
+
 def _note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
     column = recipe.frame[name].str.strip()
     shapes = numbers.shapes_of(values)
@@ -199,6 +206,8 @@ def _note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
             way_out = "List what means missing in the dictionary."
             recipe.note(name, "ambiguous", f"{summary} ({shown}). {way_out}", f"{summary}.")
             return
+        if what == "numbers" and odd_rows * 2 < rows:
+            _note_mixed(recipe, name)
 
 
 def _decimal_mark(

@@ -1,6 +1,7 @@
 """The call of pd.read_csv, and the columns that its own guesses would damage."""
 
 import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,7 @@ from .recipe import Code, Recipe, call
 from .settings import Settings
 
 SMALL_BYTES = 2 << 20
-SAMPLE_CELLS = 50_000
+SAMPLE_CELLS = 20_000
 PLACE = re.compile(r"(?i)country|nation|iso|region|continent|code|market|国家|地区|代码")
 GROUPED = r"-?[1-9]\d{0,2}\.\d{3}"
 
@@ -62,13 +63,17 @@ def read_safely(reader: Reader, settings: Settings, sep: str) -> bool:
     """Read the file. Returns whether a column proves that the decimal mark is a point."""
     is_small = reader.blob.size <= SMALL_BYTES
     rows = None if is_small else max(200, SAMPLE_CELLS // len(reader.names))
+    if not is_small:
+        pool = ThreadPoolExecutor(1)
+        has_padding = pool.submit(_has_padded_number, reader, sep)
+        pool.shutdown(wait=False)
     raw = reader.peek(dtype="str", na_filter=False, nrows=rows)
     if not is_small:
         # What the top of the file shows saves reading all of it twice.
         _protect(reader, reader.peek(nrows=rows), raw, settings, sep)
     reader.read()
     frame = reader.recipe.frame
-    if not is_small and (suspects := _suspects(reader, frame, raw, sep)):
+    if not is_small and (suspects := _suspects(reader, frame, raw, has_padding)):
         whole = reader.peek(dtype="str", na_filter=False, usecols=suspects)
         raw = pd.concat([raw.drop(columns=suspects), whole], axis=1)
     point_seen = any(
@@ -159,7 +164,9 @@ def _are_short_codes(name: str, column: pd.Series) -> bool:
     return len(head) > 0 and all(re.fullmatch(pattern, cell) for cell in head)
 
 
-def _suspects(reader: Reader, frame: pd.DataFrame, raw: pd.DataFrame, sep: str) -> list[str]:
+def _suspects(
+    reader: Reader, frame: pd.DataFrame, raw: pd.DataFrame, has_padding: Future[bool]
+) -> list[str]:
     """Columns of a large file that must be seen as text from top to bottom."""
     names, whole_numbers = [], []
     for label, column in frame.items():
@@ -172,25 +179,30 @@ def _suspects(reader: Reader, frame: pd.DataFrame, raw: pd.DataFrame, sep: str) 
                 whole_numbers.append(name)
         elif name not in reader.keeps_na and _are_short_codes(name, column) and column.hasnans:
             names.append(name)
-    is_wide = "16" in (encoding := reader.keywords.get("encoding", "")) or "32" in encoding
-    if whole_numbers and (is_wide or not sep.isascii() or _has_padded_number(reader.blob, sep)):
+    if whole_numbers and has_padding.result():
         names += whole_numbers
     return names
 
 
-def _has_padded_number(blob: Blob, sep: str) -> bool:
-    """Whether any cell in the file is a whole number with a leading zero."""
+def _has_padded_number(reader: Reader, sep: str) -> bool:
+    """Whether any cell in the file may be a whole number with a leading zero."""
+    if not sep.isascii() or len("0".encode(reader.keywords.get("encoding", "utf-8"))) > 1:
+        return True
     is_edge = np.zeros(256, dtype=bool)
     is_edge[list(f'{sep}\r\n"'.encode())] = True
     rest = b"\n"
-    for block in blob.blocks():
+    # Small blocks stay in the processor's cache from one pass to the next.
+    for block in reader.blob.blocks(512 << 10):
         data = np.frombuffer(b"".join((rest, block, b"\n")), dtype=np.uint8)
         rest = block[-24:]
         before = data[:-2]
-        starts = (before == ord(sep)) | (before <= ord('"'))
+        starts = before <= ord(",")
+        if sep > ",":
+            starts |= before == ord(sep)
         starts &= data[1:-1] == ord("0")
         starts &= data[2:] - np.uint8(ord("0")) < 10
-        at = np.flatnonzero(starts) + 2 if starts.any() else np.empty(0, dtype=int)
+        at = np.flatnonzero(starts)
+        at = at[is_edge[data[at]] | (data[at] == ord(" "))] + 2
         while len(at):
             if is_edge[data[at]].any():
                 return True

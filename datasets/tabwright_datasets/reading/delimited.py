@@ -100,6 +100,8 @@ def _reader(
         keywords["skiprows"] = header.start
     reader = Reader(blob, recipe, keywords, header.names)
     data = [row for row in rows[header.end :] if row]
+    if header.start and not _skips_alike(reader, header.start, rows[header.start]):
+        keywords["engine"] = "python"
     width = max(map(len, data), default=0)
     if width > len(header.names):
         has_row_names = all(len(row) == len(header.names) + 1 for row in data)
@@ -111,6 +113,15 @@ def _reader(
     elif header.end - header.start != 1 or list(reader.peek(nrows=0)) != header.names:
         reader.rename(header.names, header)
     return reader
+
+
+def _skips_alike(reader: Reader, count: int, first: list[str]) -> bool:
+    """The C parser counts skipped rows in its own way after bare CRs and stray quotes."""
+    try:
+        found = reader.peek(skiprows=count, header=None, nrows=1, dtype="str", na_filter=False)
+    except (pd.errors.ParserError, pd.errors.EmptyDataError):
+        return False
+    return [cell.strip() for cell in found.iloc[0]] == [cell.strip() for cell in first]
 
 
 def _widen(reader: Reader, header: Header, width: int) -> None:

@@ -71,7 +71,8 @@ def find_dialect(text: str, sep: str | None) -> Dialect:
     dialects = [_with_quoting(text, sep) for sep in SEPARATORS if sep in text]
     scored = sorted(((_score(text, d), d) for d in dialects), key=lambda pair: -pair[0])
     if not scored or scored[0][0] < 0.3:
-        return _rare_dialect(text) or _single_column(text)
+        is_blank = not text.strip(" \r\n" + "".join(SEPARATORS))
+        return dialects[0] if is_blank and dialects else _rare_dialect(text) or _single_column(text)
     (best, dialect), *others = scored
     lines = text[:20_000].splitlines()[:ROWS]
     is_lone_name = len(dialect.first_rows(text, 1)[0]) == 1 and kind_of(lines[0]) == "text"

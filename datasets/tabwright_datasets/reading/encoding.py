@@ -84,9 +84,16 @@ def legacy_encoding(blob: Blob) -> Encoding:
             break
     if not readings:
         return Encoding("cp1252", "replace", "No usual encoding fits it; it was read as cp1252.")
-    (text, (best, name)), *others = sorted(readings.items(), key=lambda item: -item[1][0])
-    if others and others[0][1][0] > 0.85 * best:
-        other_text, (_, other) = others[0]
+    ranked = sorted(((score, name, text) for text, (score, name) in readings.items()), reverse=True)
+    western = next((reading for reading in ranked[1:] if reading[1] == "cp1252"), None)
+    is_close = len(ranked) > 1 and ranked[1][0] > 0.85 * ranked[0][0]
+    # One or two letters are too little to tell the commonest code page from its neighbours.
+    if western and _plausibility(western[2]) == 1 and len(set(western[2]) - set(ranked[0][2])) < 3:
+        ranked = [western, ranked[0]] if western[0] > ranked[0][0] / 2 else [ranked[0], western]
+        is_close = True
+    _, name, text = ranked[0]
+    if is_close:
+        _, other, other_text = ranked[1]
         pairs = zip(WORD.findall(text), WORD.findall(other_text), strict=False)
         ours, theirs = next(((a, b) for a, b in pairs if a != b), ("", ""))
         doubt = f"It was read as {name} ({ours[:30]!r}), but may be {other} ({theirs[:30]!r})."

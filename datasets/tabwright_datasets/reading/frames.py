@@ -52,6 +52,11 @@ def fits_arrow(column: "pd.Series") -> bool:
     return True
 
 
+def _is_exotic(categories: pd.Index) -> bool:
+    """Arrow cannot give back categories such as the intervals of pd.cut."""
+    return categories.dtype.kind == "O" and categories.inferred_type != "string"
+
+
 def tidy_frame(given: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """The caller's frame is left as it is."""
     check_width(given.shape[1], "The DataFrame")
@@ -74,6 +79,8 @@ def tidy_frame(given: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.SparseDtype):
             frame[name] = frame[name].sparse.to_dense()
+        elif isinstance(dtype, pd.CategoricalDtype) and _is_exotic(dtype.categories):
+            frame[name] = frame[name].cat.rename_categories(str)
         elif str(dtype) in WIDER:
             frame[name] = frame[name].astype(pd.api.types.pandas_dtype(WIDER[str(dtype)]))
         elif dtype.kind in "Oc" and not fits_arrow(frame[name]):

@@ -112,24 +112,29 @@ def _drop_footnotes(recipe: Recipe, after_gap: Collection[str]) -> None:
     rows = _texts(frame.tail(TAIL + 60))
     fills = [sum(map(bool, row)) for row in rows]
     usual = sorted(fills)[len(fills) * 3 // 4]
+    has_numbers = any(kind_of(cell) == "number" for cell in rows[0])
     start = len(rows)
     while start > max(1, len(rows) - TAIL) and not _total_label(rows[start - 1]):
         row, fill = rows[start - 1], fills[start - 1]
         is_marked = bool(FOOTNOTE.match(next(filter(None, row), "")))
-        if not (fill == 1 or (fill < usual and (is_marked or (fill == 2 and row[0] in after_gap)))):
+        # A sentence with separators in it fills several cells, but with words only.
+        is_prose = is_marked and all(kind_of(cell) in ("text", "empty") for cell in row)
+        is_prose = is_prose and (row[0] in after_gap or row[0].count(" ") > 0) and has_numbers
+        is_sparse = fill < usual and (is_marked or (fill == 2 and row[0] in after_gap))
+        if not (fill == 1 or is_sparse or is_prose):
             break
         start -= 1
     body = rows[:start]
     for index in range(start, len(rows)):
         column, cell = next(((i, cell) for i, cell in enumerate(rows[index]) if cell), (0, ""))
         above = [row[column] for row in body if row[column]]
-        is_prose = kind_of(cell) == "text" and (
+        is_note = kind_of(cell) == "text" and (
             FOOTNOTE.match(cell)
             or (above and not any(kind_of(other) == "text" for other in above[:-1] or above))
             or (min(fills[:start]) > 1 and cell.count(" ") > 2 + max(_spaces(above), default=0))
         )
         is_apart = cell in after_gap and min(fills[:start]) > 1
-        if is_prose or is_apart or _total_label(rows[index - 1]):
+        if is_note or is_apart or _total_label(rows[index - 1]):
             count = len(rows) - index
             by_rule = f"{TABLE}.loc[: {TABLE}.iloc[:, 1:].last_valid_index()]"
             fits = len(recipe.evaluate(by_rule)) == len(frame) - count

@@ -12,7 +12,7 @@ from .recipe import COLUMN, Recipe
 from .settings import Settings
 
 AS_TEXT = f"{COLUMN}.astype('str')"
-DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum)(?:$|[\W_])|日期")
+DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|day)(?:$|[\W_])|日期")
 SERIAL_DAYS = (25_000, 60_000)
 
 

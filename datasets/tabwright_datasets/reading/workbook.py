@@ -41,24 +41,24 @@ def read_workbook(blob: Blob, settings: Settings) -> Iterator[Recipe]:
             for sheet in book.sheets_metadata
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         }
-        found = False
-        # Visible sheets go first, so that `df` is one that the user has seen.
+        recipes = []
         chosen = choose_parts(list(sheets), settings, blob.label)
-        for name in sorted(chosen, key=lambda name: not sheets[name]):
+        for name in chosen:
             recipe = _read_sheet(blob, book.get_sheet_by_name(name), settings.for_part(name))
             if recipe:
-                found = True
                 recipe.notes += notes
                 if not sheets[name]:
                     recipe.note(None, "hidden", "This sheet is hidden.", "This sheet is hidden.")
-                yield recipe
-    if not found:
+                recipes.append(recipe)
+    if not recipes:
         raise DataError(f"{blob.label} is empty: no sheet that was read holds data. Check it.")
+    # `df` should be neither a hidden sheet nor a cover page.
+    yield from sorted(recipes, key=lambda r: (not sheets[str(r.part)], min(r.frame.shape) < 2))
 
 
 def _inspect_package(file: IO[bytes], blob: Blob) -> list[Note]:
     """A sheet is read as a full rectangle, so one far-off cell could take all memory."""
-    has_empty_formulas = False
+    has_empty_formulas = has_errors = False
     with zipfile.ZipFile(file) as package:
         check_unpacked(sum(item.file_size for item in package.infolist()), blob.size, blob.label)
         for name in package.namelist():
@@ -69,12 +69,15 @@ def _inspect_package(file: IO[bytes], blob: Blob) -> list[Note]:
                 while block := sheet.read(1 << 20):
                     block, rest = rest + block, block[-200:]
                     has_empty_formulas |= bool(EMPTY_FORMULA.search(block))
+                    has_errors |= b' t="e"' in block
                     part = block if FAR_COLUMN.search(block) else block[-20_000:]
                     for letters, row in FILLED_CELL.findall(part):
                         width, height = max(width, _column_number(letters)), max(height, int(row))
                     _check_area(width * height, blob.label)
-    message = "Some formulas have no saved value and read as missing. Open the file and save it."
-    return [Note(None, "ambiguous", message, message)] if has_empty_formulas else []
+    unsaved = "Some formulas have no saved value and read as missing. Open the file and save it."
+    errors = "The workbook has cells with errors such as #DIV/0!, which read as missing."
+    found = [("ambiguous", unsaved, has_empty_formulas), ("missing", errors, has_errors)]
+    return [Note(None, kind, message, message) for kind, message, applies in found if applies]
 
 
 def _column_number(letters: bytes) -> int:
