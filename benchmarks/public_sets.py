@@ -21,7 +21,7 @@ import official_rules
 
 SETS = ("dabench", "databench", "wtq")
 # Many questions from few tables, since a local model is slow to read each new table's profile.
-# Prompts are tuned on "tune" and never on "report". Each takes a table's first questions.
+# Prompts are tuned on "tune" and never on "report". Questions are taken at even steps.
 SAMPLES = {
     "report": {
         "Credit.csv": 6,
@@ -86,12 +86,10 @@ def choose(arguments: argparse.Namespace) -> list[Question]:
     questions = sorted((q for folder in folders for q in read_set(folder)), key=lambda q: q.table)
     if arguments.sample is None:
         return questions
-    room = Counter(SAMPLES[arguments.sample])
     chosen = []
-    for question in questions:
-        room[question.table.name] -= 1
-        if room[question.table.name] >= 0:
-            chosen.append(question)
+    for table, count in SAMPLES[arguments.sample].items():
+        asked = [question for question in questions if question.table.name == table]
+        chosen += [asked[n * len(asked) // count] for n in range(count) if asked]
     return chosen
 
 
