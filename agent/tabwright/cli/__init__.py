@@ -94,7 +94,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:])
+    except Exception as error:
+        if os.environ.get("TABWRIGHT_DEBUG"):
+            raise
+        fault = f"tabwright itself failed ({type(error).__name__}: {error!s:.300})."
+        status = _report(f"{fault} TABWRIGHT_DEBUG=1 shows where, for a report.", 1, sys.argv)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if lease := sys.modules.get("tabwright.core.lease"):
         lease.close_sandboxes()

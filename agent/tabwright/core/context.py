@@ -114,7 +114,6 @@ class Context:
             solution = with_reading_doubts(work(job), self.dataset)
             return end("finished", solution, self._save_charts(run, solution))
         except BaseException as error:
-            job.cancel()
             if isinstance(error, TabwrightError):
                 error.run_id = run.id
             stopped = isinstance(error, KeyboardInterrupt | CancelledError)
@@ -124,6 +123,8 @@ class Context:
             end(state, Solution("failed", "Interrupted." if stopped else str(error)))
             raise
         finally:
+            # Also ends a model call that the time limit left behind.
+            job.cancel()
             self._jobs.discard(job)
 
     def remember(self, text: str) -> Path:

@@ -7,7 +7,7 @@ from tabwright.core.prompts.coding import coding_prompt
 from tabwright.core.reply import parse_reply
 from tabwright.core.trail import Task, Trail
 from tabwright.types.attempt import Attempt
-from tabwright.types.errors import BudgetSpentError, UnavailableError
+from tabwright.types.errors import BudgetSpentError, ModelSetupError, UnavailableError
 from tabwright.types.solution import Solution
 
 NO_CODE = {
@@ -28,9 +28,13 @@ def solve(job: Job, workspace: Workspace, task: Task) -> Solution:
     except BudgetSpentError as spent:
         trail.stop(str(spent))
     except UnavailableError as error:
-        if trail.standing is None or task.strict:
+        if trail.standing and not task.strict:
+            trail.stop(str(error))
+        elif task.code and trail.rounds and isinstance(error, ModelSetupError):
+            # Saved code is meant to run with no model, so its own failure is the news.
+            trail.stop(f"{trail.rounds[-1].result.attempt.reason} No model could mend it: {error}")
+        else:
             raise
-        trail.stop(str(error))
     return trail.solution()
 
 
@@ -40,7 +44,7 @@ def _take_turn(job: Job, workspace: Workspace, trail: Trail) -> None:
     if code is None or trail.rounds:
         code, prose, stop = _propose(job, trail)
     if trail.is_stood_by(code):
-        trail.stand_by()
+        trail.stand_by(prose if stop == "done" else "")
     elif code is None:
         attempt = Attempt("", "no_code", NO_CODE[stop], assumptions=prose, lane=task.lane)
         trail.record(refuse(job, attempt))

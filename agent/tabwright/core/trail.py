@@ -14,6 +14,7 @@ from tabwright_sandbox.execution import Concern, Execution
 # A mended answer that brings one of these in is worse than the answer that it replaces.
 GRAVE = frozenset({"not_from_data", "empty_or_nan"})
 STUCK, GIVE_UP = 2, 3
+MAX_DEFENCE = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,9 +96,11 @@ class Trail:
         failure = replace(self._solution(last, status="failed"), reason=reason)
         self.ending = failure if self.task.strict else self.standing or failure
 
-    def stand_by(self) -> None:
+    def stand_by(self, defence: str = "") -> None:
         """Keep the answer that was sent back. If only warnings were, it has yet to be checked."""
         assert self.standing
+        said = dict.fromkeys([self.standing.assumptions, defence[:MAX_DEFENCE]])
+        self.standing = replace(self.standing, assumptions="\n".join(filter(None, said)))
         if self._in_review:
             self._in_review = False
             self._settle(self.standing)

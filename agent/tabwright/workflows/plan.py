@@ -36,8 +36,8 @@ def follow_plan(job: Job, task: Task, plan: Plan | None = None, brief_for: str =
             failed = progress.run(plan)
     except (BudgetSpentError, InvalidPlanError) as stop:
         return progress.solution(str(stop))
-    except UnavailableError as error:
-        if not progress.finished or (isinstance(error, ModelSetupError) and not progress.failed):
+    except ModelSetupError as error:
+        if not progress.failed:
             raise
         return progress.solution(str(error))
     return progress.solution()
