@@ -66,6 +66,23 @@ class Conversation:
 
         return self._turn("run", question, work, None, None, emit)
 
+    def redo(self, turn: Run, code: str) -> Run:
+        """Run other code from the state before a turn.
+
+        An answer takes the place of that turn and of those after it. A failure changes nothing.
+        """
+        with self._one_at_a_time:
+            turns, answered = self.turns, False
+            self.turns = turns[: [earlier.id for earlier in turns].index(turn.id)]
+            try:
+                run = self.run(code, turn.question)
+                answered = run.solution.answered
+                return run
+            finally:
+                if not answered:
+                    self.turns = turns
+                    self._save_head()
+
     def undo(self) -> Run | None:
         """Take back the last answer, and the turns after it that found none."""
         with self._one_at_a_time:

@@ -1,0 +1,112 @@
+"""Logged runs: from this server, the command line or anywhere else."""
+
+import tempfile
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import Response
+from starlette.exceptions import HTTPException
+
+from tabwright.api import history
+from tabwright.api.saving import save_answer
+from tabwright.types.errors import InputError
+from tabwright.types.events import Event, Notice
+from tabwright.types.run import Run
+from tabwright.web import schemas
+from tabwright.web.responses import Json
+from tabwright.web.routes import TheService
+
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+    "ipynb": "application/x-ipynb+json",
+}
+
+router = APIRouter(tags=["runs"])
+
+
+def _run(run_id: str) -> Run:
+    try:
+        return history.find_run(run_id)
+    except InputError as error:
+        raise HTTPException(404, str(error)) from error
+
+
+TheRun = Annotated[Run, Depends(_run)]
+Index = Annotated[int, Query(ge=0, lt=1 << 31)]
+
+
+@router.get("/api/runs", response_model=list[schemas.RunSummary])
+def list_runs(search: str = "", limit: Annotated[int, Query(ge=1, le=100_000)] = 50) -> Json:
+    """Newest first. `search` looks in questions, file names, code and errors."""
+    runs = (run for run in history.list_runs(search) if run.kind != "rows")
+    return Json([asdict(run) for run in islice(runs, limit)])
+
+
+@router.get("/api/runs/{run_id}", response_model=schemas.RunRecord)
+def get_run(run: TheRun) -> Json:
+    """The whole answer."""
+    return Json(run.to_json())
+
+
+@router.get(
+    "/api/runs/{run_id}/charts/{number}",
+    response_class=Response,
+    responses={200: {"content": {"image/png": {}}}},
+)
+def get_chart(run: TheRun, number: int) -> Response:
+    """Charts count from 1."""
+    if not 1 <= number <= len(run.solution.figures):
+        raise HTTPException(404, f"This run has no chart {number}.")
+    return Response(run.solution.figures[number - 1].png, media_type="image/png")
+
+
+@router.get(
+    "/api/runs/{run_id}/download",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+)
+def download_run(run: TheRun, format: Literal["csv", "xlsx", "parquet", "ipynb"]) -> Response:
+    """The value with every row, or a notebook of the conversation up to this run."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"tabwright-{run.id}.{format}")
+        save_answer(run, path, force=False)
+        headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+        return Response(path.read_bytes(), media_type=MEDIA_TYPES[format], headers=headers)
+
+
+@router.post("/api/runs/{run_id}/steps/{step}/rows", response_model=schemas.StepRows)
+def find_step_rows(run: TheRun, step: str, service: TheService) -> Json:
+    """Rerun the code with no model, for the rows behind step "2" of its receipt, or "3.2"."""
+    events: list[Event] = []
+    found = history.step_rows(run, step, service.options_for_logged, events.append).run
+    if not found.solution.answered:
+        raise InputError(f"The rows cannot be shown. {found.solution.reason}")
+    notices = [event.text for event in events if isinstance(event, Notice)]
+    return Json(schemas.StepRows(run=found.id, notices=notices))
+
+
+@router.get("/page/runs/{run_id}", tags=["page"])
+def show_run(run_id: str) -> Json:
+    """A run laid out for display, with the first page of each table."""
+    from tabwright.web.views import view_of
+
+    return Json(view_of(run_id).json)
+
+
+@router.get("/page/runs/{run_id}/table", tags=["page"])
+def show_table(
+    run_id: str,
+    table: Index = 0,
+    offset: Index = 0,
+    sort: Annotated[int | None, Query(ge=0)] = None,
+    descending: bool = False,
+) -> Json:
+    """A page of one of those tables, after all its rows were sorted."""
+    from tabwright.web.views import view_of
+
+    return Json(view_of(run_id).page(table, offset, sort, descending))

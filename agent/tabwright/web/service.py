@@ -1,0 +1,124 @@
+"""The conversations of one server: opened, found again, and put to rest when idle."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from starlette.exceptions import HTTPException
+
+from tabwright.api.conversations import open_conversation, resume_conversation
+from tabwright.api.history import find_run
+from tabwright.api.settings import resolve
+from tabwright.api.suggestions import suggest_questions
+from tabwright.types.errors import InputError
+from tabwright.types.settings import OPTIONS
+from tabwright.web.conversation import LiveConversation
+from tabwright.web.files import Files
+from tabwright.web.schemas import ConversationState, NewConversation, Reading
+
+# Idle conversations beyond the first number give their kernels back at once, since all share
+# the sandbox's memory. Those beyond the second are left to the log.
+KEPT_WARM, KEPT_OPEN = 8, 200
+PATIENCE_IN_IDLES = 12
+
+
+class Service:
+    def __init__(self, options: Mapping[str, object], files: Files, idle: float) -> None:
+        self.options, self.files, self.idle = options, files, idle
+        self.settings = resolve(options)
+        self.patience = PATIENCE_IN_IDLES * idle
+        # A logged run is read as it was then, whatever this server was told about its own files.
+        self.options_for_logged = {
+            name: value for name, value in options.items() if OPTIONS[name].group != "reading"
+        }
+        self._open: dict[str, LiveConversation] = {}
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._sweep, daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        conversations = self._all()
+        for live in conversations:
+            live.cancel()
+        for live in conversations:
+            live.close()
+
+    def create(self, asked: NewConversation) -> LiveConversation:
+        if asked.run:
+            return self._reopen(asked.run)
+        paths = [self.files.path(file_id) for file_id in dict.fromkeys(asked.files)]
+        settings = resolve({**self.options, **asked.reading.model_dump(exclude_unset=True)})
+        return self._keep(LiveConversation(partial(open_conversation, paths, settings)))
+
+    def find(self, conversation_id: str) -> LiveConversation:
+        """One that is not open is resumed from the log."""
+        if live := self._open.get(conversation_id):
+            return live
+        try:
+            live = self._resume(conversation_id)
+        except InputError as error:
+            raise HTTPException(404, f"That conversation cannot be opened. {error}") from error
+        return self._keep(live)
+
+    def state(self, live: LiveConversation) -> ConversationState:
+        context = live.talk.context
+        # The turn is read first, so a finished one is never ahead of the runs.
+        turn = live.turn.snapshot() if live.turn else None
+        return ConversationState(
+            id=live.talk.id,
+            files=[self.files.offer(source) for source in context.inputs.sources],
+            reading=Reading(**{n: getattr(context.settings, n) for n in Reading.model_fields}),
+            share=context.settings.share,
+            data=context.dataset.to_json(),
+            suggestions=suggest_questions(context.dataset),
+            notices=live.notices,
+            runs=[run.id for run in live.talk.turns],
+            turn=turn,
+        )
+
+    def _reopen(self, run_id: str) -> LiveConversation:
+        """The run's whole conversation; or a new branch, if that went on without the run."""
+        run = find_run(run_id)
+        if run.conversation:
+            try:
+                live = self.find(run.conversation)
+            except HTTPException:
+                pass
+            else:
+                under_way = live.turn.snapshot().run if live.turn else None
+                if run.id == under_way and live.busy:
+                    return live
+                if any(turn.id == run.id for turn in live.talk.turns):
+                    return live
+        branch = self._resume(run.id)
+        branch.talk.id = os.urandom(6).hex()
+        return self._keep(branch)
+
+    def _resume(self, name: str) -> LiveConversation:
+        return LiveConversation(partial(resume_conversation, name, self.options_for_logged))
+
+    def _keep(self, live: LiveConversation) -> LiveConversation:
+        with self._lock:
+            kept = self._open.setdefault(live.talk.id, live)
+        if kept is not live:
+            live.close()
+        return kept
+
+    def _all(self) -> list[LiveConversation]:
+        with self._lock:
+            return list(self._open.values())
+
+    def _sweep(self) -> None:
+        while not self._closing.wait(min(self.idle / 4, 1)):
+            idle = sorted((live for live in self._all() if not live.busy), key=lambda c: -c.used)
+            for place, live in enumerate(idle):
+                if place >= KEPT_WARM or time.monotonic() - live.used > self.idle:
+                    live.rest()
+                if place >= KEPT_OPEN and live.resting:
+                    with self._lock:
+                        del self._open[live.talk.id]

@@ -1,0 +1,109 @@
+"""A turn under way. All of it is kept here, so a client may leave and come back."""
+
+import os
+import threading
+from dataclasses import asdict, replace
+from typing import Any, Literal
+
+from starlette.exceptions import HTTPException
+
+from tabwright.api.questions import read_plan
+from tabwright.types.errors import CancelledError, InputError
+from tabwright.types.events import Attempted, Began, Event, Progress
+from tabwright.types.plan import Plan
+from tabwright.types.user import User
+from tabwright.web.schemas import Prompt, Reply, Turn
+
+PRINTED_CHARACTERS = 2_000
+
+Ending = Literal["finished", "cancelled", "error"]
+
+
+class LiveTurn(User):
+    """The worker thread adds events and asks; request threads read and reply."""
+
+    def __init__(self, question: str, replaces: str | None, patience: float) -> None:
+        self.question, self._replaces, self._patience = question, replaces, patience
+        self.version = 1
+        self.cancelled = False
+        self.ending: Ending | None = None
+        self.prompt: Prompt | None = None
+        self._events: list[dict[str, Any]] = []
+        self._run: str | None = None
+        self._error: str | None = None
+        self._given: Plan | str | None = None
+        self._lock = threading.Condition()
+
+    def snapshot(self) -> Turn:
+        with self._lock:
+            return Turn(
+                version=self.version,
+                state=self.ending or ("waiting" if self.prompt else "working"),
+                question=self.question,
+                replaces=self._replaces,
+                events=list(self._events),
+                prompt=self.prompt,
+                run=self._run,
+                error=self._error,
+            )
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, Attempted):
+            printed = event.attempt.stdout[:PRINTED_CHARACTERS]
+            event = Attempted(replace(event.attempt, stdout=printed, stderr=""))
+        with self._lock:
+            if isinstance(event, Began):
+                self._run = event.run_id
+            if isinstance(event, Progress):
+                self._events = [e for e in self._events if e.get("task") != event.task]
+            self._events.append(asdict(event))
+            self.version += 1
+
+    def end(self, ending: Ending, error: str | None = None) -> None:
+        with self._lock:
+            self.ending, self._error = ending, error
+            self.version += 1
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.cancelled = True
+            self._settle(None)
+
+    def take_reply(self, reply: Reply) -> None:
+        with self._lock:
+            if not self.prompt or self.prompt.id != reply.prompt:
+                raise HTTPException(409, "That prompt no longer waits for a reply.")
+            if reply.plan is None:
+                self._settle((reply.text or "").strip() or None)
+            elif self.prompt.kind == "plan":
+                self._settle(read_plan(reply.plan))
+            else:
+                raise InputError("This prompt takes a text, not a plan.")
+
+    def reply(self, question: str) -> str | None:
+        given = self._ask(Prompt(id=os.urandom(6).hex(), kind="question", text=question))
+        return given if isinstance(given, str) else None
+
+    def hint(self, failure: str) -> str | None:
+        given = self._ask(Prompt(id=os.urandom(6).hex(), kind="hint", text=failure))
+        return given if isinstance(given, str) else None
+
+    def approve(self, plan: Plan) -> Plan | str | None:
+        return self._ask(Prompt(id=os.urandom(6).hex(), kind="plan", plan=plan.to_json()))
+
+    def _ask(self, prompt: Prompt) -> Plan | str | None:
+        with self._lock:
+            self.prompt = prompt
+            self.version += 1
+            # A closed tab must not hold a sandbox for ever.
+            self._lock.wait_for(lambda: self.cancelled or not self.prompt, self._patience)
+            if self.prompt:
+                self._settle(None)
+            if self.cancelled:
+                raise CancelledError("The question was cancelled.")
+            return self._given
+
+    def _settle(self, given: Plan | str | None) -> None:
+        self.prompt, self._given = None, given
+        self.version += 1
+        self._lock.notify_all()

@@ -1,0 +1,152 @@
+"""A run laid out for the page. Its tables stay here, to be sorted whole and sent by the page."""
+
+from dataclasses import asdict
+from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from tabwright.api.history import find_run
+from tabwright.export.tables import as_table
+from tabwright.types.errors import InputError
+from tabwright.types.run import Run
+from tabwright.types.solution import Solution
+from tabwright_sandbox.value import Value
+
+PAGE_ROWS, PAGE_COLUMNS = 15, 200
+SHORT_LIST, MAX_PARTS = 12, 50
+CELL_CHARACTERS, TEXT_CHARACTERS = 1_000, 100_000
+
+Json = dict[str, Any]
+
+
+class RunView:
+    def __init__(self, run: Run) -> None:
+        self._tables: list[pd.DataFrame] = []
+        self._sorted: tuple[tuple[int, int, bool], pd.Index[int]] | None = None
+        solution = run.solution
+        self.json = run.to_json(max_rows=0) | self._solution(solution)
+        self.json["charts"] = [figure.title for figure in solution.figures]
+        self.json["code"] = _editable_code(solution)
+        self.json["steps"] = [
+            {**asdict(done.step), **self._solution(done.solution)} for done in solution.steps
+        ]
+        if solution.ballot:
+            for form, rival in zip(
+                self.json["votes"]["rivals"], solution.ballot.rivals, strict=True
+            ):
+                form["value"] = self._value(rival.value)
+
+    def page(self, table: int, offset: int, sort: int | None, descending: bool) -> Json:
+        if table >= len(self._tables) or (sort or 0) >= max(self._tables[table].shape[1], 1):
+            raise InputError("This run has no such table or column.")
+        frame, wanted = self._tables[table], slice(offset, offset + PAGE_ROWS)
+        rows = wanted if sort is None else self._order(table, sort, descending)[wanted]
+        shown = Value.of(frame.iloc[rows, :PAGE_COLUMNS].reset_index(drop=True)).to_json()
+        return {
+            "table": table,
+            "columns": shown["columns"],
+            "numeric": [_is_numeric(frame.iloc[:, n]) for n in range(len(shown["columns"]))],
+            "rows": [[_cut(cell, CELL_CHARACTERS) for cell in row] for row in shown["rows"]],
+            "offset": offset,
+            "page_rows": PAGE_ROWS,
+            "total_rows": len(frame),
+            "total_columns": frame.shape[1],
+        }
+
+    def _order(self, table: int, column: int, descending: bool) -> "pd.Index[int]":
+        known, key = self._sorted, (table, column, descending)
+        if known is None or known[0] != key:
+            cells = self._tables[table].iloc[:, column].reset_index(drop=True)
+            if cells.dtype == object or isinstance(cells.dtype, pd.StringDtype):
+                cells = cells.dropna().astype(object).map(_sort_key).reindex(cells.index)
+            order = cells.sort_values(ascending=not descending, kind="stable").index
+            known = self._sorted = (key, order)
+        return known[1]
+
+    def _solution(self, solution: Solution) -> Json:
+        return {
+            "status": solution.status,
+            "reason": solution.reason,
+            "value": self._value(solution.value),
+            "receipt": asdict(solution.receipt),
+        }
+
+    def _value(self, value: Value | None) -> Json | None:
+        return self._part(value.to_python()) if value else None
+
+    def _part(self, content: Any) -> Json:
+        if isinstance(content, pd.DataFrame):
+            self._tables.append(content)
+            return {"kind": "table", **self.page(len(self._tables) - 1, 0, None, False)}
+        if not isinstance(content, dict | list):
+            form = Value.of(content).to_json()
+            return {
+                "kind": "scalar",
+                "value": _cut(form, TEXT_CHARACTERS),
+                "numeric": _is_number(content),
+                "cut": isinstance(form, str) and len(form) > TEXT_CHARACTERS,
+            }
+        items = list(content.values() if isinstance(content, dict) else content)
+        nested = bool(items) and all(isinstance(item, dict | list) for item in items)
+        if not _holds_table(content) and (nested or len(items) > SHORT_LIST):
+            return self._part(as_table(Value.of(content)).to_python())
+        # Pairs, since JavaScript would reorder an object's keys where they look like numbers.
+        labels: list[str | None] = [None] * len(items)
+        if isinstance(content, dict):
+            labels = list(Value.of(dict.fromkeys(islice(content, MAX_PARTS))).to_json())
+        return {
+            "kind": "record" if isinstance(content, dict) else "list",
+            "parts": [[labels[n], self._part(item)] for n, item in enumerate(items[:MAX_PARTS])],
+            "total_parts": len(items),
+        }
+
+
+def view_of(run_id: str) -> RunView:
+    view = _remembered(run_id)
+    if view.json["state"] == "running" or view.json["id"] != run_id:
+        # Neither an unfinished run nor a name such as `last` stays the same.
+        _remembered.cache_clear()
+    return view
+
+
+@lru_cache(maxsize=6)
+def _remembered(run_id: str) -> RunView:
+    return RunView(find_run(run_id))
+
+
+def _editable_code(solution: Solution) -> str:
+    """A plan's listing names each step's value, but has to say which one is the answer."""
+    if solution.steps and solution.answered and not solution.is_chart:
+        return f"{solution.code.rstrip()}\n\nresult = {solution.steps[-1].step.variable}"
+    return solution.code
+
+
+def _holds_table(content: Any) -> bool:
+    if isinstance(content, dict | list):
+        return any(map(_holds_table, content.values() if isinstance(content, dict) else content))
+    return isinstance(content, pd.DataFrame)
+
+
+def _cut(cell: Any, length: int) -> Any:
+    return f"{cell[:length]}…" if isinstance(cell, str) and len(cell) > length else cell
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def _is_numeric(cells: "pd.Series[Any]") -> bool:
+    if cells.dtype == object:
+        return all(map(_is_number, cells.head(1_000).dropna()))
+    return cells.dtype.kind in "iuf"
+
+
+def _sort_key(cell: object) -> tuple[int, Any]:
+    """Numbers, then text. GB 18030 keeps ASCII's order and has common hanzi in pinyin order."""
+    if _is_number(cell):
+        return 0, cell
+    return 1, str(cell).casefold().encode("gb18030", errors="replace")
