@@ -7,10 +7,12 @@ from typing import Self
 from tabwright.api.answer import Answer
 from tabwright.api.conversations import open_conversation
 from tabwright.api.listening import SparseReporter
+from tabwright.api.notebooks import Written, export_conversation
 from tabwright.api.questions import checked_question, read_plan
 from tabwright.api.settings import override, resolve
 from tabwright.core.data import Data
 from tabwright.types.errors import InputError
+from tabwright.types.events import Notice
 from tabwright.types.settings import OPTIONS
 from tabwright.workflows.conversation import Conversation
 
@@ -68,6 +70,16 @@ class Session:
     def undo(self) -> None:
         """Take back the last answer, and what its code changed."""
         self._conversation.undo()
+
+    def to_notebook(self, path: str | PathLike[str], *, force: bool = False) -> Written:
+        """Write the conversation as .ipynb, .html, .xlsx or .py, after rerunning all its code.
+
+        The result has the `path`, whether the rerun `matched`, and any `differences`.
+        """
+        written = export_conversation(self._conversation, path, force=force)
+        for difference in written.differences:
+            self._conversation.context.emit(Notice(difference))
+        return written
 
     def close(self) -> None:
         """Stop what is running and give the sandbox back."""

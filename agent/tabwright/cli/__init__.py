@@ -20,6 +20,7 @@ COMMANDS = (
     "scan",
     "describe",
     "plan",
+    "notebook",
     "batch",
     "report",
     "compare",

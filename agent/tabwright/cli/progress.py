@@ -19,6 +19,7 @@ DOING = {
     "review": "is weighing a warning",
     "verify": "is checking the answer",
     "explain": "is explaining",
+    "notebook_findings": "is writing the findings",
     "look": "is reading what it printed",
 }
 

@@ -190,7 +190,8 @@ class Store:
     def _resolve(self, name: str) -> str:
         if name == "last":
             rows = self._db.read(
-                "SELECT id FROM runs WHERE kind != 'rows' ORDER BY started DESC, rowid DESC LIMIT 1"
+                "SELECT id FROM runs WHERE kind NOT IN ('rows', 'export')"
+                " ORDER BY started DESC, rowid DESC LIMIT 1"
             )
         else:
             rows = self._db.read("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || '~'", name)

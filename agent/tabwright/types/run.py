@@ -39,7 +39,7 @@ class Inputs:
 class Run:
     id: str
     kind: str
-    """ask, run, plan, notebook, replay, rows or resume."""
+    """ask, run, plan, notebook, explore, export, replay, rows or resume."""
     question: str
     started: str
     inputs: Inputs

@@ -42,6 +42,11 @@ LISTED = 20
 @click.option(
     "--save-plan", type=options.FILE, help="Save the run's plan, with the code that worked."
 )
+@click.option(
+    "--notebook",
+    type=options.FILE,
+    help="Write the run, after the turns before it, as .ipynb, .html, .xlsx or .py.",
+)
 @options.out_option
 @options.json_flag
 @options.force_flag
@@ -54,6 +59,7 @@ def command(
     sent: bool,
     rows: str | None,
     save_plan: Path | None,
+    notebook: Path | None,
     out: Path | None,
     as_json: bool,
     force: bool,
@@ -65,7 +71,7 @@ def command(
     """
     from tabwright.api import history
 
-    if run_id is None and (sent or rows or save_plan or out):
+    if run_id is None and (sent or rows or save_plan or notebook or out):
         raise InputError("Name a run first, as in `tabwright log last --sent`.")
     if export:
         ids = [run_id] if run_id else [run.id for run in history.list_runs(search, limit)][::-1]
@@ -79,6 +85,10 @@ def command(
         return _show_rows(run, rows, given, as_json, out, force)
     if save_plan:
         return _save_plan(run, save_plan, force)
+    if notebook:
+        from tabwright.cli.notebooks import export_logged
+
+        return export_logged(run, notebook, given, as_json, force)
     return _show(run, as_json, out, force)
 
 

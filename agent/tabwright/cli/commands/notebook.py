@@ -1,0 +1,75 @@
+import os
+import re
+from pathlib import Path
+
+import click
+
+from tabwright.cli import options
+from tabwright.types.errors import InputError
+
+FILE_NAME = re.compile(
+    r".*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xls[xmb]?|ods|db|sqlite3?|zip|gz|feather|arrow)", re.I
+)
+
+
+@click.command("notebook")
+@click.argument("arguments", nargs=-1, metavar="FILE... [GOAL]", type=options.DATA)
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE,
+    required=True,
+    metavar="NOTEBOOK",
+    help="Write this .ipynb, .html, .xlsx or .py file.",
+)
+@options.plan_file_option
+@options.json_flag
+@options.force_flag
+@options.yes_flag
+@options.setting_options(
+    "model", "sandbox", "reading", names=("planner_model", "stepwise", "explain")
+)
+def command(
+    arguments: tuple[str, ...],
+    output: Path,
+    plan_file: Path | None,
+    as_json: bool,
+    force: bool,
+    yes: bool,
+    **given: object,
+) -> int:
+    """Write an analysis as a notebook that is proven to rerun.
+
+    With no goal it explores the data, and needs no model. Neither does a --plan-file that holds
+    each step's code, unless --explain asks a model for the findings.
+    """
+    from tabwright.api.notebooks import check_notebook_target, write_notebook
+    from tabwright.api.questions import checked_question, read_plan
+    from tabwright.api.settings import resolve
+    from tabwright.cli.dialogue import user_at
+    from tabwright.cli.notebooks import show_written
+    from tabwright.cli.progress import Reporter
+
+    files, goal = _files_and_goal(arguments)
+    goal = None if goal is None else checked_question(goal)
+    plan, settings = read_plan(plan_file) if plan_file else None, resolve(given)
+    check_notebook_target(output, force=force)
+    with Reporter() as reporter:
+        user = user_at(reporter, yes=yes, as_json=as_json)
+        written = write_notebook(
+            files, goal, output, settings, reporter, user=user, plan=plan, force=force
+        )
+    return show_written(written, as_json)
+
+
+def _files_and_goal(arguments: tuple[str, ...]) -> tuple[list[str], str | None]:
+    """A misspelt file must be reported as missing, and not be sent to a model as the goal."""
+    if not arguments:
+        raise InputError('Give one or more files, then any goal in quotes: orders.csv "...".')
+    *files, last = arguments
+    is_prose = len(last.split()) > 2 or re.search(r"[，。？\n]|[\u4e00-\u9fff] [^ ]", last)
+    is_name = FILE_NAME.fullmatch(last) and not is_prose
+    is_in_folder = os.path.isdir(os.path.dirname(last)) and not is_prose
+    if not files or last == "-" or os.path.lexists(last) or is_name or is_in_folder:
+        return list(arguments), None
+    return files, last

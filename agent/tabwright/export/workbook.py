@@ -1,0 +1,158 @@
+"""A document as a workbook: the findings, a sheet for each answer, the data and the assumptions."""
+
+import io
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from tabwright.export import display
+from tabwright.export.document import Block, Bullets, Code, Document, Grid, Output, Section, Text
+from tabwright.export.sheets import sheet_name, write_sheet, write_text
+from tabwright.export.tables import sheets_of
+from tabwright_sandbox.execution import Figure
+from tabwright_sandbox.text import printable
+
+PAGE_WIDTH = 120
+LINE_POINTS, MAX_ROW_POINTS, ROW_PIXELS = 15, 409, 20
+MAX_TEXT = 3_000
+# Beside a table wider than this, a chart would be off the screen.
+MAX_COLUMNS_BESIDE = 10
+STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16},
+    "heading": {"bold": True, "font_size": 12, "font_color": "#0072B2", "bottom": 1},
+    "plain": {},
+    "aside": {"font_color": "#595959"},
+    "warning": {"bg_color": "#FFF2CC"},
+    "code": {"font_name": "Consolas", "font_size": 9, "bg_color": "#F6F8FA"},
+    "link": {"font_color": "#0563C1", "underline": 1},
+}
+
+
+class _Page:
+    """A sheet of paragraphs, one in each row."""
+
+    def __init__(self, workbook: Any, name: str) -> None:
+        self.sheet = workbook.add_worksheet(sheet_name(workbook, name))
+        self.sheet.hide_gridlines(2)
+        self.sheet.set_column(0, 0, PAGE_WIDTH)
+        self.sheet.fit_to_pages(1, 0)
+        self.row = 0
+        wrapped = {"text_wrap": True, "valign": "top"}
+        self._formats = {name: workbook.add_format(wrapped | s) for name, s in STYLES.items()}
+
+    def line(self, text: str, style: str = "plain") -> None:
+        text = printable(text)
+        # Excel does not fit a row's height to text that a program wrote.
+        scale = STYLES[style].get("font_size", 11) / 11
+        for start in range(0, len(text), MAX_TEXT):
+            piece = text[start : start + MAX_TEXT]
+            widths = (display.text_width(line) * scale for line in piece.split("\n"))
+            lines = sum(math.ceil(width / PAGE_WIDTH) or 1 for width in widths)
+            self.sheet.set_row(self.row, min(lines * LINE_POINTS * scale + 3, MAX_ROW_POINTS))
+            write_text(self.sheet, self.row, 0, piece, self._formats[style])
+            self.row += 1
+
+    def section(self, heading: str, blocks: Iterable[Block]) -> None:
+        self.row += bool(self.row)
+        self.line(heading, "heading")
+        self.blocks(blocks)
+
+    def blocks(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            if isinstance(block, Text):
+                self.line(_labelled(block), block.tone)
+            elif isinstance(block, Bullets):
+                for item in block.items:
+                    self.line(f"• {item}")
+            elif isinstance(block, Grid):
+                for name, *cells in block.rows:
+                    facts = zip(block.header[1:], cells, strict=True)
+                    self.line(f"{name}: " + "; ".join(f"{k} {v}" for k, v in facts if v), "aside")
+            elif block.role != "setup":
+                lines = block.source.split("\n")
+                for start in range(0, len(lines), 20):
+                    self.line("\n".join(lines[start : start + 20]), "code")
+
+    def link(self, text: str, sheet: Any) -> None:
+        quoted = sheet.name.replace("'", "''")
+        self.sheet.write_url(self.row, 0, f"internal:'{quoted}'!A1")
+        self.line(text, "link")
+
+
+def write(document: Document, path: Path) -> None:
+    try:
+        with xlsxwriter.Workbook(str(path), {"use_zip64": True}) as workbook:
+            _fill(workbook, document)
+    except FileCreateError as error:
+        raise error.args[0] from error
+
+
+def _fill(workbook: Any, document: Document) -> None:
+    words = document.words
+
+    def having(*roles: str) -> list[Section]:
+        return [section for section in document.sections if section.role in roles]
+
+    summary = _Page(workbook, words("findings"))
+    summary.line(document.title, "title")
+    summary.blocks(document.lead)
+    for section in having("findings", "caveats"):
+        summary.section(section.heading, section.blocks)
+    summary.section(words("sheets"), ())
+    for section in having("answer"):
+        for code in section.blocks:
+            if isinstance(code, Code) and code.role == "answer" and code.output:
+                summary.link(section.heading, _answer(workbook, section, code.output, document))
+    for name, role in ((words("assumptions_sheet"), "answer"), (words("data"), "data")):
+        page = _Page(workbook, name)
+        for section in having(role):
+            page.section(section.heading, section.blocks)
+        summary.link(name, page.sheet)
+
+
+def _labelled(text: Text) -> str:
+    return f"{text.label} {text.text}".strip()
+
+
+def _answer(workbook: Any, section: Section, output: Output, document: Document) -> Any:
+    heading = printable(section.heading)
+    warnings = [b for b in section.blocks if isinstance(b, Text) and b.tone == "warning"]
+    notes = [display.shortened(printable(_labelled(text)), MAX_TEXT) for text in warnings]
+    value = output.value or output.drawn
+    tables = sheets_of(value) if value else []
+    sheets = []
+    if output.figures and tables and tables[0][1].shape[1] > MAX_COLUMNS_BESIDE:
+        sheets.append(_Page(workbook, f"{heading[:20]} {document.words('chart')}").sheet)
+        _add_figures(sheets[0], 0, 0, output.figures)
+    for name, frame in tables:
+        part = printable(name) if len(tables) > 1 else ""
+        title = f"{heading}: {part}" if part else heading
+        tab = f"{heading[:14]} {part}" if part else heading
+        sheet = write_sheet(workbook, tab, frame, title=title, notes=notes)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        if not sheets:
+            _add_figures(sheet, len(notes) + 3, frame.shape[1] + 1, output.figures)
+        sheets.append(sheet)
+    if sheets:
+        return sheets[0]
+    page = _Page(workbook, heading)
+    page.section(heading, [*warnings, Text(output.printed)])
+    _add_figures(page.sheet, page.row + 1, 0, output.figures)
+    return page.sheet
+
+
+def _add_figures(sheet: Any, row: int, column: int, figures: Iterable[Figure]) -> None:
+    for figure in figures:
+        options = {
+            "image_data": io.BytesIO(figure.png),
+            "description": printable(figure.title),
+            # Neither moved nor squeezed when rows are filtered.
+            "object_position": 3,
+        }
+        sheet.insert_image(row, column, "chart.png", options)
+        row += display.picture_size(figure.png)[1] // ROW_PIXELS + 2

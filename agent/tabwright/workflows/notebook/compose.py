@@ -1,0 +1,192 @@
+"""Put the document together: findings, the data, a section for each step, and caveats."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from tabwright import __version__
+from tabwright.core.prose import MARK
+from tabwright.core.review import DOUBTS
+from tabwright.export.document import Block, Bullets, Document, Section, Text
+from tabwright.types.run import Run
+from tabwright.types.solution import Solution
+from tabwright.workflows.notebook import findings
+from tabwright.workflows.notebook.data_section import data_section, note_text, source_of
+from tabwright.workflows.notebook.opening import Opening
+from tabwright.workflows.notebook.rerun import Rerun
+from tabwright.workflows.notebook.steps import Item
+from tabwright.workflows.notebook.wording import Words, heading_and_rest
+from tabwright_datasets import Dataset
+
+METADATA_FORMAT = 1
+DOUBTS_LISTED = 10
+# Said of the whole notebook, in its caveats or under its findings.
+SAID_ELSEWHERE = frozenset({"unproven_number", "no_explanation"})
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    turns: Sequence[Run]
+    items: Sequence[Item]
+    dataset: Dataset
+    opening: Opening
+    rerun: Rerun
+    words: Words
+    changed: bool
+    """The data is not what the turns were answered from."""
+    sandbox: str | None
+
+    @property
+    def explores(self) -> bool:
+        return self.turns[0].kind == "explore"
+
+    @property
+    def differences(self) -> list[str]:
+        found = [self._about(item, problem) for item in self.items for problem in item.problems]
+        return [*filter(None, [self.rerun.failure]), *found]
+
+    @property
+    def not_done(self) -> list[Item]:
+        return [item for item in self.items if item.is_step and not item.solution.answered]
+
+    @property
+    def findings(self) -> list[str]:
+        prose = self.turns[0].solution.explanation
+        if len(self.turns) > 1 or self.changed or not prose:
+            said = findings.stated(self.items, self.words)
+        else:
+            said = prose.splitlines() if self.explores else findings.points_of(prose)
+        return said + [self.words("step_not_done", heading=self._title(i)) for i in self.not_done]
+
+    def document(self) -> Document:
+        words, tables, now = self.words, self.dataset.tables, datetime.now().astimezone()
+        title, rest = heading_and_rest(self.turns[0].question)
+        if len(self.turns) > 1 or not title:
+            title, rest = words("title_chat", tables=words.listed((t.name for t in tables), 3)), ""
+        sources = words.listed(dict.fromkeys(source_of(table, words) for table in tables), 4)
+        written = words("written", date=now.date(), sources=sources)
+        lead = [Text(rest)] if rest else []
+        if self.differences:
+            lead += [Text(written, "aside"), Text(words("not_matched"), "warning")]
+        else:
+            lead.append(Text(words.sentences(written, words("matched")), "aside"))
+        said = tuple(self.findings)
+        legend = [Text(words("marked"), "aside")] if any(MARK in line for line in said) else []
+        caveats = (*self._caveats(), words("snapshot", date=now.date()))
+        sections = (
+            Section("findings", words("findings"), (Bullets(said), *legend)),
+            data_section(self.dataset, self.opening, words, columns=not self.explores),
+            *map(self._section, self.items),
+            Section("caveats", words("caveats"), (Bullets(tuple(dict.fromkeys(caveats))),)),
+        )
+        return Document(title, tuple(lead), sections, words.language, words, self._metadata(now))
+
+    def _title(self, item: Item) -> str:
+        return heading_and_rest(item.goal)[0] or self.words("own_code")
+
+    def _about(self, item: Item, text: str) -> str:
+        return self.words("labelled", label=self._title(item), text=text)
+
+    def _section(self, item: Item) -> Section:
+        is_inner = "." in item.number
+        number = item.number + "." * (not is_inner) + " " if item.number else ""
+        heading = number + self._title(item)
+        return Section("answer", heading, tuple(self._blocks(item)), level=2 + is_inner)
+
+    def _blocks(self, item: Item) -> Iterator[Block]:
+        words, solution = self.words, item.solution
+        if purpose := heading_and_rest(item.goal)[1]:
+            yield Text(purpose)
+        if item.is_step and not solution.answered:
+            why = words.sentences(words("could_not"), why_not(solution, words))
+            yield Text(why, "warning", words("not_done"))
+        if item.code and solution.assumptions:
+            yield Text(findings.without_emphasis(solution.assumptions), label=words("assumed"))
+        yield from filter(None, (item.before, item.code, item.after))
+        if solution.explanation and len(self.turns) > 1 and not self.changed:
+            yield Text("\n".join(findings.points_of(solution.explanation)))
+        if item.code and (ballot := solution.ballot):
+            yield Text(words("votes", agreed=ballot.agreed, total=ballot.total), "aside")
+        for warning in (*self._warnings(item), *item.problems):
+            yield Text(warning, "warning", words("warning"))
+
+    def _warnings(self, item: Item) -> list[str]:
+        found = item.solution.warnings if item.code else ()
+        said = [warning.message for warning in found if warning.kind not in SAID_ELSEWHERE]
+        return list(dict.fromkeys(said + [self.words("frozen")] * item.frozen))
+
+    def _caveats(self) -> Iterator[str]:
+        words, tables = self.words, self.dataset.tables
+        if self.changed:
+            yield words("data_changed")
+        yield from self.differences
+        for item in self.not_done:
+            why = words.sentences(words("could_not"), why_not(item.solution, words))
+            yield self._about(item, why)
+        for warning in (warning for turn in self.turns for warning in turn.solution.warnings):
+            given_up = re.match(r"Step \d+ \((.*?)\) was not done: ", warning.message, re.DOTALL)
+            if warning.kind == "replanned" and given_up:
+                yield words("replanned", goal=given_up[1])
+            elif warning.kind == "no_explanation":
+                yield words("no_prose")
+            elif warning.kind == "not_explored":
+                yield warning.message
+        for item in self.items:
+            yield from (self._about(item, warning) for warning in self._warnings(item))
+        doubts = [
+            words("labelled", label=table.name, text=note_text(note, words))
+            for table in tables
+            for note in table.notes
+            if note.kind in DOUBTS
+        ]
+        yield from doubts[:DOUBTS_LISTED]
+        if self.explores:
+            yield words("by_rules")
+        if self._models:
+            yield words("by_model", model=words.listed(self._models))
+
+    @property
+    def _models(self) -> list[str]:
+        # A local model may be named by its folder, which is nobody else's business.
+        names = (turn.model for turn in self.turns if turn.model)
+        return list(dict.fromkeys(re.sub(r"^local:(.*[/\\])?", "local:", name) for name in names))
+
+    def _metadata(self, now: datetime) -> dict[str, Any]:
+        return {
+            "format": METADATA_FORMAT,
+            "version": __version__,
+            "written": now.isoformat(timespec="seconds"),
+            "language": self.words.language,
+            "runs": [turn.id for turn in self.turns],
+            "models": self._models,
+            "rerun": {
+                "matched": not self.differences,
+                "sandbox": self.sandbox,
+                "cells_run": self.rerun.cells,
+                "values_compared": self.rerun.compared,
+                "differences": self.differences,
+            },
+            "not_done": [item.goal for item in self.not_done],
+            "files": [
+                {"parameter": file.variable, "path": file.relative, "sha256": file.sha256}
+                for file in self.opening.files
+            ],
+            "tables": [
+                {"name": table.name, "rows": table.rows, "fingerprint": table.fingerprint}
+                for table in self.dataset.tables
+            ],
+            "libraries": self.rerun.versions,
+        }
+
+
+def why_not(solution: Solution, words: Words) -> str:
+    """Without the errors of failed attempts: those are in the log."""
+    if solution.status == "needs_input":
+        return words("why_needs_input", reason=solution.reason)
+    failures = [attempt for attempt in solution.attempts if attempt.failed]
+    if solution.status == "failed" and failures:
+        return words(f"why_{failures[-1].outcome}")
+    is_unreached = solution.reason == Words()("why_unreached")
+    return words("why_unreached") if is_unreached else solution.reason

@@ -1,0 +1,62 @@
+"""An analysis with no goal and no model: its steps are chosen from the profile."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tabwright.core.execute import Cell, Workspace
+from tabwright.core.job import Job
+from tabwright.core.trail import Task
+from tabwright.types.plan import Plan, PlanStep
+from tabwright.types.solution import Solution, StepResult, plain_concern
+from tabwright.workflows.notebook.columns import Roles
+from tabwright.workflows.notebook.probes import Probe, Prober
+from tabwright.workflows.notebook.wording import Words
+from tabwright.workflows.plan import PlanProgress
+from tabwright.workflows.script import run_code
+from tabwright_datasets import Dataset
+
+MAX_TABLES = 6
+# The other warnings are about a model's slips, or repeat what the section on the data says.
+TELLING = frozenset({"outlier_scale", "missing_glyph", "chart_failed", "spelling_variants"})
+
+
+def words_for(dataset: Dataset) -> Words:
+    return Words.like(" ".join(c.name for table in dataset.tables for c in table.columns))
+
+
+def title(dataset: Dataset) -> str:
+    words = words_for(dataset)
+    return words("title_explore", tables=words.listed((t.name for t in dataset.tables), 3))
+
+
+def explore(job: Job) -> Solution:
+    """The findings, one in each line, are its explanation."""
+    words, tables = words_for(job.dataset), job.dataset.tables
+    names = frozenset(table.name for table in tables)
+    largest = sorted(tables, key=lambda table: -table.rows * len(table.columns))[:MAX_TABLES]
+    probes: list[Probe] = []
+    for table in (table for table in tables if table in largest):
+        for probe in Prober(table, Roles.of(table), words, names).probes():
+            goal = words("labelled", label=table.name, text=probe.goal)
+            probes.append(replace(probe, goal=goal) if len(tables) > 1 else probe)
+    steps = tuple(PlanStep(n, probe.goal, code=probe.code) for n, probe in enumerate(probes, 1))
+    progress = PlanProgress(job, Task(job.run.question), _run_step)
+    progress.run(Plan(job.run.question, steps))
+    said = [
+        probes[number - 1].say(done.solution.value.to_json()["rows"])
+        for number, done in sorted(progress.finished.items())
+        if done.solution.value
+    ]
+    solution = progress.solution()
+    if left := [table.name for table in tables if table not in largest]:
+        unexplored = plain_concern("not_explored", words("tables_left", tables=words.listed(left)))
+        solution = replace(solution, warnings=(*solution.warnings, unexplored))
+    return replace(solution, explanation="\n".join(" ".join(s.split()) for s in said if s))
+
+
+def _run_step(
+    job: Job, task: Task, plan: Plan, step: PlanStep, inputs: Sequence[StepResult]
+) -> Solution:
+    with Workspace() as workspace:
+        solution = run_code(job, workspace, Cell(step.code or "", lane=f"step {step.step}"))
+    return replace(solution, warnings=tuple(w for w in solution.warnings if w.kind in TELLING))

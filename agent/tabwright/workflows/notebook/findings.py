@@ -1,0 +1,90 @@
+"""Findings: written by a model from the computed values, or stated straight from them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tabwright.core.job import Job
+from tabwright.core.prose import Finding, narrate
+from tabwright.export.display import in_words, is_number, is_table, shortened
+from tabwright.types.solution import Solution
+from tabwright.workflows.notebook.steps import Item
+from tabwright.workflows.notebook.wording import Words, heading_and_rest
+
+ROWS_LISTED, ROWS_SEARCHED, ITEMS_LISTED, MAX_TEXT = 6, 10_000, 8, 400
+
+
+def narrated(job: Job, goal: str, solution: Solution) -> str:
+    findings = {
+        done.step.variable: Finding(done.step.goal, done.solution)
+        for done in solution.steps
+        if done.solution.answered
+    }
+    return narrate(job, "notebook_findings", goal, findings).text.strip()
+
+
+def without_emphasis(text: str) -> str:
+    """Models write Markdown unasked, and its marks would be shown as they are."""
+    text = re.sub(r"(?<![A-Za-z\d*)])\*\*(\S[^*\n]*?)\*\*(?![A-Za-z\d*(])", r"\1", text)
+    return re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"\1", text)
+
+
+def points_of(prose: str) -> list[str]:
+    lines = (re.sub(r"^\s*([-*•]|#+|\d{1,2}[.)、](?!\d))\s+", "", s) for s in prose.splitlines())
+    return [without_emphasis(line).strip() for line in lines if line.strip()]
+
+
+def stated(items: Sequence[Item], words: Words) -> list[str]:
+    """One line for each answer."""
+    lines = []
+    for item in items:
+        if item.is_step and item.solution.answered:
+            summary = summary_of(item.solution, words)
+            doubt = words("see_warnings") if item.solution.warnings or item.problems else ""
+            label = heading_and_rest(item.goal)[0] or words("own_code")
+            line = words("labelled", label=label, text=summary)
+            if label.endswith(("?", "？")):
+                line = words.sentences(label, summary)
+            lines.append(words.sentences(line, doubt))
+    return lines
+
+
+def summary_of(solution: Solution, words: Words) -> str:
+    value = solution.value
+    form = value.preview(ROWS_SEARCHED) if value else None
+    if value is None or (solution.is_chart and not is_table(form)):
+        return words("see_chart")
+    if value.type == "table":
+        return _of_table(form, value.shape[0], words, solution.is_chart)
+    if value.type == "record":
+        text = words.listed((f"{k} = {_brief(v, words)}" for k, v in form.items()), ITEMS_LISTED)
+    elif value.type == "list":
+        text = words.listed((_brief(item, words) for item in form), ITEMS_LISTED)
+    else:
+        text = in_words(form)
+    text = shortened(text, MAX_TEXT) or words("nothing")
+    return text if text.endswith(tuple(".!?。！？…")) else words("stop", text=text)
+
+
+def _brief(form: Any, words: Words) -> str:
+    if is_table(form):
+        return words("rows", n=len(form["rows"]))
+    return shortened(in_words(form), 80)
+
+
+def _of_table(form: dict[str, Any], count: int, words: Words, is_chart: bool) -> str:
+    names, rows = form["columns"], form["rows"]
+    if not rows or not names:
+        return words("no_rows")
+    if len(names) <= 2 and count <= ROWS_LISTED:
+        pairs = (" ".join(_brief(cell, words) for cell in row) for row in rows)
+        return words("stop", text=words.listed(pairs))
+    ranked = sorted((row for row in rows if is_number(row[-1])), key=lambda row: row[-1])
+    if len(names) == 2 and count == len(rows) and ranked and ranked[0][1] != ranked[-1][1]:
+        (bottom, low), (top, high) = (map(in_words, row) for row in (ranked[0], ranked[-1]))
+        ends = {"top": shortened(top, 80), "bottom": shortened(bottom, 80)}
+        return words("extremes", column=names[1], high=high, low=low, n=count, **ends)
+    if is_chart:
+        return words("see_chart")
+    first = (f"{name} = {_brief(cell, words)}" for name, cell in zip(names, rows[0], strict=True))
+    return words("table_of", n=count, first=words.listed(first, ROWS_LISTED))

@@ -1,0 +1,183 @@
+"""The cells that come before any answer: paths, setup, and the reading of each table."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tabwright.export.document import Code
+from tabwright.workflows.notebook.wording import Words
+from tabwright_datasets import Table
+from tabwright_datasets.names import identifier
+from tabwright_sandbox.guest.charts.style import STYLE
+
+SETUP = '''\
+{imports}
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib import font_manager
+
+pd.set_option("display.html.use_mathjax", False)
+
+CJK_FONTS = [
+    "Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Microsoft YaHei",
+    "SimHei", "Hiragino Sans GB", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Noto Sans CJK JP",
+    "Arial Unicode MS", "Yu Gothic", "Malgun Gothic", "Apple SD Gothic Neo", "Droid Sans Fallback",
+]
+
+
+def use_fonts():
+    """Put this computer's Chinese, Japanese and Korean fonts behind the default one."""
+    manager = font_manager.fontManager
+    if not set(CJK_FONTS) & set(manager.get_font_names()):
+        package = find_spec("noto_cjk_sans_otc")
+        for path in Path(package.origin).parent.rglob("*.[ot]tc") if package else ():
+            manager.addfont(path)
+    installed = set(manager.get_font_names())
+    plt.rcParams["font.family"] = ["DejaVu Sans", *(f for f in CJK_FONTS if f in installed)]
+
+
+def use_style():
+    plt.style.use("default")
+    plt.rcParams.update({{
+{style}
+    }})
+    use_fonts()
+{stops}
+
+use_style()'''
+STOP = "\n\ndef {name}(text=''):\n    raise ValueError(text)\n"
+CHECK = """\
+written_for = [
+{files}
+]
+changed_files = []
+for _path, _sha256 in written_for:
+    with open(_path, "rb") as _file:
+        if hashlib.file_digest(_file, "sha256").hexdigest() != _sha256:
+            changed_files.append(str(_path))
+if changed_files:
+    print({other}, *changed_files)
+else:
+    print({same})"""
+
+
+@dataclass(frozen=True, slots=True)
+class DataFile:
+    variable: str
+    actual: Path
+    """Where it can be read now."""
+    relative: str
+    """From the notebook's folder."""
+    sha256: str
+    is_copy: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    files: tuple[DataFile, ...]
+    parameters: Code
+    setup: Code
+    check: Code
+    loads: tuple[Code, ...]
+    """One for each table."""
+
+    def parameters_for(self, paths: Sequence[str]) -> str:
+        return _assignments(self.files, paths)
+
+
+def opening_for(
+    tables: Sequence[Table], folder: Path, scratch: Path, answers: Sequence[str], words: Words
+) -> Opening:
+    """Data that came from no file is written to `scratch` as Parquet."""
+    mentioned = set(re.findall(r"\w+", "\n".join(answers)))
+    taken = mentioned | {table.name for table in tables}
+    files: dict[Path, DataFile] = {}
+    loads = []
+    for table in tables:
+        paths = table.paths or (_parquet_copy(table, scratch),)
+        for path in paths:
+            if path not in files:
+                is_own = len(paths) == 1 and table.part is None
+                stem = table.name if is_own else identifier(path.name.partition(".")[0])
+                relative = _relative(path, folder) if table.paths else path.name
+                variable = _unused(f"{stem}_path", taken)
+                files[path] = DataFile(variable, path, relative, _sha256(path), not table.paths)
+                taken.add(variable)
+        variables = [files[path].variable for path in paths]
+        code = f"{table.name} = pd.read_parquet({variables[0]})"
+        if table.paths:
+            code = table.code_from(variables).replace("import pandas as pd\n", "", 1).strip()
+        if table is tables[0] and table.name != "df" and "df" in mentioned:
+            code += f"\ndf = {table.name}"
+        loads.append(Code("load", re.sub(r"\n{4,}", "\n\n\n", code), f"{table.name}.head()"))
+    listed = tuple(files.values())
+    check = CHECK.format(
+        files="\n".join(f'    ({file.variable}, "{file.sha256}"),' for file in listed),
+        other=literal(words("other_data")),
+        same=literal(words("same_data")),
+    )
+    return Opening(
+        listed,
+        Code("parameters", _assignments(listed, [file.relative for file in listed])),
+        Code("setup", _setup(mentioned)),
+        Code("setup", check),
+        tuple(loads),
+    )
+
+
+def literal(text: str) -> str:
+    """Python source for a text, in double quotes where that needs no escape."""
+    source = repr(text)
+    return f'"{source[1:-1]}"' if source[0] == "'" and '"' not in text else source
+
+
+def _assignments(files: Sequence[DataFile], paths: Sequence[str]) -> str:
+    pairs = zip(files, paths, strict=True)
+    return "\n".join(f"{file.variable} = {literal(path)}" for file, path in pairs)
+
+
+def _setup(mentioned: Collection[str]) -> str:
+    imports = ["import hashlib", "from importlib.util import find_spec", "from pathlib import Path"]
+    if "deepcopy" in mentioned:
+        imports.insert(1, "from copy import deepcopy")
+    return SETUP.format(
+        imports="\n".join(imports),
+        style="\n".join(f"        {json.dumps(key)}: {value!r}," for key, value in STYLE.items()),
+        stops="".join(STOP.format(name=n) for n in ("cannot_answer", "ask_user") if n in mentioned),
+    )
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    # `..` leaves the real folder, whatever link led into it.
+    real = Path(os.path.realpath(path.parent), path.name)
+    try:
+        return Path(os.path.relpath(real, os.path.realpath(folder))).as_posix()
+    except ValueError:  # Another drive, on Windows.
+        return real.as_posix()
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _parquet_copy(table: Table, folder: Path) -> Path:
+    """Named by its content, so that notebooks in one folder never overwrite each other's data."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    draft = folder / "draft.parquet"
+    with pa.memory_map(str(table.arrow_path)) as file:
+        pq.write_table(pa.ipc.open_file(file).read_all(), draft)
+    return draft.replace(folder / f"{table.name}-{_sha256(draft)[:8]}.parquet")

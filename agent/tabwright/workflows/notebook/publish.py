@@ -1,0 +1,141 @@
+"""Analyse or export: gather the answers, rerun them as one notebook, and write it."""
+
+import filecmp
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from tabwright.core.context import Context
+from tabwright.core.job import Job
+from tabwright.core.trail import Task
+from tabwright.export.files import writing
+from tabwright.types.errors import BudgetSpentError, InputError, UnavailableError
+from tabwright.types.events import Notice
+from tabwright.types.plan import Plan
+from tabwright.types.run import Run
+from tabwright.types.solution import Solution, plain_concern
+from tabwright.types.user import User
+from tabwright.workflows.notebook import explore
+from tabwright.workflows.notebook.compose import Draft
+from tabwright.workflows.notebook.findings import narrated
+from tabwright.workflows.notebook.opening import opening_for
+from tabwright.workflows.notebook.outcome import Written
+from tabwright.workflows.notebook.rerun import rerun
+from tabwright.workflows.notebook.steps import items_of
+from tabwright.workflows.notebook.wording import Words
+from tabwright.workflows.plan import follow_plan
+from tabwright_sandbox.value import Value
+
+WRITERS = {".ipynb": "ipynb", ".html": "report", ".xlsx": "workbook", ".py": "script"}
+RUNNABLE = (".ipynb", ".py")
+
+
+def analyse(
+    context: Context,
+    goal: str | None,
+    plan: Plan | None,
+    target: Path,
+    *,
+    user: User | None = None,
+    force: bool = False,
+) -> Written:
+    """The analysis is logged before it is written, so a failure to write loses nothing."""
+    goal = goal or (plan.goal if plan else None)
+    if goal:
+        run = context.perform("notebook", goal, lambda job: _pursue(job, goal, plan), user=user)
+    else:
+        run = context.perform("explore", explore.title(context.dataset), explore.explore)
+    if not run.solution.steps:
+        return Written(None, False, (), (), (), (), run)
+    try:
+        return replace(_publish(context, [run], target, force), run=run)
+    except (InputError, UnavailableError) as error:
+        way_out = f"The analysis is kept: `tabwright log {run.id} --notebook PATH` writes it."
+        error.args, error.run_id = (f"{error} {way_out}",), run.id
+        raise
+
+
+def export(context: Context, turns: Sequence[Run], target: Path, *, force: bool) -> Written:
+    solutions = [turn.solution for turn in turns]
+    solutions += [done.solution for solution in solutions for done in solution.steps]
+    if turns[-1].kind in ("rows", "export") or not any(s.answered and s.cells for s in solutions):
+        raise InputError(f"Run {turns[-1].id} has no answer with code, so it makes no notebook.")
+    return _publish(context, turns, target, force)
+
+
+def _pursue(job: Job, goal: str, plan: Plan | None) -> Solution:
+    solution = follow_plan(job, Task(goal), plan, brief_for="notebook_plan")
+    # A saved plan whose code all ran has needed no model so far, and should need none at all.
+    wants_prose = job.budget.usage.calls or job.settings.explain
+    if not (wants_prose and any(done.solution.answered for done in solution.steps)):
+        return solution
+    try:
+        prose, fault = narrated(job, goal, solution), "The reply was empty."
+    except (BudgetSpentError, UnavailableError) as error:
+        prose, fault = "", str(error)
+    if prose:
+        return replace(solution, explanation=prose)
+    message = f"The model wrote no findings, so they are stated straight from the values. {fault}"
+    job.emit(Notice(message))
+    missing = plain_concern("no_explanation", message)
+    return replace(solution, warnings=(*solution.warnings, missing))
+
+
+def _publish(context: Context, turns: Sequence[Run], target: Path, force: bool) -> Written:
+    dataset = context.dataset
+    words = Words.like(" ".join(turn.question for turn in turns))
+    if turns[0].kind == "explore":
+        words = explore.words_for(dataset)
+    items = items_of(turns, [table.name for table in dataset.tables])
+    sources = [code.source for i in items for code in (i.before, i.code, i.after) if code]
+    changed = bool(context.inputs.sources) and any(
+        [t.fingerprint for t in turn.inputs.tables] != [t.fingerprint for t in dataset.tables]
+        for turn in turns
+    )
+    drafts: list[Draft] = []
+    copies: list[Path] = []
+
+    def work(job: Job) -> Solution:
+        with tempfile.TemporaryDirectory(prefix="tabwright-notebook-") as scratch:
+            try:
+                opening = opening_for(dataset.tables, target.parent, Path(scratch), sources, words)
+            except OSError as error:
+                raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
+            report = rerun(job, opening, items, words, changed)
+            draft = Draft(turns, items, dataset, opening, report, words, changed, job.sandbox_kind)
+            copies.extend(_write(draft, target, force))
+        drafts.append(draft)
+        summary = {"path": str(target), "matched": not draft.differences}
+        return Solution("answered", value=Value.of(summary))
+
+    run = context.perform("export", f"{target.name} from {turns[-1].id}", work)
+    (draft,) = drafts
+    return Written(
+        target,
+        not draft.differences,
+        tuple(draft.differences),
+        tuple(f"{item.goal.rstrip('.。')}: {item.solution.reason}" for item in draft.not_done),
+        tuple(draft.findings),
+        tuple(copies),
+        run,
+    )
+
+
+def _write(draft: Draft, target: Path, force: bool) -> list[Path]:
+    """The notebook and the copies of data that it reads: all of them, or none."""
+    suffix = target.suffix.lower()
+    copies = [file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE]
+    if target.exists() and any(target.samefile(file.actual) for file in draft.opening.files):
+        raise InputError(f"{target} is the data itself. Choose another name.")
+    with ExitStack() as stack:
+        temporary = stack.enter_context(writing(target, force=force))
+        import_module(f"tabwright.export.{WRITERS[suffix]}").write(draft.document(), temporary)
+        for file in copies:
+            beside = target.with_name(file.relative)
+            if not (beside.is_file() and filecmp.cmp(file.actual, beside, shallow=False)):
+                shutil.copyfile(file.actual, stack.enter_context(writing(beside, force=force)))
+    return [target.with_name(file.relative) for file in copies]

@@ -1,0 +1,148 @@
+"""Run a notebook's cells top to bottom in a fresh kernel, and compare what they give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tabwright.core.execute import Cell, Workspace, execute
+from tabwright.core.job import Job
+from tabwright.core.prompts import LIBRARIES
+from tabwright.core.trail import answer_of
+from tabwright.export.display import in_words, is_table, shortened
+from tabwright.export.document import Code, Output
+from tabwright.types.compare import same_value
+from tabwright.types.errors import UnavailableError
+from tabwright.types.events import Progress
+from tabwright.types.run import value_json
+from tabwright.types.solution import Solution
+from tabwright.workflows.notebook.opening import Opening
+from tabwright.workflows.notebook.steps import Item, is_printed
+from tabwright.workflows.notebook.wording import Words
+from tabwright_sandbox.errors import SandboxError
+from tabwright_sandbox.execution import Execution
+from tabwright_sandbox.value import Value
+
+# Answers are computed with seed 0. Jupyter seeds nothing, so the rerun must not rely on that.
+OTHER_SEED = 20_011
+# --timeout is for an answer's code. Reading a large file takes what it takes.
+READING_SECONDS = 900
+# An answer that only just met its limit has the same right to finish again.
+TIMEOUT_SLACK = 2
+VERSIONS = f"""\
+def _versions():
+    import importlib.metadata, platform
+    found = {{name: importlib.metadata.version(name) for name in {(*LIBRARIES, "pyarrow")}}}
+    return {{"python": platform.python_version(), **found}}
+_versions()"""
+
+
+@dataclass(slots=True)
+class Rerun:
+    cells: int = 0
+    compared: int = 0
+    failure: str = ""
+    """Why the data could not be read. A step's own problems are with its item."""
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, changed: bool) -> Rerun:
+    """Gives each cell its output. That is the first run's, unless the data has `changed`."""
+    cells: list[tuple[Code, Item | None]] = [
+        (code, None) for code in (opening.parameters, opening.setup, opening.check, *opening.loads)
+    ]
+    for item in items:
+        cells += [(code, item) for code in (item.before, item.code, item.after) if code]
+        if item.code:
+            item.code.output = _output(item.solution)
+    report = Rerun()
+    with Workspace(OTHER_SEED, [file.actual for file in opening.files]) as workspace:
+        try:
+            paths = opening.parameters_for(workspace.kernel(job).file_paths)
+        except SandboxError as error:
+            raise UnavailableError(str(error)) from error
+        found = _run(job, workspace, Code("setup", VERSIONS), VERSIONS)
+        report.versions = value_json(found.value) or {}
+        for code, owner in cells:
+            job.emit(Progress("Rerunning the notebook", report.cells, len(cells)))
+            source = paths if code is opening.parameters else code.source
+            execution = _run(job, workspace, code, source)
+            if execution.outcome not in ("ok", "looked"):
+                problem = words("rerun_failed", reason=shortened(execution.reason, 300))
+                if owner:
+                    owner.problems.append(problem)
+                else:
+                    report.failure = problem
+                break
+            report.cells += 1
+            if owner and code is owner.code:
+                report.compared += 1
+                _compare(owner, code, execution, words, changed)
+            else:
+                code.output = Output(execution.stdout, execution.value)
+    return report
+
+
+def _run(job: Job, workspace: Workspace, code: Code, source: str) -> Execution:
+    is_ours = code.role != "answer"
+    seconds = job.settings.timeout * TIMEOUT_SLACK + READING_SECONDS * is_ours
+    patient = replace(job, settings=replace(job.settings, timeout=seconds))
+    cell = Cell(source, lane="notebook", purpose="load" if is_ours else "restore")
+    result = execute(patient, workspace, cell, workspace.state)
+    return result.execution or Execution("error", result.attempt.reason)
+
+
+def _output(solution: Solution, printed: str | None = None) -> Output:
+    if printed is None:
+        last = solution.cells[-1]
+        printed = next((a.stdout for a in solution.attempts[::-1] if a.code == last), "")
+    if solution.is_chart:
+        return Output(printed, None, solution.figures, drawn=solution.value)
+    return Output(printed, None if is_printed(solution) else solution.value, solution.figures)
+
+
+def _compare(item: Item, code: Code, execution: Execution, words: Words, changed: bool) -> None:
+    first = item.solution
+    if is_printed(first):
+        execution = replace(execution, value=Value(execution.stdout.rstrip("\n")))
+    elif first.is_chart:
+        execution = replace(execution, value=None)
+    again = answer_of(execution, (), code.source, "")
+    difference = _difference(first, again, words)
+    if difference:
+        before, after = (shortened(in_words(side, exact=True), 80) for side in difference)
+        cause = words("why_changed" if changed else "why_random")
+        item.problems.append(words.sentences(words("differs", before=before, after=after), cause))
+    if changed:
+        attempts = tuple(replace(a, stdout=execution.stdout) for a in first.attempts[-1:])
+        item.solution = replace(first, value=again.value, figures=again.figures, attempts=attempts)
+    if changed or not difference:
+        code.output = _output(item.solution, execution.stdout)
+
+
+def _difference(first: Solution, again: Solution, words: Words) -> tuple[Any, Any] | None:
+    if first.value != again.value:
+        before, after = value_json(first.value), value_json(again.value)
+        if not same_value(before, after):
+            return _first_unlike(before, after, words)
+    counts = len(first.figures), len(again.figures)
+    if counts[0] != counts[1]:
+        return words("charts", n=counts[0]), words("charts", n=counts[1])
+    return None
+
+
+def _first_unlike(before: Any, after: Any, words: Words) -> tuple[Any, Any]:
+    """Narrowed down to a row or an item, so that the message can show it."""
+    if is_table(before) and is_table(after):
+        if before["columns"] != after["columns"]:
+            return before["columns"], after["columns"]
+        if len(before["rows"]) != len(after["rows"]):
+            return words("rows", n=len(before["rows"])), words("rows", n=len(after["rows"]))
+        pairs = zip(before["rows"], after["rows"], strict=True)
+        return next((pair for pair in pairs if not same_value(*pair)), (before, after))
+    if isinstance(before, dict) and isinstance(after, dict) and before.keys() == after.keys():
+        before, after = list(before.values()), list(after.values())
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        for one, other in zip(before, after, strict=True):
+            if not same_value(one, other):
+                return _first_unlike(one, other, words)
+    return before, after

@@ -1,0 +1,57 @@
+"""A notebook's fixed wording, in English or Chinese."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Self
+
+LANGUAGES = ("en", "zh")
+HEADING_WIDTH = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    language: str = "en"
+
+    @classmethod
+    def like(cls, text: str) -> Self:
+        """An English question about a Chinese column is English, and the reverse Chinese."""
+        han = len(re.findall("[\u4e00-\u9fff]", text))
+        is_neighbour = re.search("[\u3041-\u30fa\uac00-\ud7af]", text)
+        is_chinese = han > len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text)) and not is_neighbour
+        return cls("zh" if is_chinese else "en")
+
+    def __call__(self, key: str, /, **fields: object) -> str:
+        text = _catalogue()[key][LANGUAGES.index(self.language)]
+        # `row|rows` takes the form that suits the field `n`.
+        text = re.sub(r"(\w+)\|(\w+)", r"\1" if fields.get("n") == 1 else r"\2", text)
+        return text.format(**fields)
+
+    def listed(self, items: Iterable[object], most: int = 8) -> str:
+        names = list(map(str, items))
+        text = self("comma").join(names[:most])
+        return self("and_more", items=text, n=len(names) - most) if len(names) > most else text
+
+    def sentences(self, *sentences: str) -> str:
+        return ("" if self.language == "zh" else " ").join(filter(None, sentences))
+
+
+def heading_and_rest(goal: str) -> tuple[str, str]:
+    """A goal's first sentence, and what that leaves unsaid."""
+    goal = " ".join(goal.split())
+    stop = re.search(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)\.(?: |$)|。|(?<=\?) |(?<=？)", goal)
+    first, rest = (goal[: stop.start()], goal[stop.end() :].strip()) if stop else (goal, "")
+    limit = HEADING_WIDTH // 2 if Words.like(first).language == "zh" else HEADING_WIDTH
+    if not first or len(first) <= limit:
+        return (first, rest) if first else (goal[:limit], goal)
+    if clause := re.match(rf"(.{{8,{limit}}}?)(?:[,;:] | \(|[，；：（])", first):
+        return clause[1], goal
+    return re.sub(r" \S{,20}$", "", first[:limit]) + "…", goal
+
+
+@cache
+def _catalogue() -> dict[str, list[str]]:
+    return tomllib.loads((files(__package__) / "wording.toml").read_text("utf-8"))
