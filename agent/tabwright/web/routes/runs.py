@@ -11,6 +11,8 @@ from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
 from tabwright.api import history
+from tabwright.api.listening import SparseReporter
+from tabwright.api.notebooks import export_run
 from tabwright.api.saving import save_answer
 from tabwright.types.errors import InputError
 from tabwright.types.events import Event, Notice
@@ -70,11 +72,16 @@ def get_chart(run: TheRun, number: int) -> Response:
     response_class=Response,
     responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
 )
-def download_run(run: TheRun, format: Literal["csv", "xlsx", "parquet", "ipynb"]) -> Response:
+def download_run(
+    run: TheRun, format: Literal["csv", "xlsx", "parquet", "ipynb"], service: TheService
+) -> Response:
     """The value with every row, or a notebook of the conversation up to this run."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"tabwright-{run.id}.{format}")
-        save_answer(run, path, force=False)
+        if format == "ipynb":
+            export_run(run, path, service.options_for_logged, SparseReporter())
+        else:
+            save_answer(run, path, force=False)
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(path.read_bytes(), media_type=MEDIA_TYPES[format], headers=headers)
 

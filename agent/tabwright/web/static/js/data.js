@@ -1,0 +1,79 @@
+// How the files were read, and what is in them.
+
+import { codeBlock } from "./code.js";
+import { el, fold } from "./dom.js";
+import { valueText } from "./format.js";
+import { t } from "./language.js";
+import { plainTable } from "./table.js";
+
+const COLUMNS_LISTED = 40;
+const TYPES = {
+  number: t("number"),
+  text: t("text"),
+  date: t("date"),
+  boolean: t("boolean"),
+  other: t("other"),
+};
+
+export const isDoubt = (note) => note.kind === "ambiguous";
+const size = ({ rows, columns }) =>
+  `${t("{n|row|rows}", { n: rows })} × ${t("{n|column|columns}", { n: columns.length })}`;
+
+function sparkline({ histogram, frequent, unique }) {
+  const counts = histogram.length || unique ? histogram : frequent.slice(0, 10).map((f) => f.count);
+  const bars = counts.map((count) => {
+    const bar = el("i");
+    bar.style.height = `${(100 * count) / Math.max(...counts)}%`;
+    return bar;
+  });
+  return el("span.spark", { "aria-hidden": "true" }, bars);
+}
+
+function columnView(column) {
+  const { minimum, maximum, frequent, distinct, missing } = column;
+  const common = frequent.slice(0, 4).map(({ value }) => valueText(value)).join(", ");
+  const values =
+    minimum !== null
+      ? `${valueText(minimum, 5)} – ${valueText(maximum, 5)}`
+      : distinct > 4 ? t("{n|value|values}", { n: distinct }) : common;
+  return el(
+    "li.column",
+    el("b", { title: column.meaning }, column.name),
+    el(
+      "span.muted",
+      { title: common || values },
+      missing > 0 && el("span.gaps", `${t("{n} missing", { n: missing })} · `),
+      [TYPES[column.type], values].filter(Boolean).join(" · "),
+    ),
+    sparkline(column),
+  );
+}
+
+export function noteView(note) {
+  return el(isDoubt(note) ? "li.note.warn" : "li.note", note.column && el("b", `${note.column}: `), note.message);
+}
+
+export function tableProfile(table, open) {
+  const list = (columns) => el("ul", columns.map(columnView));
+  const rest = table.columns.slice(COLUMNS_LISTED);
+  const doubts = table.notes.some(isDoubt);
+  const title = el("span.table-name", el("b", table.name), el("span.muted", size(table)));
+  const content = () => [
+    table.notes.length > 0 && el("ul.warnings", table.notes.map(noteView)),
+    list(table.columns.slice(0, COLUMNS_LISTED)),
+    rest.length > 0 && fold(t("{n} more columns", { n: rest.length }), () => list(rest)),
+    fold(t("The code that read it"), () => codeBlock(table.code)),
+  ];
+  return fold(title, content, open || doubts);
+}
+
+export function tableSample(table) {
+  const columns = table.columns.slice(0, COLUMNS_LISTED);
+  const page = {
+    columns: columns.map(({ name }) => name),
+    numeric: columns.map(({ type }) => type === "number"),
+    rows: table.sample.map((row) => row.slice(0, COLUMNS_LISTED)),
+  };
+  const caption = `${size(table)} · ${t("a sample, from first row to last")}`;
+  return el("section.stack", el("p", el("b", table.name), el("span.muted", ` · ${caption}`)), plainTable(page));
+}

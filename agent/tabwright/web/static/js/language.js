@@ -1,0 +1,14 @@
+import { CHINESE } from "./chinese.js";
+
+export const chinese = (localStorage.getItem("language") ?? navigator.language).startsWith("zh");
+export const locale = chinese ? "zh-CN" : "en";
+
+/** Translate, and fill in each {name}. In English, {name|row|rows} agrees with its number. */
+export function t(english, values = {}) {
+  const text = (chinese && CHINESE[english]) || english;
+  return text.replace(/\{(\w+)(?:\|(\w+)\|(\w+))?\}/g, (_, name, one, many) => {
+    const value = values[name];
+    const shown = typeof value === "number" ? value.toLocaleString("en") : value;
+    return one ? `${shown} ${value === 1 ? one : many}` : shown;
+  });
+}

@@ -1,0 +1,34 @@
+import { el } from "./dom.js";
+import { valueText } from "./format.js";
+import { t } from "./language.js";
+import { pagedTable } from "./table.js";
+
+/** Gaps and no commas, so that an id still looks like an id and any number copies cleanly. */
+function inGroups(text) {
+  const [, sign, whole, rest] = text.match(/^(-?)(\d{5,})(\.\d+)?$/) ?? [];
+  if (!whole) return text;
+  return [sign, whole.split(/(?=(?:\d{3})+$)/).map((digits) => el("span.digits", digits)), rest];
+}
+
+function scalar({ value, numeric, cut }) {
+  const text = value === "" ? t("empty text") : valueText(value);
+  const long = text.length > 60 || text.includes("\n");
+  const style = `${long ? ".long" : ""}${value === null || value === "" ? ".missing" : ""}`;
+  return [
+    el(`div.scalar${style}`, { tabindex: long && "0" }, numeric ? inGroups(text) : text),
+    cut && el("p.muted", t("The text is cut here. Downloads have all of it.")),
+  ];
+}
+
+export function valueView(run, part) {
+  if (part.kind === "table") return pagedTable(run, part);
+  if (part.kind === "scalar") return scalar(part);
+  if (!part.parts.length) return el("div.scalar.missing", t("nothing"));
+  const shown = { n: part.parts.length, total: part.total_parts };
+  const item = ([label, inner]) =>
+    el(`li.${inner.kind}-part`, label !== null && el("div.label", label), valueView(run, inner));
+  return [
+    el(`ul.parts.${part.kind}`, part.parts.map(item)),
+    shown.total > shown.n && el("p.muted", t("{n} of {total} items. Downloads have all.", shown)),
+  ];
+}
