@@ -10,7 +10,7 @@ from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
 MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "64321", "1987-06", "70707")
-CLOSED = [{"share": "schema"}, {"share": "stats"}, {"hide": ["name", "team", "salary", "born"]}]
+CLOSED = [{"share": "schema"}, {"share": "stats"}, {"hide": ["Name", "payroll.team", "salary", "born"]}]
 LEAKS = [
     "print(df)",
     "result = df['name'].astype(float)",
@@ -101,7 +101,7 @@ def test_a_closed_repair_still_gets_line_error_and_columns(model, payroll):
 
 def test_a_misspelt_hidden_column_is_refused(model, payroll):
     with pytest.raises(tabwright.InputError, match="Did you mean 'salary'"):
-        tabwright.ask(payroll, "How many?", hide="Salary")
+        tabwright.ask(payroll, "How many?", hide="salry")
     assert model.requests == []
 
 

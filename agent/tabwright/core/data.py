@@ -49,14 +49,18 @@ def check_fit(dataset: Dataset, settings: Settings) -> None:
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
     """A misspelt `--hide` would send the very column that it was meant to keep back."""
-    names = {column.name for table in dataset.tables for column in table.columns}
+    names = {
+        name.casefold(): name
+        for table in dataset.tables
+        for column in table.columns
+        for name in (column.name, f"{table.name}.{column.name}")
+    }
     for hidden in settings.hide:
-        if hidden not in names:
+        if hidden.casefold() not in names:
             from difflib import get_close_matches
 
-            folded = {name.casefold(): name for name in names}
-            near = get_close_matches(hidden.casefold(), folded, n=1)
-            advice = f"Did you mean {folded[near[0]]!r}?" if near else "See `tabwright describe`."
+            near = get_close_matches(hidden.casefold(), names, n=1)
+            advice = f"Did you mean {names[near[0]]!r}?" if near else "See `tabwright describe`."
             raise InputError(f"--hide names {hidden!r}, but no table has that column. {advice}")
 
 
