@@ -117,3 +117,18 @@ def test_through_a_real_kernel(tmp_path):
     assert [step.kind for step in chart.receipt.steps] == ["filter", "group"]
     assert [one.kind for one in chart.concerns] == ["missing_group_keys"]
     assert opened.outcome == "ok"
+
+
+@pytest.mark.parametrize(
+    ("code", "columns"),
+    [
+        ("df.rename(columns=str.upper).AMOUNT.sum()", ["amount"]),
+        ("df.iloc[:, 2].sum()", ["amount"]),
+        ("df['x'] = df.note.str.len()\ndf.amount.sum()", ["amount"]),
+        ("{key: part.amount.sum() for key, part in df.groupby('status')}", ["status", "amount"]),
+        ("df.apply(lambda row: row['amount'] * row.customer, axis=1)", ["customer", "amount"]),
+        ("len(df)", []),
+    ],
+)
+def test_the_columns_that_were_used(code, columns):
+    assert Kernel(TABLES).run(code)["columns"] == {"orders": columns}

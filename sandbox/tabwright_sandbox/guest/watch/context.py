@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from .graph import Op, Site
+from .graph import Op, Site, bare
 
 
 class Context:
@@ -21,8 +21,10 @@ class Context:
     def loaded(self, op: Op, column: Any = None) -> Any:
         """The column as it was loaded, from the operation's own table or one joined to it."""
         column = op.column if column is None else column
-        for name in (op.table or "", *self.tables):
-            if name in self.tables and column in self.tables[name].columns:
-                found = self.tables[name][column]
-                return found if isinstance(found, pd.Series) else None
+        own = [self.tables[op.table]] if op.table and op.table in self.tables else []
+        for table in (*own, *self.tables.values()) if column is not None else ():
+            same = (name for name in table.columns if bare(name) == bare(column))
+            name = column if column in table.columns else next(same, None)
+            if name is not None and isinstance(found := table[name], pd.Series):
+                return found
         return None

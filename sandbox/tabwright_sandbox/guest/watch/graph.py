@@ -191,3 +191,8 @@ def is_mask(value: Any) -> bool:
     if isinstance(value, list):
         return bool(value) and isinstance(value[0], bool | np.bool_)
     return isinstance(value, ARRAYS) and value.ndim == 1 and getattr(value, "dtype").kind == "b"  # noqa: B009
+
+
+def bare(name: Any) -> str:
+    """A column's name as it would still be after the usual tidying of headers."""
+    return "".join(filter(str.isalnum, str(name))).casefold() or str(name)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, Resampler
 
-from .graph import ALIASES, ARRAYS, ROW_CHOICES, Op
+from .graph import ALIASES, ARRAYS, ROW_CHOICES, SCALARS, Op
 
 _ROW_SOURCES = ALIASES | {"iterrows", "itertuples", "loc", "iloc", "to_dict"}
 
@@ -37,7 +37,7 @@ def _from_frame(op: Op, frame: Op) -> None:
         op.raw, op.changed = frame.raw and bool(written), frame.changed | set(written)
     elif op.name in ("merge", "join"):
         op.raw = frame.raw
-    elif op.name in _ROW_SOURCES:
+    elif op.name in _ROW_SOURCES and not isinstance(op.value, SCALARS):
         op.has_columns = op.name in ALIASES or op.name not in ("loc", "iloc") or _is_row(op)
 
 
@@ -59,6 +59,8 @@ def _selection(op: Op, frame: Any) -> tuple[Any, ...] | None:
         names = frame.columns if isinstance(frame, pd.DataFrame) else names
         return (op.name,) if op.name in names and not hasattr(pd.DataFrame, op.name) else None
     key = op.argument(0)
+    if op.name == "iloc" and isinstance(key, tuple) and isinstance(frame, pd.DataFrame):
+        return _labels(frame.columns[key[-1]]) if isinstance(key[-1], int | list) else None
     if op.name in ("[]", "get"):
         return _labels(key)
     if op.name in ("loc", "at") and op.args and len(op.args[0].args) == 2:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from .graph import CONTAINERS, FRAMES, SCALARS, Op, Site
 from .lineage import inherit
+from .syntax import MUTATORS
 from .variables import TRACKED, Variables
 
 RECORDER = "__tabwright__"
@@ -230,6 +231,8 @@ class Recorder(Variables, _Open):
             self._with_reads(op)
         elif site.kind == "call":
             self._called(op, site)
+            if site.statement:
+                self._filled(op)
         known = self.known(value)
         owner = site.subject
         if site.kind == "call" and owner and owner.target and op.argument(None, "inplace", True):
@@ -258,8 +261,15 @@ class Recorder(Variables, _Open):
             found = {name: self.variable(keys.get(name, name)) for name in names}
             op.notes["variables"] = found
             op.influences += filter(None, found.values())
-        elif callee and site.statement and _may_change(callee):
+        elif callee and (site.statement or op.name in MUTATORS) and _may_change(callee):
             self._influence(site.key, op)  # As in `rows.append(x)` and `model.fit(x)`.
+
+    def _filled(self, op: Op) -> None:
+        """A call made for its effect may have put data into a buffer, a heap or a blank frame."""
+        table = next((one.table for one in op.operands() if one.table), None)
+        for operand in op.operands() if table and op.name not in ("print", "display") else ():
+            if operand.table is None and not isinstance(operand.value, SCALARS):
+                operand.influences.append(op)
 
     def _finish(self, op: Op, value: Any) -> None:
         try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .graph import ROW_CHOICES, Op, Site
+from .graph import ALIASES, ROW_CHOICES, Op, Site, bare
 from .lineage import written_columns
 
 EVERY = "\0every column"
@@ -74,7 +74,10 @@ class Story:
         for source in others:
             yield source, self._wanted(op, needs) if source.has_columns else _EVERYTHING
         for source in op.influences:
-            yield source, op.words if op.name == "<block>" else _EVERYTHING
+            only_looped_over = op.name == "<block>" or (
+                op.name == "<loop>" and source is op.subject
+            )
+            yield source, op.words if only_looped_over else _EVERYTHING
 
     def _wanted(self, op: Op, needs: frozenset[Any]) -> frozenset[Any]:
         named = frozenset(op.mentions())
@@ -85,9 +88,11 @@ class Story:
             return frozenset(op.selects) if EVERY in needs else needs & set(op.selects)
         if op.name in _SHAPE_ONLY:
             return frozenset()
+        if op.name == "<element>" and not op.has_columns:
+            return frozenset() if _is_group_label(op) else _EVERYTHING
         if op.name == "<loop>":
             return op.words
-        if op.name in _BY_NAME and not named.isdisjoint(self.column_names(op)):
+        if (op.name in _BY_NAME or op.draws) and not named.isdisjoint(self.column_names(op)):
             return named | (needs - _EVERYTHING)
         if op.name in ("drop", "fillna", "astype", "replace"):
             return needs
@@ -101,10 +106,12 @@ class Story:
         for op in self.ops:
             if op.name == "<table>" and op.table and op.table in self.tables:
                 used.setdefault(op.table, set()).update(self.needs[op])
-        return {
-            table: [str(c) for c in self.tables[table].columns if c in names or EVERY in names]
-            for table, names in used.items()
-        }
+        return {table: self._loaded_names(table, names) for table, names in used.items()}
+
+    def _loaded_names(self, table: str, names: set[Any]) -> list[str]:
+        loaded = self.tables[table].columns.tolist()
+        renamed = set(map(bare, names.difference(loaded)))
+        return [str(c) for c in loaded if c in names or EVERY in names or bare(c) in renamed]
 
     def after(self, op: Op, stop: Callable[[Op], bool] = lambda _: False) -> list[Op]:
         """What is made from an operation on the way to the result, short of any `stop`."""
@@ -125,6 +132,10 @@ class Story:
 
     def asks(self, pattern: str) -> bool:
         return bool(self.question and re.search(pattern, self.question, re.IGNORECASE))
+
+
+def _is_group_label(op: Op) -> bool:
+    return next((one.name for one in op.chain() if one.name not in ALIASES), "") == "groupby"
 
 
 Verdict = Callable[[Story], Finding | None]

@@ -16,7 +16,7 @@ _ASKS_FOR_VALID = r"\bvalid|invalid|numeric|pars(e|able)|convert|有效|无效|�
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
-    if op.name not in _CONVERSIONS and op.argument(None, "errors") != "coerce":
+    if op.name not in _CONVERSIONS and "coerce" not in op.mentions():
         return None
     pairs = [(op.source, op.value, named(op.subject))]
     if isinstance(op.source, pd.DataFrame) and isinstance(op.value, pd.DataFrame):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..graph import Op, strings_in
+from ..graph import Op, bare, strings_in
 from ..story import Finding, Story
 from .comparisons import compared_with
 from .values import is_placeholder, plain
@@ -40,7 +40,7 @@ def review(story: Story) -> Finding | None:
     if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
         return None  # An earlier step of a plan may have applied the condition.
     words = _words_in_code(story)
-    named = {name for op in story.ops for name in story.needs[op]} | words
+    named = set(map(bare, words.union(*story.needs.values())))
     code = " ".join(words).casefold()
     headers = " ".join(str(name) for t in story.tables.values() for name in t.columns).casefold()
     headers += " " + " ".join(story.tables).casefold()
@@ -49,7 +49,7 @@ def review(story: Story) -> Finding | None:
     ignored: list[tuple[str, Any, str]] = []
     for name, column in _columns(story, used, bool(years)):
         distinct = _distinct(column)
-        in_play = name in named
+        in_play = bare(name) in named
         for value in _categories(distinct, story.question):
             if plain(value) in code.replace(" ", "") or value.casefold().strip() in headers:
                 continue

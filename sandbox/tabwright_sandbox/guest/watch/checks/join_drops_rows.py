@@ -7,7 +7,7 @@ import pandas as pd
 from ..context import Context
 from ..graph import Op
 from ..joins import Side, sides
-from ..story import Finding, Story, Verdict
+from ..story import EVERY, Finding, Story, Verdict
 from .values import GAP_FILLS, GAP_TESTS, STATISTICS, plain, quoted, rows, texts
 
 OPERATIONS = frozenset({"merge", "join"})
@@ -72,6 +72,8 @@ def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict
     count, total, partner = int(lost.sum()), side.rows, other.op.table or "the typed-in table"
     theirs, table = other.columns - side.columns, side.op.table
 
+    ours, side_is_right = {EVERY, *side.columns - other.columns}, side.op is not op.subject
+
     def settles(later: Op) -> bool:
         tests = later.notes.get("compared", ())
         chosen = any(column in theirs and operator != "ne" for column, operator, _ in tests)
@@ -80,6 +82,11 @@ def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict
     def verdict(story: Story) -> Finding | None:
         later = story.after(op)
         if not near and (story.asks(_ASKS_FOR_MATCHES) or any(map(settles, later))):
+            return None
+        only_a_test = story.needs[op].isdisjoint(ours) and story.followed_by(
+            op, {"drop_duplicates"}
+        )
+        if only_a_test and side_is_right:
             return None
         if stays:
             used = [one for one in later if one.column in theirs and one.name in ("mul", "div")]

@@ -26,7 +26,7 @@ def _typed_statistic(op: Op, story: Story) -> bool:
 
 
 def review(story: Story) -> Finding | None:
-    roots = story.roots if story.has_value else [op for op in story.roots if op.draws]
+    roots = story.roots
     if not story.tables or not roots:
         return None
     built = next((op for op in story.ops if op.name in ("DataFrame", "Series", "read_csv")), None)

@@ -105,7 +105,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         if isinstance(series, pd.Series) and (code := _code_in(series)):
             low = str(code[0]).startswith(("-", "18", "19"))
             if op.name not in (_HIGHEST if low else _LOWEST):
-                known = label is None or context.loaded(op, label) is not None
+                known = label is None or any(label in t.columns for t in context.tables.values())
                 found.append((*code, len(series), name if known else "a column", label))
     if not found:
         return None
