@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test check setup
+.PHONY: demo test check reference setup
 
 demo: $(READY)
 	$(BIN)/tabwright ask datasets/samples/orders.csv "Which region has the highest total amount?"
@@ -15,6 +15,9 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+reference: $(READY)
+	$(BIN)/python tests/reference.py
 
 setup: $(READY)
 

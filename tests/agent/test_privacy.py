@@ -10,7 +10,11 @@ from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
 MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "64321", "1987-06", "70707")
-CLOSED = [{"share": "schema"}, {"share": "stats"}, {"hide": ["Name", "payroll.team", "salary", "born"]}]
+CLOSED = [
+    {"share": "schema"},
+    {"share": "stats"},
+    {"hide": ["Name", "payroll.team", "salary", "born"]},
+]
 LEAKS = [
     "print(df)",
     "result = df['name'].astype(float)",
