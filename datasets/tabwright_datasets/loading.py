@@ -1,6 +1,7 @@
 """load(): find each source in the cache or read it, then name the tables."""
 
 import importlib
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -168,7 +169,9 @@ def _import_readers() -> None:
 def _wished_name(group: list[Source], part: str | None) -> str:
     name = group[0].name
     if len(group) > 1 and not group[0].named_by_caller:
-        shared = os.path.commonprefix([source.name for source in group]).rstrip("0123456789-_ .")
+        letters = zip(*(source.name for source in group), strict=False)
+        alike = itertools.takewhile(lambda column: len(set(column)) == 1, letters)
+        shared = "".join(column[0] for column in alike).rstrip("0123456789-_ .")
         name = shared if len(shared) > 1 else "stacked"
     if part is None:
         return name

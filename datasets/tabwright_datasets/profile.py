@@ -23,10 +23,12 @@ LONGEST_CELL = 200
 PROBE_ROWS = 20_000
 # Columns with more distinct values than this are searched in the Arrow file instead.
 LISTED_VALUES = 5_000
-SENTINELS = (-1, -9, -99, -999, -9999, -99999, -999999, -99.9, -999.9, -99.99, -999.99, -9999.9)
-SENTINELS += (99, 999, 9999, 99999, 999999, 9999999, 99999999, 999.9, 999.99, 9999.9, 9999.99)
-SENTINEL_DAYS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01")
-SENTINEL_DAYS += ("1970-01-01", "2099-12-31", "2999-12-31", "9999-12-31")
+LOW_CODES = (-1, -9, -99, -999, -9999, -99999, -999999, -99.9, -999.9, -99.99, -999.99, -9999.9)
+HIGH_CODES = (99, 999, 9999, 99999, 999999, 9999999, 99999999, 999.9, 999.99, 9999.9, 9999.99)
+SENTINEL_DAYS = (
+    *("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"),
+    *("2099-12-31", "2999-12-31", "9999-12-31"),
+)
 PLACEHOLDERS = {"-", "--", "—", "?", "n.a.", "n/a", "null", "#n/a", "(blank)", "(null)", "\\n"}
 
 
@@ -206,7 +208,7 @@ def _sentinels(ordered: Any) -> tuple[tuple[Cell, int], ...]:
     found: list[tuple[Cell, int]] = []
     for end in (0, -1):
         code = ordered[end].item()
-        if code not in SENTINELS or (code < 0) != (end == 0):
+        if code not in (LOW_CODES if end == 0 else HIGH_CODES):
             continue
         rest = ordered[ordered != code]
         count = len(ordered) - len(rest)

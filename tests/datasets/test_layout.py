@@ -89,6 +89,11 @@ def test_a_total_that_does_not_add_up_is_kept_in_doubt(read):
             "city,A,,B,\n,x,y,x,y\nRio,1,2,3,4\nUlm,5,6,7,8\n",
             ["city", "A / x", "A / y", "B / x", "B / y"],
         ),
+        (
+            ",2023,,2024,\nk,x,y,x,y\nN,1,2,3,4\nS,3,4,5,6\n",
+            ["k", "2023 / x", "2023 / y", "2024 / x", "2024 / y"],
+        ),
+        ("k,Q1,Q2\n,2024,2024\nN,1,2\nS,3,4\nE,5,7\n", ["k", "Q1 / 2024", "Q2 / 2024"]),
         ("id,mass\n,(kg)\na,1\nb,2\nc,3\n", ["id", "mass / (kg)"]),
         ("name,tags\nAnn,a;b;c\nBob,d;e;f\n", ["name", "tags"]),
         ("full name\nAnn Lee\nBob Ray\n", ["full name"]),
@@ -122,6 +127,16 @@ def test_a_cut_off_file_is_never_read_in_silence(read):
         read(CLEAN + '"Fir, re')
 
 
+@pytest.mark.parametrize("second", ["team,score\np,2\nq,5\n", "a,b,c\nx,1,2\ny,3,4\n"])
+def test_two_tables_in_one_file_are_flagged(read, second):
+    assert None in read(CLEAN + "\n" + second)[1]
+    assert None in read(second + "\n" + CLEAN)[1]
+
+
+def test_a_row_of_missing_values_is_an_observation(read):
+    assert read("a,b\n1,2\nNA,NA\n3,4\nNA,NA\n")[0]["a"] == [1, None, 3, None]
+
+
 def test_quotes(read):
     assert read('a\tb\n"5 inch\t1\nx\t2\n')[0]["a"] == ['"5 inch', "x"]
     assert read('a,b\n"say \\"hi\\", ok",1\nx,2\n')[0]["a"] == ['say "hi", ok', "x"]
@@ -140,6 +155,7 @@ def test_quotes(read):
         ("cp1251", "Москва Казань Самара"),
         ("cp1252", "München Köln Besançon"),
         ("cp1252", "España Málaga Coruña"),
+        ("cp1252", "£3x £4x"),
         ("cp1253", "Αθήνα Πάτρα Λάρισα"),
         ("cp1254", "İstanbul Muğla Eskişehir"),
         ("cp1255", "ירושלים חיפה אילת"),

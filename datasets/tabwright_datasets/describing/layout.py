@@ -99,7 +99,9 @@ def _squeeze(facts: Facts, table: Table, room: int, page: Page) -> list[str]:
     if len(runs) * 8 < room:
         for detail in DETAILS[2:]:
             lines = [
-                facts.column_line(table, run[0], detail) if len(run) == 1 else _run_text(facts, run)
+                facts.column_line(table, run[0], detail)
+                if len(run) == 1
+                else _run_text(facts, table, run, detail)
                 for run in runs
             ]
             if _size(lines) <= room:
@@ -144,5 +146,6 @@ def _run_name(run: list[Column]) -> str:
     return first if len(run) == 1 else f"{first}..{literal(run[-1].name)}"
 
 
-def _run_text(facts: Facts, run: list[Column]) -> str:
-    return f"{_run_name(run)} {facts.dtype(run[0])}, {len(run)} columns, details not shown"
+def _run_text(facts: Facts, table: Table, run: list[Column], detail: Detail) -> str:
+    first = facts.column_line(table, run[0], detail)
+    return f"{_run_name(run)}: {len(run)} columns of one type, of which only this is shown: {first}"

@@ -10,11 +10,12 @@ from ..spelling import fold
 from ..table import Column, Table
 from .facts import Facts, literal
 from .layout import DETAILS, Page
-from .matching import EXACT, MISSPELT, PARTIAL, Question
+from .matching import EXACT, MISSPELT, Question
 
 MOST_CANDIDATES = 300
 MOST_PER_COLUMN = 5
 MOST_WEAK_LINES = 6
+MOST_VALUE_LINES = 10
 LONGEST_VALUE = 120
 
 
@@ -90,8 +91,10 @@ def _value_lines(
         matches = [m for m in matches if m[0] >= EXACT or not (m[1] and m[1] <= names)]
         best = [m for m in _distinctive(matches, MOST_PER_COLUMN) if m[1] not in shown]
         if best:
-            lines.append((best[0][0], _line(table, column, [value for _, value in best], question)))
-    return [(score, line) for score, line in lines if score >= PARTIAL]
+            # Of many columns that hold a value, the one that the question names is meant.
+            score = best[0][0] + question.match(column.name)[0] / 1000
+            lines.append((score, _line(table, column, [value for _, value in best], question)))
+    return sorted(lines, key=lambda pair: -pair[0])[:MOST_VALUE_LINES]
 
 
 def _line(table: Table, column: Column, values: list[str], question: Question) -> str:

@@ -23,11 +23,11 @@ CURRENCY = (
 )
 MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
-    r"sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+    r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 NUMBER = re.compile(
-    rf"[-+−(]? ?(?:{CURRENCY})? ?[-+−(]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?"
-    rf"(?:%|{CURRENCY})?[-)]?|[-+]?(?i:inf|infinity)"
+    rf"[-+−(]? ?(?:{CURRENCY})? *[-+−(]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?"
+    rf"(?:%|{CURRENCY})?[-)]?|[$€£¥] *-|[-+]?(?i:inf|infinity)"
 )
 DATE = re.compile(
     r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}(?:\D.{0,25})?|\d{1,2}:\d\d[-+:\d. apmz]*|"

@@ -1,10 +1,8 @@
 """Turns columns of text into numbers, dates and booleans, judging each by all of its values."""
 
 import contextlib
-import datetime
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -12,6 +10,7 @@ import pandas as pd
 from ..errors import DataError
 from . import dates, numbers
 from .cells import MISSING, PANDAS_MISSING, kind_of
+from .conventions import Candidate, day_order, decimal_mark, note_short_years
 from .recipe import COLUMN, Recipe, column_code
 from .settings import Settings
 
@@ -22,20 +21,10 @@ IDENTIFIER = re.compile(
     r"编号|编码|代码|电话|邮编|号$"
 )
 FULL_WIDTH = "[０-９]"
+# The accounting format's zero, and a month that strptime does not know.
+RESPELLINGS = (("^[$€£¥] *-$|^- *€$", "0"), (r"\bSept\b", "Sep"))
+GUARDED = '="[^"]*"'
 WITH_UNIT = re.compile(r"-?[9.,]*9 ?([^\W\d]{1,5}|°[CF]?)")
-
-
-@dataclass(slots=True)
-class Candidate:
-    """A text column that holds another type."""
-
-    name: str
-    # Code to append to the column, which leaves only the values.
-    cleaning: str
-    values: pd.Series
-    markers: list[str]
-    number: numbers.NumberStyle | None = None
-    date: dates.DateStyle | None = None
 
 
 def convert_columns(
@@ -63,10 +52,10 @@ def convert_columns(
     for candidate in candidates:
         text = COLUMN + candidate.cleaning
         if candidate.number:
-            mark = _decimal_mark(recipe, candidate, candidate.number, settings, sep)
+            mark = decimal_mark(recipe, candidate, candidate.number, settings, sep)
             step = numbers.number_code(text, candidate.number, mark)
         elif candidate.date:
-            first = _day_order(recipe, candidate, candidate.date, settings, is_european)
+            first = day_order(recipe, candidate, candidate.date, settings, is_european)
             step = dates.date_code(recipe, text, candidate.date, first)
         else:
             step = f"{text}.str.lower().map({BOOLEANS!r})"
@@ -76,7 +65,7 @@ def convert_columns(
             recipe.note(candidate.name, "missing", f"Read as missing: {shown}.")
     for step, names in steps.items():
         recipe.assign_columns(names, step)
-    _note_short_years(recipe, candidates)
+    note_short_years(recipe, candidates)
 
 
 def _convert_directly(recipe: Recipe, name: str, rules: dict[str, Any]) -> bool:
@@ -89,6 +78,11 @@ def _convert_directly(recipe: Recipe, name: str, rules: dict[str, Any]) -> bool:
             raise DataError(
                 f"Column {name!r} does not fit the format {form!r}. Correct it in the dictionary."
             ) from error
+        return True
+    if all(re.fullmatch(GUARDED, cell) for cell in column.iloc[:PROBE].dropna().tolist() or [""]):
+        # Exports write ="007" to make spreadsheets keep the zeros.
+        step = r""".str.replace('^="(.*)"$', r'\1', regex=True)"""
+        recipe.assign_column(name, column_code(name) + step)
         return True
     if len(column) > dates.LARGE and not rules:
         shapes = numbers.shapes_of(column.iloc[:PROBE].dropna()).unique()
@@ -114,7 +108,7 @@ def _examine(
     declared = _declared_markers(rules)
     probe = column.iloc[:: max(1, len(column) // PROBE)].dropna().tolist()
     words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
-    if len(words) > max(3, len(probe) / 8) and not _may_be_typed(words[0]):
+    if len(words) > max(3, len(probe) / 8) and not any(map(_may_be_typed, words[:3])):
         _note_unit(recipe, name, probe)
         if sum(kind_of(cell) == "number" for cell in probe) * 2 > len(probe):
             _note_mixed(recipe, name)
@@ -125,6 +119,10 @@ def _examine(
         cleaning, distinct = ".str.normalize('NFKC')", distinct.str.normalize("NFKC")
     if not (stripped := distinct.str.strip()).equals(distinct):
         cleaning, distinct = cleaning + ".str.strip()", stripped
+    for pattern, replacement in RESPELLINGS:
+        if distinct.str.contains(pattern).any():
+            cleaning += f".str.replace({pattern!r}, {replacement!r}, regex=True)"
+            distinct = distinct.str.replace(pattern, replacement, regex=True)
     is_marker = distinct.str.lower().isin(MISSING) | distinct.isin(declared)
     markers, values = sorted(set(distinct[is_marker])), distinct[~is_marker]
     candidate = Candidate(name, cleaning + _without(markers), values, markers)
@@ -149,6 +147,7 @@ def _examine(
     candidate.date = dates.date_style(values)
     if candidate.date:
         return candidate
+    _note_unit(recipe, name, values.iloc[:PROBE].tolist())
     _note_near_miss(recipe, name, values)
     return None
 
@@ -208,81 +207,3 @@ def _note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
             return
         if what == "numbers" and odd_rows * 2 < rows:
             _note_mixed(recipe, name)
-
-
-def _decimal_mark(
-    recipe: Recipe,
-    candidate: Candidate,
-    style: numbers.NumberStyle,
-    settings: Settings,
-    sep: str | None,
-) -> str:
-    name = candidate.name
-    if style.units == {"%"}:
-        message = "Percentages, without the sign: 12% is 12."
-        recipe.note(name, "unit", message, message)
-        if style.has_bare:
-            message = "Only some values have a percent sign; the others were taken as written."
-            recipe.note(name, "ambiguous", message, message)
-    elif style.units:
-        message = f"Amounts in {min(style.units)}; the sign was removed."
-        recipe.note(name, "unit", message, "Amounts of money.")
-    given = settings.setting(name, "decimal")
-    if style.proven_mark:
-        if given and given != style.proven_mark:
-            message = f"Read with {style.proven_mark!r} as decimal mark, as {given!r} does not fit."
-            recipe.note(name, "ambiguous", message, message)
-        return style.proven_mark
-    known = given or recipe.conventions.get("decimal") or settings.hints.get("decimal")
-    if known or not style.is_ambiguous:
-        return known or "."
-    has_comma = "," in style.characters
-    is_english = sep == "," or style.units & numbers.POINT_CURRENCIES
-    if has_comma and is_english and "%" not in style.units:
-        return "."
-    mark = "," if sep == ";" else "."
-    example = candidate.values[candidate.values.str.contains("[.,]")].iloc[0]
-    role = "a decimal mark" if mark in example else "a thousands mark"
-    summary = f"The {'comma' if has_comma else 'point'} was read as {role}, which is a guess"
-    other = "." if mark == "," else ","
-    way_out = f"If that is wrong, give --decimal '{other}'."
-    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
-    return mark
-
-
-def _day_order(
-    recipe: Recipe,
-    candidate: Candidate,
-    style: dates.DateStyle,
-    settings: Settings,
-    is_european: bool,
-) -> bool:
-    name = candidate.name
-    if style.mixes_zones:
-        message = "Its times have different offsets, so all were converted to UTC."
-        recipe.note(name, "zone", message, message)
-    given = settings.setting(name, "dayfirst")
-    if len(style.orders) < 2:
-        first = not style.orders or style.orders[0]
-        if style.orders and given is not None and given != first:
-            message = f"Read {'day' if first else 'month'} first, as the other order does not fit."
-            recipe.note(name, "ambiguous", message, message)
-        return first
-    for known in (given, recipe.conventions.get("dayfirst"), settings.hints.get("dayfirst")):
-        if known is not None:
-            return bool(known)
-    first = is_european or any(f"{dates.FIRST}/" not in form for form in style.formats)
-    summary = f"Read {'day' if first else 'month'} first, which is a guess"
-    way_out = f"If that is wrong, give {'--no-dayfirst' if first else '--dayfirst'}."
-    example = candidate.values.iloc[0]
-    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
-    return first
-
-
-def _note_short_years(recipe: Recipe, candidates: list[Candidate]) -> None:
-    for candidate in candidates:
-        if candidate.date and any("%y" in form for form in candidate.date.formats):
-            years = recipe.frame[candidate.name].dt.year
-            if years.max() > datetime.date.today().year + 10:
-                message = "Its years have two digits, and 00 to 68 were read as 2000 to 2068."
-                recipe.note(candidate.name, "ambiguous", message, message)

@@ -9,7 +9,7 @@ import pandas as pd
 from .. import limits
 from ..errors import DataError
 from .blob import Blob
-from .cells import show
+from .cells import PANDAS_MISSING, show
 from .columns import convert_columns
 from .csv_call import Reader, read_safely
 from .dialect import Dialect, find_dialect
@@ -50,16 +50,19 @@ def read_delimited(blob: Blob, encoding: Encoding, settings: Settings) -> Recipe
 
     tail = encoding.decode(blob.tail(TAIL_BYTES))
     after_gap, notes = _after_blank_line(tail, dialect), list(recipe.notes)
-    if drop_other_rows(recipe, after_gap) and not reader.as_text.issuperset(reader.names):
+    # A row that says NA in every cell is an observation, unlike a row of bare separators.
+    kinds = {any(row) for row in rows[header.end :] if row and set(row) <= set(PANDAS_MISSING)}
+    empty = kinds != {True}
+    if drop_other_rows(recipe, after_gap, empty) and not reader.as_text.issuperset(reader.names):
         # The rows that went may have bent the types of the columns.
         reader.as_text, recipe.notes = set(reader.names), notes
         reader.read()
-        drop_other_rows(recipe, after_gap)
+        drop_other_rows(recipe, after_gap, empty)
     drop_unnamed_empty_columns(recipe, numbered=header.start == header.end, inner=False)
     _note_ragged_rows(recipe, reader.names[len(header.names) :], rows[header.end :], tail, dialect)
     if reader.keeps_na:
-        others = [n for n, c in recipe.frame.items() if c.dtype == "str" and (c == "NA").any()]
-        others = [str(name) for name in others if name not in reader.keeps_na]
+        found = [n for n, c in recipe.frame.items() if c.dtype == "str" and (c == "NA").any()]
+        others = [str(name) for name in found if name not in reader.keeps_na]
         recipe.assign_columns(others, f"{COLUMN}.mask({COLUMN} == 'NA')")
     convert_columns(recipe, settings, dialect.sep, point_seen)
     _note_doubts(recipe, encoding, dialect, text)

@@ -29,7 +29,9 @@ def looks_like_json(text: str, name: str) -> bool:
 def read_json(blob: Blob, encoding: Encoding, settings: Settings) -> Iterator[Recipe]:
     check_document_size(blob)
     probe = Recipe(blob.paths)
-    is_lines = False
+    # Only its name tells a single record of JSON Lines from a whole document.
+    is_named_lines = re.search(r"(?i)\.(?:jsonl|ndjson)\b", blob.label) is not None
+    is_lines = is_named_lines and blob.head(2) == b'{"'
     try:
         try:
             document = probe.evaluate(_document_code(probe, blob, encoding, is_lines))

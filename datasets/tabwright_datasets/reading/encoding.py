@@ -117,6 +117,7 @@ def _is_garbled(word: str) -> bool:
         if (
             category in ("Cc", "Co", "Cn")
             or (category == "Lu" and before.islower())
+            or (category == "Lu" and name.startswith("LATIN") and after.isdigit() and before == " ")
             or (category in ("So", "Sc", "Sk", "Sm", "No") and inside)
             or (category[0] == "L" and latin_beside and not name.startswith(("LATIN", "MICRO")))
         ):

@@ -78,7 +78,7 @@ def tidy_frame(given: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     frame.columns = pd.Index(distinct_names(map(str, frame.columns)), dtype="str")
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.SparseDtype):
-            frame[name] = frame[name].sparse.to_dense()
+            frame[name] = frame[name].to_numpy()
         elif isinstance(dtype, pd.CategoricalDtype) and _is_exotic(dtype.categories):
             frame[name] = frame[name].cat.rename_categories(str)
         elif str(dtype) in WIDER:

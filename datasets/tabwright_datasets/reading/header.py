@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from ..errors import DataError
 from ..table import Note
-from .cells import Kind, kind_of, show
+from .cells import kind_of, show
 from .frames import distinct_names
+from .grid import Grid, are_years
 
 MOST_TITLE_ROWS = 60
 SETTLE = "If that is wrong, give --header-row (0 for none)."
@@ -26,59 +27,6 @@ class Header:
     end: int
     names: list[str]
     notes: list[Note] = field(default_factory=list)
-
-
-class Grid:
-    """The first rows of a file, with what the lower ones show about each column."""
-
-    def __init__(self, rows: list[list[str]]) -> None:
-        self.rows = rows
-        self.filled = {
-            index: cells
-            for index, row in enumerate(rows)
-            if (cells := {i: cell.strip() for i, cell in enumerate(row) if cell.strip()})
-        }
-        self.order = list(self.filled)
-        wide = [index for index in self.order if len(self.filled[index]) > 1] or self.order
-        self.body = wide[len(wide) // 3 or len(wide) // 2 :][-60:]
-        self.length = Counter(len(rows[index]) for index in self.body).most_common(1)[0][0]
-        self.used = sorted({i for index in self.body for i in self.filled[index]})
-        counts = sorted(len(self.filled[index]) for index in self.body)
-        self.usual_fill = counts[len(counts) // 2]
-        self.typed: dict[int, Kind] = {}
-        for column in self.used[:300]:
-            kinds = Counter(kind_of(self.filled[index].get(column, "")) for index in self.body)
-            del kinds["empty"]
-            for kind, count in kinds.most_common(1):
-                if kind != "text" and count >= 0.7 * kinds.total():
-                    self.typed[column] = kind
-
-    def after(self, index: int) -> int | None:
-        return next((later for later in self.order if later > index), None)
-
-    def typed_cells(self, index: int) -> list[tuple[str, bool]]:
-        """The row's cells in typed columns, and whether each has its column's type."""
-        pairs = ((self.filled[index].get(column, ""), kind) for column, kind in self.typed.items())
-        return [(cell, kind_of(cell) == kind) for cell, kind in pairs if kind_of(cell) != "empty"]
-
-    def names_typed_columns(self, index: int) -> bool:
-        cells = self.typed_cells(index)
-        fitting = [cell for cell, fits in cells if fits]
-        return len(cells) * 2 >= max(1, len(self.typed)) and (not fitting or _are_years(fitting))
-
-    def recurring(self, index: int) -> int:
-        """How many of the row's text cells come again in their columns."""
-        later = [self.filled[i] for i in self.order if i > index]
-        later = [cells for cells in later if cells != self.filled[index]]
-        return sum(
-            any(cells.get(column) == cell for cells in later)
-            for column, cell in self.filled[index].items()
-            if column not in self.typed
-        )
-
-
-def _are_years(cells: list[str]) -> bool:
-    return len(cells) > 1 and all(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in cells)
 
 
 def find_header(rows: list[list[str]], header_row: int | None, label: str) -> Header:
@@ -102,11 +50,32 @@ def find_header(rows: list[list[str]], header_row: int | None, label: str) -> He
         message = f"Skipped above the table: {'; '.join(map(show, titles[:5]))}"
         more = f" and {len(titles) - 5} more rows." if len(titles) > 5 else "."
         header.notes.insert(0, Note(None, "title", message + more))
+    if header_row is None and (other := _other_table(grid, header)) is not None:
+        doubt = f"There may be another table at row {other + 1}."
+        header.notes.append(Note(None, "ambiguous", f"{doubt} Save each one by itself.", doubt))
     if repeated := [name for name, n in Counter(header.names).items() if n > 1 and name.strip()]:
         message = f"Repeated column names were numbered: {show(repeated)}."
         header.notes.append(Note(None, "header", message))
     header.names = distinct_names(name if name.strip() else "" for name in header.names)
     return header
+
+
+def _other_table(grid: Grid, header: Header) -> int | None:
+    """A row of names, at the top or after a gap, with rows of values under it."""
+    for index in grid.order:
+        if index - 1 in grid.filled and len(grid.filled[index - 1]) > 1:
+            continue
+        is_own = header.start <= index <= header.end or grid.rows[index] == grid.rows[header.start]
+        if is_own or len(grid.filled[index]) < 2 or grid.has_values(index):
+            continue
+        below = (index + 1, index + 2)
+        is_pair = any(cell.endswith((":", "：")) for cell in grid.filled[index].values())
+        is_names = index < header.start or any(
+            kind_of(cell) == "text" for cell, _ in grid.typed_cells(index)
+        )
+        if is_names and not is_pair and all(i in grid.filled and grid.has_values(i) for i in below):
+            return index
+    return None
 
 
 def _guess(grid: Grid) -> Header:
@@ -124,6 +93,7 @@ def _guess(grid: Grid) -> Header:
         return Header(start, end, _joined(grid, start, end), [Note(None, "header", message)])
     header = Header(start, end, grid.rows[start])
     is_data, is_sure = _looks_like_data(grid, start)
+    below = grid.typed_cells(end) if end in grid.filled else []
     doubt = None
     if is_data:
         header.end = start
@@ -132,9 +102,8 @@ def _guess(grid: Grid) -> Header:
         doubt = None if is_sure else f"Row {start + 1} was read as data, not as a header."
     elif not is_sure or (start > grid.order[0] and not grid.typed and above in grid.filled):
         doubt = f"Row {start + 1} was taken for the header."
-    elif end in grid.filled and len(grid.typed_cells(end)) > 1 and grid.names_typed_columns(end):
-        if not _are_years([cell for cell, _ in grid.typed_cells(end)]):
-            doubt = f"Row {end + 1} was read as data, but may belong to the header."
+    elif len(below) > 1 and not any(fits for _, fits in below) and grid.names_typed_columns(end):
+        doubt = f"Row {end + 1} was read as data, but may belong to the header."
     if doubt:
         header.notes.append(Note(None, "ambiguous", f"{doubt} {SETTLE}", doubt))
     return header
@@ -222,6 +191,8 @@ def _is_unit_row(grid: Grid, index: int) -> bool:
     if index not in grid.filled or grid.after(index) is None:
         return False
     cells = grid.typed_cells(index)
+    if grid.used[0] not in grid.filled[index] and are_years(list(grid.filled[index].values())):
+        return not are_years([cell for cell, _ in grid.typed_cells(grid.body[-1])])
     if not cells or any(fits for _, fits in cells) or grid.recurring(index):
         return False
     words = [cell for i, cell in grid.filled[index].items() if i not in grid.typed]
@@ -263,7 +234,7 @@ def _looks_like_data(grid: Grid, index: int) -> tuple[bool, bool]:
     if not recurring and all(cell.isdecimal() and len(cell) < 9 for cell in fitting):
         steps = {int(b) - int(a) for a, b in pairwise(fitting)}
         below = [cell for i in grid.body for cell, _ in grid.typed_cells(i)]
-        if _are_years(fitting * 2) and not _are_years(below[:3] * 2):
+        if are_years(fitting * 2) and not are_years(below[:3] * 2):
             return False, bool(words) or len(fitting) > 1
         if steps == {1} and fitting[0] in "01" and (len(fitting) > 2 or fitting[0] == "0"):
             return False, bool(words) or fitting[0] == "0"

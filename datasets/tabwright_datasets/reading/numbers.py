@@ -10,7 +10,7 @@ from .cells import CURRENCY
 SPACES = " \u00a0\u202f\u2009"
 # A shape is a value with each digit replaced by 9, so that a column has only a few.
 SHAPE = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY})?\s?(?P<inner>[-+−(])?\s?"
+    rf"(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY})?\s*(?P<inner>[-+−(])?\s?"
     rf"(?P<body>[.,]?9(?:[9.,'’{SPACES}]*9)?\.?)(?P<power>[eE][-+]?9+)?"
     rf"\s?(?P<after>%|{CURRENCY})?(?P<close>[-)])?(?:\s?(?P<last>{CURRENCY}))?"
 )

@@ -40,11 +40,12 @@ def _as_text(name: str, frame: pd.DataFrame) -> str:
     return code if frame[name].dtype == "str" else f"{code}.astype('str')"
 
 
-def drop_other_rows(recipe: Recipe, after_gap: Collection[str] = ()) -> bool:
+def drop_other_rows(recipe: Recipe, after_gap: Collection[str] = (), empty: bool = True) -> bool:
     """`after_gap` holds the first cells of the last rows that a blank line sets apart."""
     before, steps = len(recipe.frame), len(recipe.lines)
-    after_gap = {*after_gap, *_after_empty_row(recipe.frame)}
-    _drop_empty(recipe)
+    after_gap = {*after_gap, *(_after_empty_row(recipe.frame) if empty else ())}
+    if empty:
+        _drop_empty(recipe)
     if recipe.frame.shape[1] > 1 and len(recipe.frame) > 1:
         _drop_dividers(recipe)
         _drop_footnotes(recipe, after_gap)
@@ -114,7 +115,9 @@ def _drop_footnotes(recipe: Recipe, after_gap: Collection[str]) -> None:
     usual = sorted(fills)[len(fills) * 3 // 4]
     has_numbers = any(kind_of(cell) == "number" for cell in rows[0])
     start = len(rows)
-    while start > max(1, len(rows) - TAIL) and not _total_label(rows[start - 1]):
+    while (
+        start > max(1, len(rows) - TAIL) and fills[start - 1] and not _total_label(rows[start - 1])
+    ):
         row, fill = rows[start - 1], fills[start - 1]
         is_marked = bool(FOOTNOTE.match(next(filter(None, row), "")))
         # A sentence with separators in it fills several cells, but with words only.
