@@ -74,11 +74,11 @@ def _save_csv(value: Value, path: Path) -> None:
     # Excel takes a file for UTF-8 only if it starts with the byte order mark.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_csv_cell, table["columns"]))
-        writer.writerows(map(_csv_cell, row) for row in table["rows"])
+        writer.writerow(map(csv_cell, table["columns"]))
+        writer.writerows(map(csv_cell, row) for row in table["rows"])
 
 
-def _csv_cell(cell: Any) -> Any:
+def csv_cell(cell: Any) -> Any:
     if isinstance(cell, str):
         return f"'{cell}" if _FORMULA.match(cell) and cell != "-Infinity" else cell
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else cell
