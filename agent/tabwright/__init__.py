@@ -20,6 +20,13 @@ __all__ = ["Answer", "InputError", "Session", "TabwrightError", "UnavailableErro
 _HOMES = {"Answer": "answer", "Session": "session", "ask": "session"}
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext tabwright` calls this."""
+    from tabwright.magic import register
+
+    register(shell)
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tabwright' has no attribute {name!r}")

@@ -98,6 +98,11 @@ class Answer:
         """Save the value as .csv, .xlsx or .parquet, or the charts as .png. Gives the paths."""
         return save_answer(self._run, Path(path), force=force)
 
+    def _repr_html_(self) -> str:
+        from tabwright.api.display import answer_html
+
+        return answer_html(self._run)
+
     def __repr__(self) -> str:
         solution = self._run.solution
         shown = repr(solution.value.preview(3)) if solution.value else solution.reason

@@ -1,15 +1,10 @@
-"""Look before running anything: how files are read, what would be sent, what the scan says."""
+"""Look before running anything: what would be sent, and what the scan says."""
 
 from tabwright.core.data import Data, check_hidden, read_data
 from tabwright.types.events import Listener
 from tabwright.types.model import Prompt
 from tabwright.types.settings import Settings
-from tabwright_datasets import Dataset
 from tabwright_sandbox.scan import Finding, scan
-
-
-def describe(data: Data, settings: Settings, emit: Listener) -> Dataset:
-    return read_data(data, settings, emit)
 
 
 def scan_script(code: str, settings: Settings) -> tuple[Finding, ...]:

@@ -19,6 +19,8 @@ COMMANDS = (
     "run",
     "scan",
     "describe",
+    "clean",
+    "chat",
     "plan",
     "notebook",
     "batch",
@@ -27,6 +29,7 @@ COMMANDS = (
     "log",
     "replay",
     "serve",
+    "mcp",
     "doctor",
     "image",
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.console import Console, Group
 
-from tabwright.cli.screen import code_block, console, plain, section, value_view
+from tabwright.cli.screen import WHOLE, code_block, console, listing, plain, section, value_view
 from tabwright.types.attempt import Attempt
 from tabwright.types.run import Run
 from tabwright.types.solution import Ballot, Solution
@@ -18,23 +18,25 @@ HEADLINES = {
 ROWS_OF_A_PART = 8
 
 
-def show_answer(run: Run, saved: Sequence[Path] = (), *, code: bool = True) -> None:
+def show_answer(
+    run: Run, saved: Sequence[Path] = (), *, code: bool = True, whole: str = WHOLE
+) -> None:
     screen = console()
-    show_value(screen, run)
+    show_value(screen, run, whole)
     show_evidence(screen, run, saved, code=code)
 
 
-def show_value(screen: Console, run: Run) -> None:
+def show_value(screen: Console, run: Run, whole: str = WHOLE) -> None:
     solution = run.solution
     if not solution.answered:
         headline, style = HEADLINES[solution.status]
         screen.print(plain(f"{headline}. ", style) + plain(solution.reason))
     elif not solution.is_chart:
-        screen.print(value_view(solution.value))
+        screen.print(value_view(solution.value, whole=whole))
     for path in run.charts:
         screen.print(plain("Chart: ", "bold") + plain(path), soft_wrap=True)
     if solution.is_chart and solution.value:
-        screen.print(value_view(solution.value, ROWS_OF_A_PART))
+        screen.print(value_view(solution.value, ROWS_OF_A_PART, whole))
 
 
 def show_evidence(
@@ -45,8 +47,8 @@ def show_evidence(
         screen.print()
         screen.print(plain(solution.explanation))
     if solution.warnings:
-        warnings = "\n".join(f"! {warning.message}" for warning in solution.warnings)
-        section(screen, "Warnings", plain(warnings), "yellow")
+        warnings = listing(("!", warning.message) for warning in solution.warnings)
+        section(screen, "Warnings", warnings, "yellow")
     if solution.ballot:
         _show_ballot(screen, solution.ballot)
     if solution.verdict and solution.verdict.passed:

@@ -13,9 +13,26 @@ from tabwright.types.user import User
 YES, NO, EDIT = ("", "y", "yes", "是", "好"), ("n", "no", "q", "否", "不"), ("e", "edit")
 
 
+def at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def read_line(prompt: str) -> str | None:
+    """None on Ctrl-D. A terminal's own editing leaves half of a Chinese character on the screen."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session: PromptSession[str] = PromptSession(
+        [("bold", prompt)], output=create_output(sys.stderr)
+    )
+    try:
+        return session.prompt().strip()
+    except EOFError:
+        return None
+
+
 def user_at(reporter: Reporter, *, yes: bool = False, as_json: bool = False) -> User:
-    present = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json
-    return TerminalUser(reporter, yes) if present else User()
+    return TerminalUser(reporter, yes) if at_terminal() and not as_json else User()
 
 
 class TerminalUser(User):
@@ -46,9 +63,7 @@ class TerminalUser(User):
     def _ask(self, text: str, prompt: str) -> str | None:
         with self._reporter.paused():
             say(f"\n{text}")
-            print(prompt, end="", file=sys.stderr, flush=True)
-            line = sys.stdin.readline()
-        return line.strip() if line else None
+            return read_line(prompt)
 
 
 def plan_text(plan: Plan) -> str:

@@ -56,12 +56,17 @@ class Reporter(SparseReporter):
         if live:
             live.stop()
 
+    def doing(self, text: str) -> Self:
+        """What the live line says first, the next time that it is shown."""
+        self._doing = text
+        return self
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Clear the live line while the user is asked something."""
         self.__exit__()
         yield
-        self.__enter__()
+        self.doing("Going on").__enter__()
 
     def say(self, text: str) -> None:
         if live := self._live:

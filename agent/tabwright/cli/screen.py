@@ -2,10 +2,12 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -15,13 +17,17 @@ from tabwright_sandbox.value import Value
 
 ROWS_SHOWN, COLUMNS_SHOWN = 30, 12
 CELL_WIDTH, TEXT_LENGTH = 60, 20_000
+WHOLE = "--out or --json"
 
 
-def console() -> Console:
+def console(*, stderr: bool = False) -> Console:
     # In a pipe there is no width to fit, and a wrapped line could not be searched for.
-    return Console(
-        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 2_000
-    )
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 2_000
+    return Console(highlight=False, markup=False, emoji=False, width=width, stderr=stderr)
+
+
+def counted(number: int, unit: str) -> str:
+    return f"{number:,} {unit}{'s' * (number != 1)}"
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -32,6 +38,24 @@ def section(screen: Console, title: str, body: RenderableType, style: str = "dim
     screen.print()
     screen.print(plain(title, f"bold {style}"))
     screen.print(Padding(body, (0, 0, 0, 2), expand=False) if screen.is_terminal else body)
+
+
+def listing(items: Iterable[tuple[str, str | Text]]) -> RenderableType:
+    """Texts after their marks. A text that wraps stays clear of the marks."""
+    return _Listing(
+        [(mark, plain(text) if isinstance(text, str) else text) for mark, text in items]
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Listing:
+    items: list[tuple[str, Text]]
+
+    def __rich_console__(self, screen: Console, options: ConsoleOptions) -> Iterator[Text]:
+        for mark, text in self.items:
+            for number, line in enumerate(text.wrap(screen, options.max_width - len(mark) - 1)):
+                line.rstrip()
+                yield Text.assemble(" " * len(mark) if number else mark, " ", line)
 
 
 def code_block(screen: Console, code: str) -> Text:
@@ -56,13 +80,14 @@ def scalar_text(form: Any, *, digits: int = 12) -> str:
     return str(form) if isinstance(form, int) else json.dumps(form, ensure_ascii=False)
 
 
-def value_view(value: Value | None, rows: int = ROWS_SHOWN) -> RenderableType:
+def value_view(value: Value | None, rows: int = ROWS_SHOWN, whole: str = WHOLE) -> RenderableType:
+    """`whole` names the way to get the rows that are not shown."""
     if value is None:
         return plain("(no value)", "dim")
     view = form_view(value.preview(rows), "bold")
     if value.shape and value.shape[0] > rows:
         unit = "rows" if value.type == "table" else "items"
-        more = f"{rows} of {value.shape[0]:,} {unit} shown; --out or --json gives them all."
+        more = f"{rows} of {value.shape[0]:,} {unit} shown; {whole} gives them all."
         return Group(view, plain(more, "dim"))
     return view
 

@@ -46,7 +46,7 @@ def command(
         raise InputError("The web page needs the web extra: pip install 'tabwright[web]'.")
     if "-" in files:
         raise InputError("The web page cannot read standard input. Name a file, or upload one.")
-    from tabwright.api.previews import describe
+    from tabwright.api.datasets import describe
     from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
     from tabwright.web.server import Server

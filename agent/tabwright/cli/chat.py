@@ -1,0 +1,151 @@
+"""The chat's loop: read a line, take the turn, show it. No turn's failure ends it."""
+
+import re
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tabwright.api.conversations import Conversation
+from tabwright.api.history import find_run
+from tabwright.api.questions import checked_question, decode_text
+from tabwright.cli.answers import show_answer
+from tabwright.cli.chat_commands import COMMANDS, find_command
+from tabwright.cli.dialogue import at_terminal, user_at
+from tabwright.cli.output import print_json, say
+from tabwright.cli.profiles import table_title
+from tabwright.cli.progress import Reporter
+from tabwright.cli.screen import code_block, console, counted, plain
+from tabwright.types.errors import TabwrightError
+
+# A question may begin with a path: "/api/orders had how many calls?"
+COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
+OTHER_SPELLINGS = {"exit": "/quit", "quit": "/quit", "/exit": "/quit", "help": "/help"}
+OTHER_SPELLINGS |= dict.fromkeys(("?", "/", "/?"), "/help")
+TABLES_SHOWN, TURNS_RECALLED = 10, 5
+
+
+class _Terminated(KeyboardInterrupt):
+    """Unlike Ctrl-C, a request to terminate ends the chat."""
+
+
+def _terminate(*details: object) -> None:
+    raise _Terminated
+
+
+@dataclass
+class Chat:
+    talk: Conversation
+    reporter: Reporter
+    as_json: bool
+    yes: bool
+
+    def run(self) -> int:
+        return self._with_person() if at_terminal() else self._from_pipe()
+
+    def _from_pipe(self) -> int:
+        """The exit status is that of the worst line."""
+        worst = 0
+        with suppress(EOFError):
+            for line in sys.stdin.buffer if sys.stdin else ():
+                if line.strip():
+                    worst = max(worst, self._take(line, echo=True))
+        return worst
+
+    def _with_person(self) -> int:
+        from tabwright.cli.chat_input import LineEditor
+
+        context = self.talk.context
+        about = {name: command.about for name, command in COMMANDS.items()}
+        editor = LineEditor(context.settings.home, context.dataset, about)
+        signal.signal(signal.SIGTERM, _terminate)
+        self._greet()
+        while True:
+            line = ""
+            try:
+                if line := editor.read().strip():
+                    self._take(line)
+                    say("")
+            except EOFError:
+                break
+            except _Terminated:
+                raise
+            except KeyboardInterrupt:
+                say("\nStopped. The earlier answers stand.\n" if line else "Ctrl-D leaves.")
+        if self.talk.turns:
+            say(f"Go on later with: tabwright chat --resume {self.talk.id}")
+        return 0
+
+    def _greet(self) -> None:
+        screen, tables, turns = (
+            console(stderr=True),
+            self.talk.context.dataset.tables,
+            self.talk.turns,
+        )
+        for table in tables[:TABLES_SHOWN]:
+            screen.print(table_title(table))
+        if len(tables) > TABLES_SHOWN:
+            screen.print(plain(f"and {counted(len(tables) - TABLES_SHOWN, 'more table')}"))
+        if turns:
+            screen.print(plain(f"Resumed after {counted(len(turns), 'turn')}:"))
+        for turn in turns[-TURNS_RECALLED:]:
+            ending = "" if turn.solution.answered else " (no answer)"
+            question = " ".join(turn.question.split()) or "(your own code)"
+            screen.print(plain(f"  {question}{ending}", "dim"), no_wrap=True, overflow="ellipsis")
+        screen.print(plain("Ask a question. Tab completes columns; /help lists commands.\n", "dim"))
+
+    def _take(self, given: str | bytes, *, echo: bool = False) -> int:
+        about: dict[str, object] = {}
+        try:
+            line = (given if isinstance(given, str) else decode_text(given, "line")).strip()
+            if echo and not self.as_json:
+                console().print(plain(f"\n> {line}", "bold cyan"))
+            if command := COMMAND.fullmatch(OTHER_SPELLINGS.get(line.lower(), line)):
+                about = {"command": command[1].lower()}
+                return self._obey(command[1].lower(), command[2] or "")
+            about = {"question": line}
+            return self._ask(checked_question(line))
+        except TabwrightError as error:
+            self._report(error, about)
+            return error.exit_status
+        finally:
+            sys.stdout.flush()
+
+    def _ask(self, question: str) -> int:
+        user = user_at(self.reporter, yes=self.yes, as_json=self.as_json)
+        with self.reporter.doing("Thinking"):
+            run = self.talk.ask(question, user=user)
+        keepable = any(table.paths for table in self.talk.context.dataset.tables)
+        correction = self.talk.last_correction() if keepable else None
+        if self.as_json:
+            print_json(run.to_json() | ({"correction": correction} if correction else {}))
+        else:
+            show_answer(run, code=False, whole="/save")
+            if correction:
+                offer = f"\n/remember keeps this for every later question: {correction}"
+                console().print(plain(offer, "cyan"))
+        return 0 if run.solution.answered else 1
+
+    def _obey(self, name: str, argument: str) -> int:
+        command = find_command(f"/{name}", argument)
+        with self.reporter.doing("Working"):
+            result = command.act(self.talk, argument)
+        if self.as_json:
+            said = {"code": result.code} if result.code else {"message": result.message}
+            print_json({"command": name, "status": "done", **said, **result.details})
+        else:
+            screen = console()
+            text = code_block(screen, result.code) if result.code else plain(result.message)
+            screen.print(text, soft_wrap=True)
+        return 0
+
+    def _report(self, error: TabwrightError, about: dict[str, object]) -> None:
+        say(f"Error: {error}")
+        if self.as_json:
+            form = {**about, "status": "failed", "reason": str(error)}
+            if error.run_id:
+                with suppress(TabwrightError):
+                    form = find_run(error.run_id).to_json()
+            print_json({**form, "error": str(error)})
+        elif error.run_id:
+            say("The earlier answers stand, and you can ask again.")

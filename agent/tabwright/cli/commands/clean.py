@@ -1,0 +1,68 @@
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from tabwright.cli import options
+from tabwright.cli.output import print_json
+from tabwright.types.errors import InputError
+
+if TYPE_CHECKING:
+    from tabwright.api.datasets import Proposal
+
+
+@click.command("clean")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=options.DATA)
+@click.option("--yes", "-y", is_flag=True, help="Accept every fix.")
+@click.option("--accept", "wanted", multiple=True, metavar="1,3", help="Accept these fixes.")
+@options.json_flag
+@options.setting_options("reading")
+def command(
+    files: tuple[str, ...], yes: bool, wanted: tuple[str, ...], as_json: bool, **given: object
+) -> int:
+    """Propose fixes, and save the accepted ones.
+
+    They go into the dictionary beside the data and apply to every later question. The file itself
+    is never changed. With no terminal and no flag, nothing is accepted.
+    """
+    from tabwright.api.datasets import accept, describe, propose
+    from tabwright.api.settings import resolve
+    from tabwright.cli import proposals as view
+    from tabwright.cli.dialogue import at_terminal
+    from tabwright.cli.progress import Reporter
+
+    if yes and wanted:
+        raise InputError("--yes accepts every fix and --accept only some. Give one of them.")
+    with Reporter() as reporter:
+        proposals = propose(describe(files, resolve(given), reporter))
+    chosen = proposals if yes else _numbered(proposals, ",".join(wanted)) if wanted else []
+    asks = at_terminal() and not (yes or wanted or as_json)
+    if asks:
+        chosen = view.choose(proposals)
+    elif not as_json:
+        view.show_all(proposals)
+    paths = accept(chosen)
+    if as_json:
+        numbers = {proposal.number for proposal in chosen}
+        fixes = [p.to_json() | {"accepted": p.number in numbers} for p in proposals]
+        print_json({"fixes": fixes, "dictionaries": list(map(str, paths))})
+    else:
+        view.show_outcome(proposals, chosen, paths, asked=asks)
+    return 0
+
+
+def _numbered(proposals: Sequence["Proposal"], text: str) -> list["Proposal"]:
+    if not proposals:
+        raise InputError("There is no fix to accept: nothing was found to mend.")
+    numbers: set[int] = set()
+    for part in re.split(r"[,，\s]+", text.strip(", ")):
+        span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part)
+        first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
+        if not 1 <= first <= last <= len(proposals):
+            raise InputError(
+                f"--accept takes numbers from 1 to {len(proposals)}, not {part!r}. "
+                "Run `tabwright clean` without it to see the fixes."
+            )
+        numbers.update(range(first, last + 1))
+    return [proposal for proposal in proposals if proposal.number in numbers]

@@ -1,0 +1,213 @@
+"""A dataset in the terminal: one line for each column, then what needs a second look."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from tabwright.api.datasets import Column, Dataset, Join, Table
+from tabwright.cli.screen import code_block, console, counted, listing, plain, section
+from tabwright_sandbox.text import printable
+
+T = TypeVar("T")
+
+COLUMNS_SHOWN, NOTES_SHOWN, CODE_LINES_SHOWN = 40, 15, 25
+HEADINGS = ("column", "type", "missing", "distinct", "spread", "values")
+STYLES = ("bold", "dim", "yellow", "", "cyan", "")
+RIGHT_ALIGNED = ("missing", "distinct")
+BARS = "▁▂▃▄▅▆▇█"
+GAP = "  "
+LEAST_FOR_VALUES, LONGEST_VALUE, MOST_FOR_VALUES = 24, 24, 100
+FIXABLE = {"duplicates", "spelling", "sentinel", "spaces"}
+
+
+def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None = None) -> None:
+    screen = console()
+    whole = whole or not screen.is_terminal
+    for table in dataset.tables:
+        if table is not dataset.tables[0]:
+            screen.print()
+        _show_table(screen, table, dataset, whole)
+    if dataset.joins:
+        section(screen, "Likely joins", listing(("-", _join_text(j)) for j in dataset.joins))
+    known = dataset.dictionary
+    if facts := [*(f"{term}: {meaning}" for term, meaning in known.terms.items()), *known.notes]:
+        section(screen, "From the dictionary", listing(("-", fact) for fact in facts))
+    if any(note.kind in FIXABLE for t in dataset.tables if t.paths for note in t.notes):
+        screen.print(plain("\n`tabwright clean FILE` proposes fixes.", "dim"))
+    if started:
+        screen.print(plain(f"\nWrite what the columns mean in {started}"), soft_wrap=True)
+
+
+def table_title(table: Table) -> Text:
+    size = f"{counted(table.rows, 'row')} × {counted(len(table.columns), 'column')}"
+    files = table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
+    origin = " · ".join(filter(None, (files if table.paths else "", table.part)))
+    title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
+    return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
+
+
+def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) -> None:
+    def some(items: Sequence[T], most: int) -> Sequence[T]:
+        return items if whole or len(items) <= most * 5 // 4 else items[:most]
+
+    def mention_rest(shown: Sequence[T], items: Sequence[T], unit: str) -> None:
+        if rest := len(items) - len(shown):
+            screen.print(plain(f"  … {counted(rest, f'more {unit}')}; --all shows them.", "dim"))
+
+    meanings = dataset.dictionary.meanings
+    screen.print(table_title(table))
+    if meaning := meanings.get((table.name, None)):
+        screen.print(plain(meaning))
+    screen.print()
+    columns = some(table.columns, COLUMNS_SHOWN)
+    heading, *lines = _column_lines(screen, columns, table.rows)
+    body = [heading]
+    for column, line in zip(columns, lines, strict=True):
+        body.append(line)
+        if meaning := meanings.get((table.name, column.name)):
+            body.append(plain(f"  {meaning}", "italic"))
+    screen.print(Text("\n").join(body), soft_wrap=True)
+    mention_rest(columns, table.columns, "column")
+
+    if notes := sorted(table.notes, key=lambda note: note.kind != "ambiguous"):
+        shown = some(notes, NOTES_SHOWN)
+        items = [
+            ("?" if n.kind == "ambiguous" else "-", ": ".join(filter(None, (n.column, n.message))))
+            for n in shown
+        ]
+        section(screen, "Notes", listing(items), "yellow")
+        mention_rest(shown, notes, "note")
+
+    code = table.code.strip().splitlines()
+    # Helper functions come first; the reading itself is at the end.
+    ending = some(code[::-1], CODE_LINES_SHOWN)[::-1]
+    screen.print(plain("\nRead with", "bold dim"))
+    mention_rest(ending, code, "line")
+    # Unwrapped and unindented, so that it can be copied.
+    screen.print(code_block(screen, "\n".join(ending)), soft_wrap=True)
+
+
+def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list[Text]:
+    """Laid out here because rich's tables take seconds for a thousand rows."""
+    bars = BARS if screen.encoding.startswith("utf") else ".:-=+*#@"
+    cells = [
+        [
+            _one_line(column.name),
+            _type_name(column),
+            _share(column.missing, rows) if column.missing else "",
+            "unique" if column.unique else _distinct(column),
+            _histogram(column.histogram, bars),
+        ]
+        for column in columns
+    ]
+    used = [n for n in range(len(HEADINGS) - 1) if n == 0 or any(row[n] for row in cells)]
+    widths = {n: max(cell_len(row[n]) for row in [HEADINGS, *cells]) for n in used}
+    others = sum(widths.values()) - widths[0] + len(GAP) * len(used)
+    widths[0] = min(widths[0], max(screen.width - others - LEAST_FOR_VALUES, 12))
+    room = min(max(screen.width - others - widths[0], 12), MOST_FOR_VALUES)
+
+    def line(row: Sequence[str], values: str, styles: Sequence[str]) -> Text:
+        text = Text()
+        for n, width in widths.items():
+            cell = _fitted(row[n], width, keep_end=True)
+            gap = " " * (width - cell_len(cell))
+            text.append(gap + cell if HEADINGS[n] in RIGHT_ALIGNED else cell + gap, styles[n])
+            text.append(GAP)
+        text.append(_fitted(values, room), styles[-1])
+        text.rstrip()
+        return text
+
+    pairs = zip(cells, columns, strict=True)
+    lines = [line(row, _values(column, rows, room), STYLES) for row, column in pairs]
+    return [line(HEADINGS, HEADINGS[-1], ["dim"] * len(HEADINGS)), *lines]
+
+
+def _type_name(column: Column) -> str:
+    if column.type == "number" and "int" in column.dtype.lower():
+        return "integer"
+    return column.type
+
+
+def _distinct(column: Column) -> str:
+    if column.distinct is None:
+        return "" if column.type == "other" else "many"
+    return f"{column.distinct:,}"
+
+
+def _share(part: int, whole: int) -> str:
+    """Never rounded to none or all."""
+    percent = round(100 * part / whole)
+    return "<1%" if percent == 0 else ">99%" if percent == 100 and part < whole else f"{percent}%"
+
+
+def _histogram(counts: Sequence[int], bars: str) -> str:
+    most = max(counts, default=0)
+    return "".join(bars[math.ceil(len(bars) * n / most) - 1] if n else " " for n in counts)
+
+
+def _values(column: Column, rows: int, room: int) -> str:
+    if column.missing == rows:
+        return "(empty)"
+    if column.minimum is not None:
+        # Years and ids read better without thousands marks.
+        ends = (column.minimum, column.maximum)
+        large = not column.unique and any(
+            isinstance(n, int | float) and abs(n) >= 1e4 for n in ends
+        )
+        low, high, median = (_number(n, "," * large) for n in (*ends, column.median))
+        if column.distinct == 1:
+            return f"always {low}"
+        span = f"{low} to {high}"
+        if column.type == "date":
+            return span if len(span) <= room else f"{low[:10]} to {high[:10]}"
+        middle = "" if column.median is None else f", median {median}"
+        return span if column.unique or len(span + middle) > room else span + middle
+    items = [
+        _label(value) + ("" if count == 1 else f" {_share(count, rows)}")
+        for value, count in column.frequent
+    ]
+    for kept in range(len(items), 0, -1):
+        text = ", ".join(items[:kept]) + (", …" if kept != column.distinct else "")
+        if cell_len(text) <= room:
+            return text
+    return items[0] if items else ""
+
+
+def _number(value: object, mark: str) -> str:
+    if isinstance(value, float):
+        if not 1 <= abs(value) < 1e15:
+            return f"{value:.3g}"
+        value = round(value, 2) if abs(value) < 10_000 and value % 1 else round(value)
+    return f"{value:{mark}}" if isinstance(value, int | float) else str(value)
+
+
+def _label(value: object) -> str:
+    """In quotes where the bare text would hide its spaces or read as two values."""
+    text = str(value)
+    shown = _fitted(_one_line(text), LONGEST_VALUE)
+    return f"'{shown}'" if text != text.strip() or not text or "," in text else shown
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).replace("\t", " ").splitlines())
+
+
+def _fitted(text: str, width: int, *, keep_end: bool = False) -> str:
+    """Long names often differ only at the end, as in `satisfaction_score_2024`."""
+    if cell_len(text) <= width:
+        return text
+    end = set_cell_size(text[::-1], width // 3).rstrip()[::-1] if keep_end else ""
+    return f"{set_cell_size(text, width - 1 - cell_len(end)).rstrip()}…{end}"
+
+
+def _join_text(join: Join) -> str:
+    remarks = [join.cardinality, "" if join.same_type else "their types differ"]
+    if join.unmatched_rows:
+        remarks.append(f"no partner for {counted(join.unmatched_rows, 'row')} of {join.left}")
+    ends = f"{join.left}.{join.left_column} -> {join.right}.{join.right_column}"
+    return f"{ends}: {', '.join(filter(None, remarks))}"

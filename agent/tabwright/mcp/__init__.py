@@ -1,0 +1,1 @@
+"""tabwright as tools for an assistant, over the Model Context Protocol."""

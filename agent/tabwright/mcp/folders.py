@@ -1,0 +1,80 @@
+"""The folders that a server was given. Every path from the assistant passes through here."""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from tabwright.api.datasets import files_behind
+from tabwright.types.errors import InputError
+
+
+class Folders:
+    def __init__(self, folders: Sequence[str], home: Path) -> None:
+        self.roots = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders]
+        for given, root in zip(folders, self.roots, strict=True):
+            if not given or not os.path.isdir(root):
+                raise InputError(f"{given} is not a folder. Name the folders that hold the data.")
+        self._home = Path(os.path.realpath(home))
+
+    def to_read(self, names: Sequence[str]) -> list[str]:
+        if not names:
+            raise InputError(f"Name at least one file or folder under {self._listed()}.")
+        return [str(self._readable(name)) for name in names]
+
+    def to_write(self, name: str) -> Path:
+        """With no link left in it, so that what is checked is what is written."""
+        with _explained(name):
+            return self._inside(self.roots[0] / os.path.expanduser(name), name)
+
+    def _readable(self, name: str) -> Path:
+        if name.strip() in ("", "-"):
+            raise InputError(f"{name!r} is not a file. Name one under {self._listed()}.")
+        with _explained(name):
+            places = [root / os.path.expanduser(name) for root in self.roots]
+            # Only a place inside counts, so that no reply tells what exists outside.
+            given = next((p for p in places if self._holds(_real(p)) and p.exists()), places[0])
+            path = self._inside(given, name)
+            if path.is_file() and self._holds(_real(given.parent)):
+                # A link keeps its own name and its own folder's dictionary, as on the command line.
+                path = _real(given.parent) / given.name
+            elif path.exists() and not (path.is_dir() or path.is_file()):
+                raise InputError(f"{name} is not an ordinary file. Name a data file or a folder.")
+            for behind in files_behind(path):
+                self._inside(behind, f"{behind.name}, which would be read for {name},")
+            return path
+
+    def _inside(self, path: Path, label: str) -> Path:
+        real = _real(path)
+        if not self._holds(real):
+            raise InputError(f"{label} is outside this server's folders. Stay in {self._listed()}.")
+        return real
+
+    def _holds(self, real: Path) -> bool:
+        """The log and the cache hold data from anywhere, so a folder above them leaves them out."""
+        return any(
+            real.is_relative_to(root)
+            and (root.is_relative_to(self._home) or not real.is_relative_to(self._home))
+            for root in self.roots
+        )
+
+    def _listed(self) -> str:
+        return ", ".join(map(str, self.roots))
+
+
+def _real(path: str | Path) -> Path:
+    real = Path(os.path.realpath(path))
+    # At a loop of links, realpath gives up and leaves the links after it unresolved.
+    if any(os.path.islink(part) for part in (real, *real.parents)):
+        raise OSError(errno.ELOOP, "it leads through a loop of links")
+    return real
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{name[:200]!r} cannot be used: {cause}. Check the path.") from error

@@ -1,0 +1,127 @@
+"""Tool results: structured, of bounded size, and plain about what was cut."""
+
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mcp.types import CallToolResult, ImageContent, TextContent
+
+from tabwright.api.datasets import Dataset, outline_for_model
+from tabwright.types.run import Run
+from tabwright.types.settings import Settings
+from tabwright_sandbox.execution import Figure
+from tabwright_sandbox.value import Value
+
+# Items of a list, record or table, and characters of a text: the first pair that fits is used.
+LIMITS = ((100, 10_000), (50, 500), (20, 200), (5, 100), (1, 100))
+VALUE_CHARACTERS, PROFILE_CHARACTERS, TEXT_CHARACTERS = 20_000, 12_000, 4_000
+MOST_COLUMNS, MOST_TABLES, MOST_NOTES, MOST_CHARTS, MOST_DEPTH = 200, 50, 20, 4, 20
+
+
+def tool_result(
+    form: dict[str, Any], figures: Sequence[Figure] = (), *, failed: bool = False
+) -> CallToolResult:
+    # One lone surrogate, as from a file name, would break the protocol's stream.
+    text = json.dumps(form, ensure_ascii=False).encode(errors="replace").decode()
+    images = [
+        ImageContent(data=b64encode(figure.png).decode(), mime_type="image/png")
+        for figure in figures[:MOST_CHARTS]
+    ]
+    return CallToolResult(
+        content=[TextContent(text=text), *images],
+        structured_content=json.loads(text),
+        is_error=failed,
+    )
+
+
+def answer_form(run: Run) -> dict[str, Any]:
+    solution = run.solution
+    value, cuts = _value(solution.value)
+    if len(solution.figures) > MOST_CHARTS:
+        cuts.append(f"{MOST_CHARTS} of {len(solution.figures)} charts are attached.")
+    printed = "".join(attempt.stdout for attempt in solution.attempts[-1:])
+    return {
+        "id": run.id,
+        "status": solution.status,
+        "type": solution.type,
+        "value": value,
+        "cut": cuts,
+        "reason": _shortened(solution.reason, TEXT_CHARACTERS),
+        "warnings": [{"kind": w.kind, "message": w.message} for w in solution.warnings],
+        "assumptions": _shortened(solution.assumptions, TEXT_CHARACTERS),
+        "receipt": run.receipt_lines(),
+        "code": _shortened(solution.code, VALUE_CHARACTERS),
+        "printed": "" if printed.rstrip("\n") == value else _shortened(printed, TEXT_CHARACTERS),
+        "sandbox": run.sandbox,
+        "usage": asdict(run.usage),
+    }
+
+
+def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[str, Any]:
+    """Notes may quote cells, so they are given only when nothing is held back."""
+    is_open = settings.share == "samples" and not settings.hide
+    tables, cuts = [], []
+    shown = dataset.tables[:MOST_TABLES]
+    if len(shown) < len(dataset.tables):
+        cuts.append(f"{len(shown)} of {len(dataset.tables)} tables are listed. Name fewer files.")
+    most = max(MOST_COLUMNS // len(shown), 20)
+    for table in shown:
+        notes = [
+            {"column": note.column, "kind": note.kind, "message": note.message}
+            for note in (table.notes if is_open else ())
+        ]
+        tables.append(
+            {
+                "name": table.name,
+                "files": list(map(str, table.paths)),
+                "rows": table.rows,
+                "columns": [{"name": c.name, "type": c.type} for c in table.columns[:most]],
+                "notes": notes[:MOST_NOTES],
+            }
+        )
+        for unit, count, limit in (
+            ("columns", len(table.columns), most),
+            ("notes", len(notes), MOST_NOTES),
+        ):
+            if count > limit:
+                cuts.append(f"{limit} of the {count:,} {unit} of {table.name} are listed.")
+    profile = outline_for_model(dataset, settings, question, PROFILE_CHARACTERS)
+    return {"tables": tables, "profile": profile, "share": settings.share, "cut": cuts}
+
+
+def _value(value: Value | None) -> tuple[Any, list[str]]:
+    if value is None:
+        return None, []
+    # One item more than is ever given tells whether a list goes on.
+    form = value.preview(LIMITS[0][0] + 1)
+    for items, characters in LIMITS:
+        cut = _cut(form, items, characters)
+        if len(json.dumps(cut, ensure_ascii=False)) <= VALUE_CHARACTERS:
+            break
+    if cut == form:
+        return cut, []
+    size = f" of {' x '.join(f'{n:,}' for n in value.shape)}" if value.shape else ""
+    return cut, [
+        f"The value is a {value.type}{size}, cut to {items} rows, columns or items and "
+        f"{characters:,} characters a text. Compute a summary, or use save_to for all of it."
+    ]
+
+
+def _cut(form: Any, items: int, characters: int, depth: int = 0) -> Any:
+    def inner(item: Any) -> Any:
+        return _cut(item, items, characters, depth + 1)
+
+    if isinstance(form, dict | list) and depth > MOST_DEPTH:
+        return "[cut]"
+    if isinstance(form, dict):
+        kept = list(form.items())[: max(items, 2)]  # A table's form has two keys.
+        return {_shortened(key, characters): inner(item) for key, item in kept}
+    if isinstance(form, list):
+        return [inner(item) for item in form[:items]]
+    return _shortened(form, characters) if isinstance(form, str) else form
+
+
+def _shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}[cut: {len(text):,} characters in all]"
