@@ -22,7 +22,8 @@ CONTENDERS = {
     "pd.read_csv": "import pandas; pandas.read_csv(path)",
     "tabwright": LOAD,
     "tabwright, cached": LOAD,
-    "DuckDB": "import duckdb; duckdb.execute('CREATE TABLE t AS FROM read_csv(?)', [path]);"
+    "DuckDB": "import duckdb; duckdb.execute('SET enable_progress_bar = false');"
+    "duckdb.execute('CREATE TABLE t AS FROM read_csv(?)', [path]);"
     "duckdb.sql('SUMMARIZE t').fetchall()",
 }
 

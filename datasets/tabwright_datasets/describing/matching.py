@@ -5,8 +5,9 @@ import re
 from ..spelling import fold, is_near
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-CJK_RUN = re.compile(f"[{CJK}]+")
-WORD = re.compile(rf"[^\W_{CJK}]+")
+# Compiled on first use: such wide ranges take milliseconds, which every start would pay.
+CJK_RUN = f"[{CJK}]+"
+WORD = rf"[^\W_{CJK}]+"
 LONGEST_QUESTION = 2_000
 EXACT, MISSPELT, PARTIAL = 3.0, 2.0, 1.0
 COMMON = """
@@ -24,14 +25,14 @@ COMMON_WORDS = frozenset(COMMON.split())
 
 
 def _pairs(text: str) -> list[str]:
-    return [run[i : i + 2] for run in CJK_RUN.findall(text) for i in range(len(run) - 1)]
+    return [run[i : i + 2] for run in re.findall(CJK_RUN, text) for i in range(len(run) - 1)]
 
 
 class Question:
     def __init__(self, text: str) -> None:
         self.typed = text[:LONGEST_QUESTION]
         self.text = fold(self.typed)
-        words = WORD.findall(self.text)
+        words = re.findall(WORD, self.text)
         self.words = [word for word in dict.fromkeys(words) if word not in COMMON_WORDS]
         self.pairs = [pair for pair in dict.fromkeys(_pairs(self.text)) if pair not in COMMON_WORDS]
         # Without their spaces, so that "unit price" finds UnitPrice and unit_price.
@@ -50,7 +51,7 @@ class Question:
         """Pieces of the question, one of which any match holds."""
         pieces = [pair for pair in self.pairs if pair not in without]
         # Accents are folded away in the words, but not in a large column.
-        for word in dict.fromkeys([*self.words, *WORD.findall(self.typed.lower())]):
+        for word in dict.fromkeys([*self.words, *re.findall(WORD, self.typed.lower())]):
             if word in without or word in COMMON_WORDS or len(word) < 2:
                 continue
             half = max(3, (len(word) - 1) // 2)
@@ -67,12 +68,12 @@ class Question:
     def match(self, text: str) -> tuple[float, frozenset[str]]:
         """A score, which is 0 for no match, and the pieces of the question that matched."""
         folded = fold(text)
-        words, pairs = WORD.findall(folded), _pairs(folded)
+        words, pairs = re.findall(WORD, folded), _pairs(folded)
         joined = "".join(words)
         found = [*filter(None, map(self.heard_as, words)), *(p for p in pairs if p in self.pairs)]
         pieces = frozenset(found)
         bonus = min(len(folded), 50) / 100
-        if CJK_RUN.search(folded):
+        if re.search(CJK_RUN, folded):
             if len(folded) > 1 and folded.replace(" ", "") in self.text.replace(" ", ""):
                 return EXACT + bonus, pieces
         elif joined in self.phrases and (len(joined) > 1 or text in self.typed.split()):
@@ -84,6 +85,6 @@ class Question:
             if phrase[0] == joined[0] or phrase[-1] == joined[-1]
         ):
             return MISSPELT + bonus, pieces
-        if not any(len(piece) > 3 or CJK_RUN.match(piece) for piece in found):
+        if not any(len(piece) > 3 or re.match(CJK_RUN, piece) for piece in found):
             return 0.0, pieces
         return PARTIAL + 0.99 * len(found) / (len(words) + len(pairs)), pieces

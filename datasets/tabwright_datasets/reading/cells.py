@@ -1,5 +1,6 @@
 """A quick look at single cells, for finding headers and footers."""
 
+import functools
 import re
 from typing import Literal
 
@@ -38,10 +39,13 @@ DATE = re.compile(
 
 def kind_of(cell: str) -> Kind:
     cell = cell.strip()
+    return "text" if len(cell) > 50 else _kind_of_short(cell)
+
+
+@functools.lru_cache(maxsize=8192)
+def _kind_of_short(cell: str) -> Kind:
     if cell.lower() in MISSING:
         return "empty"
-    if len(cell) > 50:
-        return "text"
     if DATE.fullmatch(cell):
         return "date"
     return "number" if NUMBER.fullmatch(cell) else "text"

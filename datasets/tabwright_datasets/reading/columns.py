@@ -106,7 +106,9 @@ def _examine(
 ) -> Candidate | None:
     column = recipe.frame[name]
     declared = _declared_markers(rules)
-    probe = column.iloc[:: max(1, len(column) // PROBE)].dropna().tolist()
+    # In stretches, since picking single cells would copy all of a large column.
+    starts = range(0, len(column), max(PROBE // 3, len(column) // 3))
+    probe = [cell for start in starts for cell in column.iloc[start : start + PROBE // 3].dropna()]
     words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
     if len(words) > max(3, len(probe) / 8) and not any(map(_may_be_typed, words[:3])):
         _note_unit(recipe, name, probe)

@@ -30,7 +30,6 @@ DAYS = [
     (rf"{NAME}\.?[- ]99?(?:st|nd|rd|th)?,?[- ]9999", ["%d", "%Y"]),
     (rf"9999[-/ ]{NAME}[-/ ]99?", ["%Y", "%d"]),
 ]
-PATTERNS = [(re.compile(f"{WEEKDAY}(?P<day>{day}){TIME}", re.I), fields) for day, fields in DAYS]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +51,10 @@ def _fill(shape: str, fields: list[str]) -> str:
 
 
 def format_of_shape(shape: str) -> str | None:
-    if len(shape) > 60:
+    if len(shape) > 60 or shape.count("9") < 3:
         return None
-    for pattern, fields in PATTERNS:
-        if match := pattern.fullmatch(shape):
+    for day, fields in DAYS:
+        if match := re.fullmatch(f"{WEEKDAY}(?P<day>{day}){TIME}", shape, re.IGNORECASE):
             parts = match.groupdict(default="")
             form = _fill(parts["day"], fields)
             if month := parts.get("month"):
