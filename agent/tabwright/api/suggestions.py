@@ -37,7 +37,7 @@ WORDING = {
         "哪些记录的{key}不在{other}中？",
     ),
     "size": ("How many rows are there?", "一共有多少条记录？"),
-    "in_table": ("In {table}: {question}", "在{table}中，{question}"),
+    "in_table": ("In {table}, {question}", "在{table}中，{question}"),
 }
 PERIODS = {"day": "天", "month": "月", "year": "年"}
 
@@ -58,6 +58,7 @@ def _about(table: Table, dataset: Dataset) -> Iterator[str]:
             words["period"] = PERIODS[words["period"]]
         question = WORDING[kind][chinese].format(**words)
         if len(dataset.tables) > 1:
+            question = question[0].lower() + question[1:]
             question = WORDING["in_table"][chinese].format(table=table.name, question=question)
         yield question
 

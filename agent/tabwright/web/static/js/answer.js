@@ -46,13 +46,15 @@ function result(run) {
 function evidence(run) {
   const section = (title, content) => el("section", el("h3", title), content);
   const receipt = receiptView(run);
+  const clickable = [run, ...run.steps].some((part) => part.receipt.steps.length);
+  const hint = el("span.hint", t("Click a step for its rows"));
   const warnings = run.warnings.map(({ message }) => el("li.note.warn", message));
   const sections = [
     warnings.length > 0 && section(t("Warnings"), el("ul.warnings", warnings)),
     run.assumptions && run.status !== "failed" && section(t("Assumptions"), el("p", run.assumptions)),
     run.votes && section(t("Votes"), el("p", t("{agreed} of {total} solutions agreed.", run.votes))),
     run.verdict?.passed && section(t("Verified"), el("p", run.verdict.reason)),
-    receipt.length > 0 && section(t("Receipt"), receipt),
+    receipt.length > 0 && section([t("Receipt"), clickable && hint], receipt),
   ];
   return sections.some(Boolean) && el("div.evidence", sections);
 }
@@ -109,8 +111,7 @@ export function answerCard(run, editing = {}) {
     "article.card.answer",
     { id: `run-${run.id}`, tabindex: -1 },
     el("h2.question", run.question, run.kind === "run" && el("span.badge", t("your code"))),
-    el("div.columns", el("div.result.stack", result(run)), evidence(run)),
-    el("div.workings", workings(run, editing)),
+    el("div.columns", el("div.result.stack", result(run)), evidence(run), el("div", workings(run, editing))),
     el(
       "footer",
       el("span", facts(run).filter(Boolean).join(" · ")),

@@ -130,6 +130,7 @@ export const CHINESE = {
   "Attempts": "尝试",
   "Chart": "图表",
   "The numbers in the chart": "图表中的数据",
+  "Click a step for its rows": "点击步骤可查看对应的行",
   "Show these rows": "查看这些行",
   "Running the code again to find these rows": "正在重新运行代码以找出这些行",
   "Kept": "保留",

@@ -12,12 +12,17 @@ const KINDS = Object.keys(TOKENS);
 const ANY = new RegExp(KINDS.map((kind) => `(${TOKENS[kind].source})`).join("|"));
 
 export function codeBlock(code) {
+  // Numbered, since warnings and errors name lines.
+  const lines = [el("span.line")];
   // Splitting gives plain text, then one entry for each kind, in turn.
-  const parts = code.trimEnd().split(ANY).map((text, n) => {
+  code.trimEnd().split(ANY).forEach((text, n) => {
     const kind = KINDS[(n % (KINDS.length + 1)) - 1];
-    return text && kind ? el(`span.${kind}`, text) : text;
+    text?.split("\n").forEach((part, breaks) => {
+      if (breaks) lines.push(el("span.line"));
+      lines.at(-1).append(kind ? el(`span.${kind}`, part) : part);
+    });
   });
-  return el("pre.code", { tabindex: 0 }, el("code", parts));
+  return el("pre.code", { tabindex: 0 }, el("code", lines));
 }
 
 export function codeField(code, label) {

@@ -1,0 +1,55 @@
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from tabwright.types.run import Inputs, Run
+from tabwright.types.solution import Solution
+from tabwright.web.views import PAGE_COLUMNS, PAGE_ROWS, RunView
+from tabwright_sandbox.value import Value
+
+
+def view(content):
+    solution = Solution("answered", value=Value.of(content))
+    return RunView(Run("id", "run", "", "", Inputs("", ()), solution))
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        pd.Series([-1.5, 2, 10, None]),
+        pd.Series([2**53, 2**53 + 1, 2**62, None], dtype="Int64"),
+        pd.Series([2, 2**70, 2**70 + 1, None], dtype=object),
+        pd.Series([Decimal("9.5"), Decimal("10.25"), Decimal(11), None]),
+        pd.Series(["apple", "Banana", "cherry", None]),
+        pd.Series(["北京", "广州", "上海", None]),
+        pd.Series([9, 10, "a", None]),
+        pd.Series([[1], [2], [3], None]),
+        pd.Series(pd.to_datetime(["2024-12-31", "2025-01-02", "2025-10-01", None], utc=True)),
+    ],
+)
+def test_columns_sort_by_value_with_gaps_last(ordered):
+    frame = pd.DataFrame({"cell": ordered, "place": range(4)}).iloc[[2, 3, 0, 1]]
+    table, rows = view(frame), Value.of(frame.sort_index()).to_json()["rows"]
+    assert table.page(0, 0, 0, False)["rows"] == rows
+    assert table.page(0, 0, 0, True)["rows"] == [*rows[2::-1], rows[3]]
+
+
+def test_a_large_table_is_paged_and_says_how_large_it_is():
+    shown = view(pd.DataFrame(0, range(100), range(PAGE_COLUMNS + 1))).json["value"]
+    assert (len(shown["rows"]), shown["total_rows"]) == (PAGE_ROWS, 100)
+    assert (len(shown["columns"]), shown["total_columns"]) == (PAGE_COLUMNS, PAGE_COLUMNS + 1)
+
+
+def test_a_record_keeps_its_order_and_is_never_taken_for_a_table():
+    content = {2025: 1, 2024: 2, "columns": ["a"], "rows": pd.DataFrame({"a": []})}
+    parts = view(content).json["value"]["parts"]
+    kinds = [(label, part["kind"]) for label, part in parts]
+    assert kinds == [("2025", "scalar"), ("2024", "scalar"), ("columns", "list"), ("rows", "table")]
+
+
+@pytest.mark.parametrize(
+    "content", [list(range(40)), dict.fromkeys(range(40), 1), [{"a": n} for n in range(40)]]
+)
+def test_long_lists_and_records_become_tables(content):
+    assert view(content).json["value"]["total_rows"] == 40
