@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -21,10 +21,11 @@ from tabwright.store import open_store
 from tabwright.types.budget import Budget, Purse
 from tabwright.types.errors import CancelledError, InputError, TabwrightError, UnavailableError
 from tabwright.types.events import Began, Listener
-from tabwright.types.run import Run, RunState
+from tabwright.types.run import Inputs, Run, RunState
 from tabwright.types.settings import Settings
 from tabwright.types.solution import Solution
 from tabwright.types.user import User
+from tabwright_datasets import Dataset
 from tabwright_sandbox.sandbox import SandboxOptions
 
 
@@ -34,12 +35,20 @@ def sandbox_options(settings: Settings) -> SandboxOptions:
     )
 
 
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    """Data that another process has read, with that process's record of it."""
+
+    dataset: Dataset
+    inputs: Inputs
+
+
 class Context:
     """Many questions may run in one context at once."""
 
     def __init__(
         self,
-        data: Data,
+        data: Data | Loaded,
         settings: Settings,
         emit: Listener,
         names: Sequence[str] = (),
@@ -52,13 +61,15 @@ class Context:
         try:
             if runs_code:
                 self.lease.opening()
-            self.dataset = read_data(data, settings, emit, names)
+            if not isinstance(data, Loaded):
+                dataset = read_data(data, settings, emit, names)
+                data = Loaded(dataset, record_inputs(data, dataset, settings))
+            self.dataset, self.inputs = data.dataset, data.inputs
             check_hidden(self.dataset, settings)
             check_fit(self.dataset, settings)
         except BaseException:
             self.lease.release()
             raise
-        self.inputs = record_inputs(data, self.dataset, settings)
 
     def perform(
         self,
@@ -112,7 +123,7 @@ class Context:
         try:
             job.emit(Began(run.id))
             solution = with_reading_doubts(work(job), self.dataset)
-            return end("finished", solution, self._save_charts(run, solution))
+            return end("finished", solution, self.save_charts(run, solution))
         except BaseException as error:
             if isinstance(error, TabwrightError):
                 error.run_id = run.id
@@ -154,7 +165,7 @@ class Context:
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def _save_charts(self, run: Run, solution: Solution) -> tuple[str, ...]:
+    def save_charts(self, run: Run, solution: Solution) -> tuple[str, ...]:
         folder = self.settings.home / "charts"
         paths = [folder / f"{run.id}-{n}.png" for n in range(1, len(solution.figures) + 1)]
         try:
