@@ -117,7 +117,9 @@ class Cache:
             key = path.name[:KEY_LENGTH]
             if len(key) == KEY_LENGTH and not key.strip("0123456789abcdef"):
                 with contextlib.suppress(OSError):
-                    entries.setdefault(key, []).append((path, path.stat()))
+                    # First, so that a file that has just gone leaves no empty entry.
+                    stat = path.stat()
+                    entries.setdefault(key, []).append((path, stat))
         used = {key: max(stat.st_mtime for _, stat in files) for key, files in entries.items()}
         total = sum(max(stat.st_size, 4096) for files in entries.values() for _, stat in files)
         for key in sorted(used, key=used.__getitem__):
