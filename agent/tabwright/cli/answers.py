@@ -65,7 +65,12 @@ def show_evidence(
     screen.print()
     for path in saved:
         screen.print(plain(f"Saved {path}"), soft_wrap=True)
-    screen.print(plain(footer(run), "dim"))
+    line = footer(run)
+    if len(line) > screen.width and run.sandbox:
+        # Broken where it keeps the id whole, to be copied.
+        start, seconds, name = line.rsplit(" · ", 2)
+        line = f"{start}\n{seconds} · {name}"
+    screen.print(plain(line, "dim"))
 
 
 def show_attempts(screen: Console, attempts: Sequence[Attempt]) -> None:

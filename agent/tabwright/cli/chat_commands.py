@@ -83,7 +83,7 @@ def _remember(talk: Conversation, argument: str) -> Result:
     if not (fact := argument or talk.last_correction()):
         raise InputError("Say what to remember: /remember revenue leaves out refunds.")
     path = talk.context.remember(checked_question(fact))
-    return Result(f"Remembered in {path}: {fact}", {"remembered": fact, "path": str(path)})
+    return Result(f"Remembered: {fact}\nin {path}", {"remembered": fact, "path": str(path)})
 
 
 def _help(talk: Conversation, argument: str) -> Result:

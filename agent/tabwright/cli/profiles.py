@@ -202,7 +202,7 @@ def _fitted(text: str, width: int, *, keep_end: bool = False) -> str:
     if cell_len(text) <= width:
         return text
     end = set_cell_size(text[::-1], width // 3).rstrip()[::-1] if keep_end else ""
-    return f"{set_cell_size(text, width - 1 - cell_len(end)).rstrip()}…{end}"
+    return f"{set_cell_size(text, width - 1 - cell_len(end)).rstrip(' …')}…{end}"
 
 
 def _join_text(join: Join) -> str:

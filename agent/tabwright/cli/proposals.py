@@ -48,7 +48,8 @@ def show_outcome(
         numbers = ", ".join(str(proposal.number) for proposal in chosen)
         text = (
             f"\nSaved {'fix' if len(chosen) == 1 else 'fixes'} {numbers} in "
-            f"{', '.join(map(str, paths))}\nThe data file is unchanged. Later questions read it so."
+            f"{', '.join(map(str, paths))}\n"
+            "The data file is unchanged. Every later question applies the fixes."
         )
     else:
         advice = "" if asked else " Accept all with --yes, or some with --accept NUMBERS."

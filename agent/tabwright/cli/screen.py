@@ -1,13 +1,16 @@
 """Building blocks for the terminal. All text passes `plain`: none is markup or a control."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rich import box
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, JustifyMethod, RenderableType
+from rich.measure import Measurement
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -17,6 +20,8 @@ from tabwright_sandbox.value import Value
 
 ROWS_SHOWN, COLUMNS_SHOWN = 30, 12
 CELL_WIDTH, TEXT_LENGTH = 60, 20_000
+NARROWEST_WRAPPED = 14
+DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?$")
 WHOLE = "--out or --json"
 
 
@@ -113,23 +118,67 @@ def form_view(form: Any, style: str = "") -> RenderableType:
 
 
 def table_view(columns: list[str], rows: list[list[Any]], fixed: int = 0) -> RenderableType:
-    """The first `fixed` columns are never wrapped."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    shown = [_column_cells([row[n] for row in rows]) for n in range(len(columns[:COLUMNS_SHOWN]))]
-    for name, (_, numeric) in zip(columns, shown, strict=False):
-        table.add_column(
-            plain(name),
-            justify="right" if numeric else "left",
-            max_width=CELL_WIDTH,
-            overflow="fold",
-            no_wrap=len(table.columns) < fixed,
-        )
-    for row in zip(*(cells for cells, _ in shown), strict=True):
-        table.add_row(*map(plain, row))
-    notes = [] if rows else ["(no rows)"]
-    if len(columns) > COLUMNS_SHOWN:
-        notes.append(f"{COLUMNS_SHOWN} of {len(columns):,} columns shown.")
-    return Group(table, *(plain(note, "dim") for note in notes))
+    """Only long texts wrap, and none in the first `fixed` columns. What cannot fit is left out."""
+    return _FittedTable(columns, rows, fixed)
+
+
+class _FittedTable:
+    def __init__(self, columns: list[str], rows: list[list[Any]], fixed: int) -> None:
+        self._total, self._empty = len(columns), not rows
+        self._names = [plain(name) for name in columns[:COLUMNS_SHOWN]]
+        self._cells: list[list[Text]] = []
+        self._numeric, self._least, self._most = list[bool](), list[int](), list[int]()
+        for place, name in enumerate(self._names):
+            texts, numeric = _column_cells([row[place] for row in rows])
+            cells = list(map(plain, texts))
+            widest = max(map(_width, cells), default=0)
+            whole = numeric or place < fixed or all(DATE.match(text) for text in texts if text)
+            most = max(
+                widest if whole else min(widest, CELL_WIDTH), min(_width(name), CELL_WIDTH), 1
+            )
+            self._cells.append(cells)
+            self._numeric.append(numeric)
+            self._most.append(most)
+            self._least.append(max(widest if whole else 0, min(most, NARROWEST_WRAPPED)))
+
+    def __rich_measure__(self, screen: Console, options: ConsoleOptions) -> Measurement:
+        most = max(_span(self._most), *(len(note) for note in ["", *self._notes(COLUMNS_SHOWN)]))
+        return Measurement(min(most, NARROWEST_WRAPPED), most)
+
+    def __rich_console__(
+        self, screen: Console, options: ConsoleOptions
+    ) -> Iterator[RenderableType]:
+        widths = self._widths(options.max_width)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for name, numeric, width in zip(self._names, self._numeric, widths, strict=False):
+            side: JustifyMethod = "right" if numeric else "left"
+            table.add_column(name, justify=side, width=width, overflow="fold")
+        for row in zip(*self._cells[: len(widths)], strict=True):
+            table.add_row(*row)
+        yield table
+        yield from (plain(note, "dim") for note in self._notes(len(widths)))
+
+    def _widths(self, room: int) -> list[int]:
+        widths = list(self._least)
+        while len(widths) > 1 and _span(widths) > room:
+            widths.pop()
+        while _span(widths) < room and (
+            cramped := [n for n, width in enumerate(widths) if width < self._most[n]]
+        ):
+            widths[min(cramped, key=widths.__getitem__)] += 1
+        return widths
+
+    def _notes(self, shown: int) -> list[str]:
+        notes = ["(no rows)"] if self._empty else []
+        return notes + [f"{shown} of {self._total:,} columns shown."] * (shown < self._total)
+
+
+def _width(text: Text) -> int:
+    return max(map(cell_len, text.plain.expandtabs().split("\n")))
+
+
+def _span(widths: list[int]) -> int:
+    return sum(widths) + 2 * (len(widths) - 1)
 
 
 def _column_cells(cells: list[Any]) -> tuple[list[str], bool]:

@@ -14,7 +14,7 @@ def command(folders: tuple[str, ...], **given: object) -> int:
 
     Only files under these folders can be read or written.
     """
-    if find_spec("mcp") is None:
+    if not (find_spec("mcp") and find_spec("mcp.server.mcpserver")):
         raise UnavailableError('MCP needs an extra: pip install "tabwright[mcp]".')
     from tabwright.api.settings import resolve
     from tabwright.mcp.folders import Folders
