@@ -40,7 +40,7 @@ def visit(browser, serve):
     faults, pages = [], []
 
     def open_page(client, **options):
-        page = browser.new_page(**options)
+        page = browser.new_page(reduced_motion="reduce", **options)
         page.set_default_timeout(PATIENCE_MS)
         here = (client.server.address, f"blob:{client.server.address}")
         page.on("pageerror", faults.append)

@@ -1,10 +1,12 @@
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import nbformat
 
-from harness import SALES, reply, wait_until
+from harness import SALES, SAMPLES, reply, wait_until
 from loopback import Failure
 from tabwright.web import schemas
 
@@ -34,6 +36,7 @@ def test_a_question_and_a_follow_up(serve, model):
     sources = "".join(cell.source for cell in nbformat.reads(notebook.text, 4).cells)
     assert "Orders in the North" in sources
     assert "Their total?" in sources
+    assert f'"{Path(first["tables"][0]["files"][0]).resolve().as_posix()}"' in sources
 
 
 def test_edited_code_starts_from_the_state_before_its_answer(serve):
@@ -154,3 +157,22 @@ def test_bad_input_gets_a_message(serve):
         response = client.get(path)
         assert response.status_code == 404
         assert response.json()["error"]
+
+
+def test_the_manual_lists_every_route_and_its_example_runs(serve, model, monkeypatch, capsys):
+    client = serve()
+    manual = (SAMPLES.parents[1] / "docs" / "web.md").read_text("utf-8")
+    listed = re.findall(r"^\| `([A-Z]+) (/api[^`?]*)", manual, re.MULTILINE)
+    described = client.json("GET", "/openapi.json")["paths"]
+    assert {(method.lower(), re.sub("[A-Z]+", "_", path)) for method, path in listed} == {
+        (method, re.sub("{.*?}", "_", path))
+        for path in described
+        for method in described[path]
+        if path.startswith("/api")
+    }
+    monkeypatch.chdir(SAMPLES)
+    monkeypatch.setenv("ADDRESS", client.server.address)
+    monkeypatch.setenv("TABWRIGHT_TOKEN", client.server.token)
+    model.replies = [reply("len(df)")]
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out == "600\n"

@@ -33,6 +33,8 @@ def create_app(service: Service, token: str) -> Guard:
         # These pages load their scripts from other sites.
         docs_url=None,
         redoc_url=None,
+        # Whatever the environment says, since an address may hold the token.
+        telemetry={"auto_configure": False, "tracing": False, "logs": False},
         # Only for the description: the guard checks the token.
         dependencies=[
             Security(HTTPBearer(auto_error=False)),

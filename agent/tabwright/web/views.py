@@ -31,6 +31,7 @@ class RunView:
         self.json = run.to_json(max_rows=0) | self._solution(solution)
         self.json["charts"] = [figure.title for figure in solution.figures]
         self.json["code"] = _editable_code(solution)
+        self.json["lines_before"] = _lines_before_last_cell(solution)
         self.json["steps"] = [
             {**asdict(done.step), **self._solution(done.solution)} for done in solution.steps
         ]
@@ -61,8 +62,12 @@ class RunView:
         known, key = self._sorted, (table, column, descending)
         if known is None or known[0] != key:
             cells = self._tables[table].iloc[:, column].reset_index(drop=True)
-            if cells.dtype == object or isinstance(cells.dtype, pd.StringDtype):
-                cells = cells.dropna().astype(object).map(_sort_key).reindex(cells.index)
+            if isinstance(cells.dtype, pd.StringDtype):
+                texts = cells.tolist()
+                keys = [_text_key(text) if isinstance(text, str) else None for text in texts]
+                cells = pd.Series(keys, dtype="large_binary[pyarrow]")
+            elif cells.dtype == object:
+                cells = cells.dropna().map(_mixed_key).reindex(cells.index)
             order = cells.sort_values(ascending=not descending, kind="stable").index
             known = self._sorted = (key, order)
         return known[1]
@@ -125,6 +130,13 @@ def _editable_code(solution: Solution) -> str:
     return solution.code
 
 
+def _lines_before_last_cell(solution: Solution) -> int:
+    """Warnings count lines from the start of the last cell. A plan's listing has no such cell."""
+    if solution.steps:
+        return _editable_code(solution).count("\n") + 1
+    return solution.code.count("\n") - solution.cells[-1].count("\n") if solution.cells else 0
+
+
 def _holds_table(content: Any) -> bool:
     if isinstance(content, dict | list):
         return any(map(_holds_table, content.values() if isinstance(content, dict) else content))
@@ -145,8 +157,10 @@ def _is_numeric(cells: "pd.Series[Any]") -> bool:
     return cells.dtype.kind in "iuf"
 
 
-def _sort_key(cell: object) -> tuple[int, Any]:
-    """Numbers, then text. GB 18030 keeps ASCII's order and has common hanzi in pinyin order."""
-    if _is_number(cell):
-        return 0, cell
-    return 1, str(cell).casefold().encode("gb18030", errors="replace")
+def _text_key(text: str) -> bytes:
+    """GB 18030 keeps ASCII's order, and has the common Chinese characters in pinyin order."""
+    return text.casefold().encode("gb18030", errors="replace")
+
+
+def _mixed_key(cell: object) -> tuple[int, Any]:
+    return (0, cell) if _is_number(cell) else (1, _text_key(str(cell)))

@@ -28,6 +28,8 @@ MEDIA_TYPES = {
     "ipynb": "application/x-ipynb+json",
 }
 
+BY_PRODUCTS = ("rows", "export")
+
 router = APIRouter(tags=["runs"])
 
 
@@ -45,7 +47,7 @@ Index = Annotated[int, Query(ge=0, lt=1 << 31)]
 @router.get("/api/runs", response_model=list[schemas.RunSummary])
 def list_runs(search: str = "", limit: Annotated[int, Query(ge=1, le=100_000)] = 50) -> Json:
     """Newest first. `search` looks in questions, file names, code and errors."""
-    runs = (run for run in history.list_runs(search) if run.kind != "rows")
+    runs = (run for run in history.list_runs(search) if run.kind not in BY_PRODUCTS)
     return Json([asdict(run) for run in islice(runs, limit)])
 
 
@@ -79,7 +81,7 @@ def download_run(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"tabwright-{run.id}.{format}")
         if format == "ipynb":
-            export_run(run, path, service.options_for_logged, SparseReporter())
+            export_run(run, path, service.options_for_logged, SparseReporter(), movable=True)
         else:
             save_answer(run, path, force=False)
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}

@@ -41,7 +41,10 @@ function happened(event) {
     case "planned":
       return line("good", t("A plan of {n|step|steps}", { n: event.plan.steps.length }));
     case "step_ended":
-      return line(event.done ? "good" : "bad", `${t("Step {n}", { n: event.step })} · ${event.goal}`);
+      return line(
+        event.done ? "good" : "bad",
+        `${t("Step {n}", { n: event.step })} · ${event.goal}`,
+      );
     case "executing":
       return line(
         "plain",
@@ -71,9 +74,11 @@ export function activityCard(question, { cancel, reply, again }) {
   let shown;
 
   function ending(turn) {
-    const retry = !turn.replaces && turn.question && button(t("Ask again"), () => again(turn.question));
+    const retry =
+      !turn.replaces && turn.question && button(t("Ask again"), () => again(turn.question));
     if (turn.state === "error") return [problem(turn.error), retry];
-    if (turn.state === "cancelled") return [el("p.muted", { role: "status" }, t("Cancelled.")), retry];
+    if (turn.state === "cancelled")
+      return [el("p.muted", { role: "status" }, t("Cancelled.")), retry];
     return problem(t("The edited code gave no answer, so nothing was replaced."));
   }
 
@@ -89,7 +94,7 @@ export function activityCard(question, { cancel, reply, again }) {
     fill(asking, turn.prompt && promptView(turn.prompt, reply));
     if (turn.state === "working") fill(status, spinner(label), button(t("Cancel"), cancel));
     else fill(status, !turn.prompt && ending(turn));
-    if (turn.prompt) (asking.querySelector(".plan") ? asking.firstChild : asking.querySelector("textarea")).focus();
+    asking.querySelector(turn.prompt?.plan ? ".prompt" : "textarea")?.focus();
   }
 
   const offline = () => (label.textContent = t("The connection was lost. Trying again"));

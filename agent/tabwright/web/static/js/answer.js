@@ -51,8 +51,11 @@ function evidence(run) {
   const warnings = run.warnings.map(({ message }) => el("li.note.warn", message));
   const sections = [
     warnings.length > 0 && section(t("Warnings"), el("ul.warnings", warnings)),
-    run.assumptions && run.status !== "failed" && section(t("Assumptions"), el("p", run.assumptions)),
-    run.votes && section(t("Votes"), el("p", t("{agreed} of {total} solutions agreed.", run.votes))),
+    run.assumptions &&
+      run.status !== "failed" &&
+      section(t("Assumptions"), el("p", run.assumptions)),
+    run.votes &&
+      section(t("Votes"), el("p", t("{agreed} of {total} solutions agreed.", run.votes))),
     run.verdict?.passed && section(t("Verified"), el("p", run.verdict.reason)),
     receipt.length > 0 && section([t("Receipt"), clickable && hint], receipt),
   ];
@@ -86,7 +89,8 @@ function workings(run, editing) {
   const { attempts, steps } = run;
   const rivals = run.votes?.rivals ?? [];
   const eventful = attempts.some(({ outcome, stdout }) => outcome !== "ok" || stdout);
-  const open = sessionStorage.getItem(draftKey(run.id)) !== null || run.code.split("\n").length <= 8;
+  const open =
+    sessionStorage.getItem(draftKey(run.id)) !== null || run.code.split("\n").length <= 8;
   return [
     steps.length > 0 && fold(`${t("Steps")} (${steps.length})`, () => steps.map(stepView)),
     rivals.length > 0 && fold(t("Other results"), () => rivals.map(rivalView)),
@@ -111,7 +115,12 @@ export function answerCard(run, editing = {}) {
     "article.card.answer",
     { id: `run-${run.id}`, tabindex: -1 },
     el("h2.question", run.question, run.kind === "run" && el("span.badge", t("your code"))),
-    el("div.columns", el("div.result.stack", result(run)), evidence(run), el("div", workings(run, editing))),
+    el(
+      "div.columns",
+      el("div.result.stack", result(run)),
+      evidence(run),
+      el("div", workings(run, editing)),
+    ),
     el(
       "footer",
       el("span", facts(run).filter(Boolean).join(" · ")),

@@ -141,10 +141,12 @@ export const CHINESE = {
   "Edit and rerun": "修改并重新运行",
   "Run": "运行",
   "Discard changes": "放弃修改",
-  "Runs from the state before this answer, with no model.": "从这个答案之前的状态开始运行，不调用模型。",
+  "Runs from the state before this answer, with no model.":
+    "从这个答案之前的状态开始运行，不调用模型。",
   "The new answer replaces this one and those after it. They stay in the history.":
     "新答案会取代这个答案及其后的答案，它们仍保留在历史中。",
-  "The edited code gave no answer, so nothing was replaced.": "修改后的代码没有得出答案，原答案保持不变。",
+  "The edited code gave no answer, so nothing was replaced.":
+    "修改后的代码没有得出答案，原答案保持不变。",
   "{kind} sandbox": "{kind} 沙箱",
   "no model": "未调用模型",
   "{n|call|calls}": "{n} 次调用",

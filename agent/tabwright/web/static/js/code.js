@@ -11,17 +11,21 @@ const TOKENS = {
 const KINDS = Object.keys(TOKENS);
 const ANY = new RegExp(KINDS.map((kind) => `(${TOKENS[kind].source})`).join("|"));
 
-export function codeBlock(code) {
-  // Numbered, since warnings and errors name lines.
+export function codeBlock(code, unnumbered = 0) {
   const lines = [el("span.line")];
   // Splitting gives plain text, then one entry for each kind, in turn.
-  code.trimEnd().split(ANY).forEach((text, n) => {
-    const kind = KINDS[(n % (KINDS.length + 1)) - 1];
-    text?.split("\n").forEach((part, breaks) => {
-      if (breaks) lines.push(el("span.line"));
-      lines.at(-1).append(kind ? el(`span.${kind}`, part) : part);
+  code
+    .trimEnd()
+    .split(ANY)
+    .forEach((text, n) => {
+      const kind = KINDS[(n % (KINDS.length + 1)) - 1];
+      text?.split("\n").forEach((part, breaks) => {
+        if (breaks) lines.push(el("span.line"));
+        lines.at(-1).append(kind ? el(`span.${kind}`, part) : part);
+      });
     });
-  });
+  // Warnings and errors name lines.
+  if (lines.length > 1) lines.slice(unnumbered).forEach((line) => line.classList.add("numbered"));
   return el("pre.code", { tabindex: 0 }, el("code", lines));
 }
 
@@ -38,7 +42,7 @@ export function editableCode(run, { rerun, later }) {
 
   function read() {
     const change = button(t("Edit and rerun"), () => edit().focus());
-    fill(node, codeBlock(run.code), rerun && el("div.actions", change));
+    fill(node, codeBlock(run.code, run.lines_before), rerun && el("div.actions", change));
     return change;
   }
 

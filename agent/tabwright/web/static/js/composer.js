@@ -43,6 +43,11 @@ export function composer(talk, planFirst, begin) {
     box.placeholder = followUp ? t("Ask a follow-up") : t("Ask a question about the data");
   }
 
-  const options = el("div.actions", el("label.inline", plan, t("Plan first")), el("span.muted", SHARED[talk.share]), send);
+  const options = el(
+    "div.actions",
+    el("label.inline", plan, t("Plan first")),
+    el("span.muted", SHARED[talk.share]),
+    send,
+  );
   return { node: el("div.composer", failure, el("div.card", box, options)), box, ask, update };
 }

@@ -23,15 +23,26 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
       dialog.close();
       readFiles(server, { files, reading: options });
     });
-    const dialog = openDialog(t("Reading options"), "small", form, talk.runs.length > 0 && el("p.muted", advice));
+    const dialog = openDialog(
+      t("Reading options"),
+      "small",
+      form,
+      talk.runs.length > 0 && el("p.muted", advice),
+    );
   }
 
   function welcome() {
     const doubts = tables.flatMap(({ notes }) => notes.filter(isDoubt));
-    const change = files.length > 0 && el("div.actions", button(t("Change how it is read"), settle));
+    const change =
+      files.length > 0 && el("div.actions", button(t("Change how it is read"), settle));
     return [
       doubts.length > 0 &&
-        el("section.stack", el("h3", t("Check these first")), el("ul.warnings", doubts.slice(0, 5).map(noteView)), change),
+        el(
+          "section.stack",
+          el("h3", t("Check these first")),
+          el("ul.warnings", doubts.slice(0, 5).map(noteView)),
+          change,
+        ),
       tables.slice(0, TABLES_OPEN).map(tableSample),
     ];
   }
@@ -44,14 +55,20 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
     notebook.hidden = !talk.runs.length;
     const asked = [...answers.node.querySelectorAll(".question")].map((node) => node.textContent);
     const unasked = talk.suggestions.filter((question) => !asked.includes(question));
-    fill(suggestions, unasked.slice(0, begun ? 3 : 5).map((q) => button(q, () => input.ask(q), ".chip")));
+    fill(
+      suggestions,
+      unasked.slice(0, begun ? 3 : 5).map((q) => button(q, () => input.ask(q), ".chip")),
+    );
     input.update({ busy, followUp: talk.runs.length > 0 });
   }
 
   const input = composer(talk, server.plan, (asked) => answers.begin(asked));
   const answers = thread(talk, { changed, again: input.ask }, signal);
   const intro = el("div.intro", { hidden: true }, welcome());
-  const suggestions = el("div.suggestions", { role: "group", "aria-label": t("Suggested questions") });
+  const suggestions = el("div.suggestions", {
+    role: "group",
+    "aria-label": t("Suggested questions"),
+  });
   const notebook = downloadButton(t("Download notebook"), () => talk.runs.at(-1), "ipynb");
   const names = (files.length ? files : tables).map(({ name }) => name).join(", ");
   const profile = () => [

@@ -31,11 +31,16 @@ function sparkline({ histogram, frequent, unique }) {
 
 function columnView(column) {
   const { minimum, maximum, frequent, distinct, missing } = column;
-  const common = frequent.slice(0, 4).map(({ value }) => valueText(value)).join(", ");
+  const common = frequent
+    .slice(0, 4)
+    .map(({ value }) => valueText(value))
+    .join(", ");
   const values =
     minimum !== null
       ? `${valueText(minimum, 5)} – ${valueText(maximum, 5)}`
-      : distinct > 4 ? t("{n|value|values}", { n: distinct }) : common;
+      : distinct > 4
+        ? t("{n|value|values}", { n: distinct })
+        : common;
   return el(
     "li.column",
     el("b", { title: column.meaning }, column.name),
@@ -50,7 +55,11 @@ function columnView(column) {
 }
 
 export function noteView(note) {
-  return el(isDoubt(note) ? "li.note.warn" : "li.note", note.column && el("b", `${note.column}: `), note.message);
+  return el(
+    isDoubt(note) ? "li.note.warn" : "li.note",
+    note.column && el("b", `${note.column}: `),
+    note.message,
+  );
 }
 
 export function tableProfile(table, open) {
@@ -75,5 +84,9 @@ export function tableSample(table) {
     rows: table.sample.map((row) => row.slice(0, COLUMNS_LISTED)),
   };
   const caption = `${size(table)} · ${t("a sample, from first row to last")}`;
-  return el("section.stack", el("p", el("b", table.name), el("span.muted", ` · ${caption}`)), plainTable(page));
+  return el(
+    "section.stack",
+    el("p", el("b", table.name), el("span.muted", ` · ${caption}`)),
+    plainTable(page),
+  );
 }

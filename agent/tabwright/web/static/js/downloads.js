@@ -19,5 +19,10 @@ export function tableDownloads(run, formats = { csv: "CSV", xlsx: "Excel", parqu
   const buttons = Object.entries(formats).map(([format, label]) =>
     downloadButton(label, () => run, format),
   );
-  return el("span.downloads", { role: "group", "aria-label": t("Download") }, t("Download"), buttons);
+  return el(
+    "span.downloads",
+    { role: "group", "aria-label": t("Download") },
+    t("Download"),
+    buttons,
+  );
 }

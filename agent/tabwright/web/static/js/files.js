@@ -10,11 +10,17 @@ async function uploadAll(chosen, limit, show) {
   const large = chosen.find(({ size }) => size > limit);
   if (large) {
     const facts = { name: large.name, n: limit / 2 ** 20 };
-    throw new Error(t("{name} is larger than {n} MB. Name it after tabwright serve, or raise --max-upload.", facts));
+    throw new Error(
+      t(
+        "{name} is larger than {n} MB. Name it after tabwright serve, or raise --max-upload.",
+        facts,
+      ),
+    );
   }
   const files = [];
   for (const file of chosen) {
-    const progress = (share) => show(t("Uploading {name}: {n}%", { name: file.name, n: Math.round(100 * share) }));
+    const progress = (share) =>
+      show(t("Uploading {name}: {n}%", { name: file.name, n: Math.round(100 * share) }));
     progress(0);
     files.push(await upload(file, progress));
   }
@@ -31,7 +37,10 @@ export async function readFiles(server, { files = [], chosen = [], reading = {} 
     label.textContent = all.map(({ name }) => name).join(", ");
     fill(content, spinner(label));
     try {
-      const { id } = await post("/api/conversations", { files: all.map(({ id }) => id), reading: options });
+      const { id } = await post("/api/conversations", {
+        files: all.map(({ id }) => id),
+        reading: options,
+      });
       if (dialog.open) location.hash = `#/c/${id}`;
       dialog.close();
     } catch (error) {

@@ -26,7 +26,6 @@ export function columnTexts(cells, numeric) {
   const decimals = (text) => (plain(text) && text.split(".")[1]?.length) || 0;
   const places = numeric ? Math.max(0, ...texts.map(decimals)) : 0;
   if (!places || places > 8) return texts;
-  // Padding with zeros would claim digits that rounding took away.
   return texts.map((text, n) => {
     if (!plain(text)) return text;
     if (typeof cells[n] === "number") return cells[n].toFixed(places);

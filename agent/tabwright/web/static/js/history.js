@@ -26,12 +26,19 @@ export function runList(runs) {
 export function openHistory() {
   const results = el("div.stack");
   const label = t("Search questions, files and code");
-  const search = el("input", { type: "search", placeholder: label, "aria-label": label, autofocus: true });
+  const search = el("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    autofocus: true,
+  });
   let latest = 0;
 
   async function load(limit) {
     const ticket = ++latest;
-    const found = await get(`/api/runs?${new URLSearchParams({ search: search.value, limit })}`).then(
+    const found = await get(
+      `/api/runs?${new URLSearchParams({ search: search.value, limit })}`,
+    ).then(
       (runs) => [
         runs.length ? runList(runs) : el("p.muted", t("No runs found.")),
         runs.length === limit && button(t("Show more"), () => load(limit + PAGE)),

@@ -5,7 +5,8 @@ import { button, el, fill, fold, keepDraft, problem, textBox } from "./dom.js";
 import { t } from "./language.js";
 
 function stepView(step, change) {
-  const after = step.depends_on.length > 0 && t("after step {n}", { n: step.depends_on.join(", ") });
+  const after =
+    step.depends_on.length > 0 && t("after step {n}", { n: step.depends_on.join(", ") });
   return el(
     "li",
     el("span.numeral", step.step),
@@ -23,7 +24,10 @@ function stepEditor(step, changed, remove) {
   const named = (label) => `${t("Step {n}", { n: step.step })}: ${label}`;
   const goal = el("input", { value: step.goal, "aria-label": named(t("Goal")) });
   const code = codeField(step.code ?? "", named(t("Code")));
-  const needs = el("input", { value: step.depends_on.join(", "), "aria-label": named(t("Needs steps")) });
+  const needs = el("input", {
+    value: step.depends_on.join(", "),
+    "aria-label": named(t("Needs steps")),
+  });
   code.placeholder = t("Left empty, the model writes the code for this goal.");
   let ownCode = false;
   goal.addEventListener("input", () => {
@@ -58,7 +62,10 @@ function planView(prompt) {
     const items = plan.steps.map((step) =>
       editing.has(step)
         ? stepEditor(step, save, () => remove(step))
-        : stepView(step, button(t("Edit"), () => edit(step), ".quiet")),
+        : stepView(
+            step,
+            button(t("Edit"), () => edit(step), ".quiet"),
+          ),
     );
     fill(list, items);
     items[plan.steps.indexOf(focused)]?.querySelector("input").focus();
@@ -104,7 +111,12 @@ export function promptView(prompt, reply) {
   node.append(
     list,
     failure,
-    el("div.actions", button(t("Run the plan"), () => send({ plan }), ".primary"), adding, stop),
+    el(
+      "div.actions",
+      button(t("Run the plan"), () => send({ plan }), ".primary"),
+      adding,
+      stop,
+    ),
     el("div.actions", box, button(t("Send"), sendText)),
   );
   return node;

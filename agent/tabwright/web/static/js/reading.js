@@ -29,8 +29,16 @@ export function readingForm(reading, apply) {
   const text = (name, more) =>
     el("input", { value: now(name) ?? "", placeholder: t("Work it out"), ...more });
   const encodings = ["utf-8", "gb18030", "big5", "utf-16", "cp1252", "shift_jis"];
-  const separators = [[",", t("Comma")], [";", t("Semicolon")], ["tab", t("Tab")], ["|", "|"]];
-  const orders = [[true, t("Day first: 03/04 is 3 April")], [false, t("Month first: 03/04 is 4 March")]];
+  const separators = [
+    [",", t("Comma")],
+    [";", t("Semicolon")],
+    ["tab", t("Tab")],
+    ["|", "|"],
+  ];
+  const orders = [
+    [true, t("Day first: 03/04 is 3 April")],
+    [false, t("Month first: 03/04 is 4 March")],
+  ];
   const onsubmit = (event) => {
     event.preventDefault();
     const controls = [...event.target.elements].filter(({ name }) => name);
@@ -40,9 +48,20 @@ export function readingForm(reading, apply) {
     "form.reading",
     { onsubmit },
     field("dayfirst", t("Dates"), choice(now("dayfirst"), orders)),
-    field("decimal", t("Decimal mark"), choice(now("decimal"), [[".", "1,234.5"], [",", "1.234,5"]])),
+    field(
+      "decimal",
+      t("Decimal mark"),
+      choice(now("decimal"), [
+        [".", "1,234.5"],
+        [",", "1.234,5"],
+      ]),
+    ),
     field("encoding", t("Encoding"), text("encoding", { list: "encodings" })),
-    el("datalist", { id: "encodings" }, encodings.map((value) => el("option", { value }))),
+    el(
+      "datalist",
+      { id: "encodings" },
+      encodings.map((value) => el("option", { value })),
+    ),
     field("sep", t("Separator"), choice(now("sep"), [...separators, ["space", t("Space")]])),
     field("header_row", t("Header row"), text("header_row", { type: "number", min: 0 })),
     field("sheet", t("Sheet"), text("sheet")),

@@ -24,7 +24,12 @@ async function showRows(run, name, label) {
       button(`${FATES[fate] ?? fate} ${count(rows.total_rows)}`, () => choose(n), ".tab"),
     );
     // Rows that found no partner are the ones that need a look.
-    choose(Math.max(0, parts.findIndex(([fate, rows]) => fate === "unmatched" && rows.total_rows)));
+    choose(
+      Math.max(
+        0,
+        parts.findIndex(([fate, rows]) => fate === "unmatched" && rows.total_rows),
+      ),
+    );
     fill(
       content,
       found.notices.map((text) => el("p.note", text)),
@@ -64,7 +69,17 @@ function oneReceipt(run, { steps, columns }, prefix) {
       more,
     );
   });
-  return [...used, ...(steps.length ? [el("ol.steps", steps.map((s) => stepView(run, s, prefix)))] : [])];
+  return [
+    ...used,
+    ...(steps.length
+      ? [
+          el(
+            "ol.steps",
+            steps.map((s) => stepView(run, s, prefix)),
+          ),
+        ]
+      : []),
+  ];
 }
 
 /** Empty when the code touched no table. */

@@ -14,7 +14,12 @@ export async function showStart(screen, server, signal) {
     el(
       "main.start",
       el("h1", t("Ask your data. Check the answer.")),
-      el("p.muted.lead", t("Every answer is computed in a sandbox, and comes with its code, its receipt and its warnings.")),
+      el(
+        "p.muted.lead",
+        t(
+          "Every answer is computed in a sandbox, and comes with its code, its receipt and its warnings.",
+        ),
+      ),
       el(
         "div.dropzone",
         el("b", t("Drop files here")),

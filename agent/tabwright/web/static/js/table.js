@@ -5,14 +5,24 @@ import { columnTexts } from "./format.js";
 import { t } from "./language.js";
 
 function bodyRows({ columns, numeric, rows }) {
-  const texts = columns.map((_, n) => columnTexts(rows.map((row) => row[n]), numeric[n]));
+  const texts = columns.map((_, n) =>
+    columnTexts(
+      rows.map((row) => row[n]),
+      numeric[n],
+    ),
+  );
   const cell = (value, r, n) => {
     const style = `${numeric[n] ? ".number" : ""}${value === null ? ".missing" : ""}`;
     const exact = typeof value === "number" && Number(texts[n][r]) !== value && String(value);
     const long = texts[n][r].length > 40 ? ".long" : "";
     return el(`td${style}${long}`, { title: exact }, texts[n][r]);
   };
-  return rows.map((row, r) => el("tr", row.map((value, n) => cell(value, r, n))));
+  return rows.map((row, r) =>
+    el(
+      "tr",
+      row.map((value, n) => cell(value, r, n)),
+    ),
+  );
 }
 
 function frame(headings, body) {
@@ -64,13 +74,20 @@ export function pagedTable(run, first) {
   }
 
   function mover(sign, label, to) {
-    const node = button(sign, () => to() !== shown.offset && load({ ...shown, offset: to() }), ".quiet");
+    const node = button(
+      sign,
+      () => to() !== shown.offset && load({ ...shown, offset: to() }),
+      ".quiet",
+    );
     node.setAttribute("aria-label", label);
     return { node, to };
   }
 
   const headings = first.columns.map((name, n) =>
-    heading(first.numeric[n], button(name, () => sortBy(n))),
+    heading(
+      first.numeric[n],
+      button(name, () => sortBy(n)),
+    ),
   );
   const moves = [
     mover("«", t("First page"), () => 0),
@@ -89,7 +106,11 @@ export function pagedTable(run, first) {
       "div.pager",
       place,
       width.total > width.n && el("span", t("{n} of {total} columns. Downloads have all.", width)),
-      total > size && el("span.moves", moves.map((move) => move.node)),
+      total > size &&
+        el(
+          "span.moves",
+          moves.map((move) => move.node),
+        ),
     ),
   );
 }

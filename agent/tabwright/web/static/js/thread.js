@@ -62,7 +62,8 @@ export function thread(talk, { changed, again }, signal) {
 
   async function nextVersion({ state, version }) {
     // A browser has six connections to a server. A tab that waits for its user must not hold one.
-    if (state === "waiting") await Promise.race([pause(3), new Promise((resolve) => (wake = resolve))]);
+    if (state === "waiting")
+      await Promise.race([pause(3), new Promise((resolve) => (wake = resolve))]);
     const wait = state === "waiting" ? 0 : document.hidden ? 1 : WAIT_SECONDS;
     return untilReached(() => get(`${path}/turn?after=${version}&wait=${wait}`, signal));
   }
