@@ -65,8 +65,12 @@ def export_run(
     emit: Listener,
     *,
     force: bool = False,
+    movable: bool = False,
 ) -> Written:
-    """A logged run, after the turns that led to it. A plan that was only written is run now."""
+    """A logged run, after the turns that led to it. A plan that was only written is run now.
+
+    A `movable` notebook names its data by absolute paths, as one that is downloaded has to.
+    """
     from tabwright.workflows.notebook.publish import analyse, export
 
     target = check_notebook_target(path, force=force)
@@ -74,7 +78,7 @@ def export_run(
         if run.kind == "plan" and run.solution.value:
             plan = Plan.from_json(run.solution.value.to_json())
             return analyse(context, run.question, plan, target, force=force)
-        return export(context, context.store.turns(run.id), target, force=force)
+        return export(context, context.store.turns(run.id), target, force=force, movable=movable)
 
 
 def export_conversation(

@@ -42,4 +42,4 @@ def show_written(written: "Written", as_json: bool) -> int:
         saved = ", ".join(map(str, (written.path, *written.data_files)))
         proof = "gave the same values" if written.matched else "did not give the same values"
         click.echo(printable(f"\nSaved {saved}. A rerun in a fresh {run.sandbox} sandbox {proof}."))
-    return 0 if written.path and run.solution.answered else 1
+    return 0 if written.runs and run.solution.answered else 1

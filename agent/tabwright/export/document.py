@@ -40,7 +40,7 @@ class Output:
 
 @dataclass(eq=False, slots=True)
 class Code:
-    role: Literal["parameters", "setup", "load", "answer"]
+    role: Literal["parameters", "setup", "load", "link", "answer"]
     """Only an `answer` holds code from a model or the user."""
     body: str
     shown: str = ""

@@ -30,8 +30,8 @@ def _page(document: Document) -> Iterator[str]:
     style = (files("tabwright.export") / "report.css").read_text("utf-8")
     yield f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<main>"
     yield f"<h1>{title}</h1>"
-    for block in document.lead:
-        yield from _block(block, document)
+    for text in document.lead:
+        yield from _block(text, document)
     for number, section in enumerate(document.sections):
         yield f'<section class="{section.role}" id="section-{number}">'
         yield f"<h{section.level}>{_text(section.heading)}</h{section.level}>"
@@ -47,7 +47,7 @@ def _page(document: Document) -> Iterator[str]:
 
 
 def _is_setup(code: Code) -> bool:
-    return code.role in ("parameters", "setup")
+    return code.role in ("parameters", "setup", "link")
 
 
 def _links(document: Document) -> Iterator[str]:

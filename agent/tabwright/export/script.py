@@ -22,8 +22,8 @@ display = print"""
 
 def write(document: Document, path: Path) -> None:
     lines = [OPENING, *_comment(document.title)]
-    for block in document.lead:
-        lines += _block(block)
+    for text in document.lead:
+        lines += _block(text)
     for section in document.sections:
         lines += ["", "", f"# %% {_one_line(section.heading)}"]
         if section.role == "answer":

@@ -101,6 +101,11 @@ def _is_label(column: Column, table: Table) -> bool:
     low, high = column.minimum, column.maximum
     if _matches(IDENTIFIER, column) or _matches(CALENDAR, column):
         return True
+    if isinstance(low, int | float) and isinstance(high, int | float):
+        size = max(abs(low), abs(high))
+        # No histogram can part these: long codes, or one value with rounding noise.
+        if size > 1e150 or high - low < 1e-12 * size:
+            return True
     if not (isinstance(low, int) and isinstance(high, int)) or is_additive(column):
         return False
     is_serial = column.unique and table.rows > 4 and high - low < 1.2 * table.rows

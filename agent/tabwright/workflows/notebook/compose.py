@@ -11,7 +11,6 @@ from tabwright.core.prose import MARK
 from tabwright.core.review import DOUBTS
 from tabwright.export.document import Block, Bullets, Document, Section, Text
 from tabwright.types.run import Run
-from tabwright.types.solution import Solution
 from tabwright.workflows.notebook import findings
 from tabwright.workflows.notebook.data_section import data_section, note_text, source_of
 from tabwright.workflows.notebook.opening import Opening
@@ -58,7 +57,7 @@ class Draft:
             said = findings.stated(self.items, self.words)
         else:
             said = prose.splitlines() if self.explores else findings.points_of(prose)
-        return said + [self.words("step_not_done", heading=self._title(i)) for i in self.not_done]
+        return said + [self.words("step_not_done", heading=self.title_of(i)) for i in self.not_done]
 
     def document(self) -> Document:
         words, tables, now = self.words, self.dataset.tables, datetime.now().astimezone()
@@ -83,16 +82,16 @@ class Draft:
         )
         return Document(title, tuple(lead), sections, words.language, words, self._metadata(now))
 
-    def _title(self, item: Item) -> str:
+    def title_of(self, item: Item) -> str:
         return heading_and_rest(item.goal)[0] or self.words("own_code")
 
     def _about(self, item: Item, text: str) -> str:
-        return self.words("labelled", label=self._title(item), text=text)
+        return self.words("labelled", label=self.title_of(item), text=text)
 
     def _section(self, item: Item) -> Section:
         is_inner = "." in item.number
         number = item.number + "." * (not is_inner) + " " if item.number else ""
-        heading = number + self._title(item)
+        heading = number + self.title_of(item)
         return Section("answer", heading, tuple(self._blocks(item)), level=2 + is_inner)
 
     def _blocks(self, item: Item) -> Iterator[Block]:
@@ -100,7 +99,7 @@ class Draft:
         if purpose := heading_and_rest(item.goal)[1]:
             yield Text(purpose)
         if item.is_step and not solution.answered:
-            why = words.sentences(words("could_not"), why_not(solution, words))
+            why = words.sentences(words("could_not"), why_not(item, words))
             yield Text(why, "warning", words("not_done"))
         if item.code and solution.assumptions:
             yield Text(findings.without_emphasis(solution.assumptions), label=words("assumed"))
@@ -123,7 +122,7 @@ class Draft:
             yield words("data_changed")
         yield from self.differences
         for item in self.not_done:
-            why = words.sentences(words("could_not"), why_not(item.solution, words))
+            why = words.sentences(words("could_not"), why_not(item, words))
             yield self._about(item, why)
         for warning in (warning for turn in self.turns for warning in turn.solution.warnings):
             given_up = re.match(r"Step \d+ \((.*?)\) was not done: ", warning.message, re.DOTALL)
@@ -181,12 +180,12 @@ class Draft:
         }
 
 
-def why_not(solution: Solution, words: Words) -> str:
+def why_not(item: Item, words: Words) -> str:
     """Without the errors of failed attempts: those are in the log."""
+    solution = item.solution
     if solution.status == "needs_input":
         return words("why_needs_input", reason=solution.reason)
     failures = [attempt for attempt in solution.attempts if attempt.failed]
     if solution.status == "failed" and failures:
         return words(f"why_{failures[-1].outcome}")
-    is_unreached = solution.reason == Words()("why_unreached")
-    return words("why_unreached") if is_unreached else solution.reason
+    return words("why_unreached") if item.blocked else solution.reason

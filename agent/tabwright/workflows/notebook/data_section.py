@@ -12,7 +12,7 @@ COLUMNS_LISTED, NOTES_LISTED = 30, 20
 
 
 def data_section(dataset: Dataset, opening: Opening, words: Words, columns: bool) -> Section:
-    blocks: list[Block] = [opening.parameters, opening.setup, opening.check]
+    blocks: list[Block] = [opening.parameters, opening.check, opening.setup]
     for table, load in zip(dataset.tables, opening.loads, strict=True):
         blocks += [*_about(table, words), load]
         if columns:

@@ -1,13 +1,14 @@
 """An analysis with no goal and no model: its steps are chosen from the profile."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from threading import Lock
 
 from tabwright.core.execute import Cell, Workspace
 from tabwright.core.job import Job
 from tabwright.core.trail import Task
 from tabwright.types.plan import Plan, PlanStep
-from tabwright.types.solution import Solution, StepResult, plain_concern
+from tabwright.types.solution import Solution, plain_concern
 from tabwright.workflows.notebook.columns import Roles
 from tabwright.workflows.notebook.probes import Probe, Prober
 from tabwright.workflows.notebook.wording import Words
@@ -40,8 +41,9 @@ def explore(job: Job) -> Solution:
             goal = words("labelled", label=table.name, text=probe.goal)
             probes.append(replace(probe, goal=goal) if len(tables) > 1 else probe)
     steps = tuple(PlanStep(n, probe.goal, code=probe.code) for n, probe in enumerate(probes, 1))
-    progress = PlanProgress(job, Task(job.run.question), _run_step)
-    progress.run(Plan(job.run.question, steps))
+    with Workspace() as workspace:
+        progress = PlanProgress(job, Task(job.run.question), partial(_run_step, workspace, Lock()))
+        progress.run(Plan(job.run.question, steps))
     said = [
         probes[number - 1].say(done.solution.value.to_json()["rows"])
         for number, done in sorted(progress.finished.items())
@@ -55,8 +57,11 @@ def explore(job: Job) -> Solution:
 
 
 def _run_step(
-    job: Job, task: Task, plan: Plan, step: PlanStep, inputs: Sequence[StepResult]
+    workspace: Workspace, turn: Lock, job: Job, task: Task, plan: Plan, step: PlanStep, *_: object
 ) -> Solution:
-    with Workspace() as workspace:
-        solution = run_code(job, workspace, Cell(step.code or "", lane=f"step {step.step}"))
+    """The steps change no table, so they share a kernel, and with it one import of matplotlib."""
+    with turn:
+        job.check_cancelled()
+        cell = Cell(step.code or "", lane=f"step {step.step}")
+        solution = run_code(job, workspace, cell, workspace.state)
     return replace(solution, warnings=tuple(w for w in solution.warnings if w.kind in TELLING))

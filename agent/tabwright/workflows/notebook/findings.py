@@ -7,6 +7,7 @@ from typing import Any
 from tabwright.core.job import Job
 from tabwright.core.prose import Finding, narrate
 from tabwright.export.display import in_words, is_number, is_table, shortened
+from tabwright.types.run import value_json
 from tabwright.types.solution import Solution
 from tabwright.workflows.notebook.steps import Item
 from tabwright.workflows.notebook.wording import Words, heading_and_rest
@@ -51,7 +52,7 @@ def stated(items: Sequence[Item], words: Words) -> list[str]:
 
 def summary_of(solution: Solution, words: Words) -> str:
     value = solution.value
-    form = value.preview(ROWS_SEARCHED) if value else None
+    form = value_json(value, ROWS_SEARCHED if value and value.type == "table" else None)
     if value is None or (solution.is_chart and not is_table(form)):
         return words("see_chart")
     if value.type == "table":

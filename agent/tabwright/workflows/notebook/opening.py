@@ -1,7 +1,6 @@
 """The cells that come before any answer: paths, setup, and the reading of each table."""
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -14,6 +13,7 @@ from tabwright_datasets import Table
 from tabwright_datasets.names import identifier
 from tabwright_sandbox.guest.charts.style import STYLE
 
+LINE_WIDTH = 96
 SETUP = '''\
 {imports}
 
@@ -53,6 +53,8 @@ def use_style():
 use_style()'''
 STOP = "\n\ndef {name}(text=''):\n    raise ValueError(text)\n"
 CHECK = """\
+import hashlib
+
 written_for = [
 {files}
 ]
@@ -92,9 +94,16 @@ class Opening:
 
 
 def opening_for(
-    tables: Sequence[Table], folder: Path, scratch: Path, answers: Sequence[str], words: Words
+    tables: Sequence[Table],
+    folder: Path | None,
+    scratch: Path,
+    answers: Sequence[str],
+    words: Words,
 ) -> Opening:
-    """Data that came from no file is written to `scratch` as Parquet."""
+    """Data that came from no file is written to `scratch` as Parquet.
+
+    Paths are relative to `folder`, or with None absolute.
+    """
     mentioned = set(re.findall(r"\w+", "\n".join(answers)))
     taken = mentioned | {table.name for table in tables}
     files: dict[Path, DataFile] = {}
@@ -137,18 +146,29 @@ def literal(text: str) -> str:
     return f'"{source[1:-1]}"' if source[0] == "'" and '"' not in text else source
 
 
+def packed(items: Sequence[str], indent: int) -> str:
+    """As many to a line as fit."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) < LINE_WIDTH:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(" " * indent + item)
+    return "\n".join(lines)
+
+
 def _assignments(files: Sequence[DataFile], paths: Sequence[str]) -> str:
     pairs = zip(files, paths, strict=True)
     return "\n".join(f"{file.variable} = {literal(path)}" for file, path in pairs)
 
 
 def _setup(mentioned: Collection[str]) -> str:
-    imports = ["import hashlib", "from importlib.util import find_spec", "from pathlib import Path"]
+    imports = ["from importlib.util import find_spec", "from pathlib import Path"]
     if "deepcopy" in mentioned:
-        imports.insert(1, "from copy import deepcopy")
+        imports.insert(0, "from copy import deepcopy")
     return SETUP.format(
         imports="\n".join(imports),
-        style="\n".join(f"        {json.dumps(key)}: {value!r}," for key, value in STYLE.items()),
+        style=packed([f"{key!r}: {value!r}," for key, value in STYLE.items()], indent=8),
         stops="".join(STOP.format(name=n) for n in ("cannot_answer", "ask_user") if n in mentioned),
     )
 
@@ -158,9 +178,11 @@ def _unused(name: str, taken: Collection[str]) -> str:
     return next(candidate for candidate in (name, *numbered) if candidate not in taken)
 
 
-def _relative(path: Path, folder: Path) -> str:
+def _relative(path: Path, folder: Path | None) -> str:
     # `..` leaves the real folder, whatever link led into it.
     real = Path(os.path.realpath(path.parent), path.name)
+    if folder is None:
+        return real.as_posix()
     try:
         return Path(os.path.relpath(real, os.path.realpath(folder))).as_posix()
     except ValueError:  # Another drive, on Windows.

@@ -18,6 +18,8 @@ class Written:
     findings: tuple[str, ...]
     data_files: tuple[Path, ...]
     """Parquet copies beside it, of data that came from no file."""
+    runs: bool
+    """The rerun reached the last cell."""
     run: Run
 
     def to_json(self) -> dict[str, Any]:

@@ -14,7 +14,9 @@ from tabwright_datasets import Column, Table
 Rows = list[list[Any]]
 HISTOGRAMS, CATEGORIES, GROUPINGS, CORRELATED, TEXTS = 9, 6, 4, 40, 12
 MIN_ROWS_TO_RELATE, MIN_GROUP = 10, 3
+LONG_TEXT = 60
 CLOSE = 0.4
+DOUBTS = ("ambiguous", "check", "mixed", "sentinel", "spaces", "spelling")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +35,20 @@ class Prober:
     """Names of tables, which the code's own variables must leave alone."""
 
     def probes(self) -> list[Probe]:
-        kinds = (self.numbers, self.categories, self.groups, self.relations, self.trend, self.texts)
+        kinds = (
+            self.numbers,
+            self.largest,
+            self.categories,
+            self.groups,
+            self.relations,
+            self.trend,
+            self.texts,
+        )
         return [self.quality(), *filter(None, (kind() for kind in kinds))]
 
     def quality(self) -> Probe:
         table, words = self.table, self.words
+        doubtful = dict.fromkeys(n.column for n in table.notes if n.column and n.kind in DOUBTS)
 
         def say(rows: Rows) -> str:
             gaps = [row for row in rows if row[2]]
@@ -45,10 +56,16 @@ class Prober:
             width = words("columns", n=len(rows))
             return words.sentences(
                 words("said_size", table=table.name, n=table.rows, columns=width),
-                words("said_gaps", n=len(gaps), column=gaps[0][0], share=_said(gaps[0][3]))
+                words(
+                    "said_gaps" if gaps[1:] else "said_gap",
+                    n=len(gaps),
+                    column=gaps[0][0],
+                    share=f"{gaps[0][3]:g}",
+                )
                 if gaps
                 else words("no_missing"),
                 words("said_duplicates", n=table.duplicate_rows) if table.duplicate_rows else "",
+                words("said_doubts", columns=words.listed(doubtful, 4)) if doubtful else "",
                 words("said_constant", columns=words.listed(constant, 4)) if constant else "",
             )
 
@@ -76,6 +93,22 @@ class Prober:
         goal = self._goal("goal_numbers", shown, self.roles.measures)
         return Probe(goal, self._code("numbers", shown), say)
 
+    def largest(self) -> Probe | None:
+        """For a table whose rows have names, such as one row for each country."""
+        words, labels = self.words, [c for c in self.roles.texts if (c.longest or 0) < LONG_TEXT]
+        if not (labels and self.roles.measures) or self.table.rows < MIN_GROUP:
+            return None
+        label, measure = labels[0], self.roles.measures[0]
+
+        def say(rows: Rows) -> str:
+            if len(rows) < 2 or rows[0][1] == rows[1][1]:
+                return ""
+            name, high = map(_said, rows[0])
+            return words("said_largest", measure=measure.name, name=name, high=high)
+
+        goal = self._goal("goal_largest", [label], [], [measure], measure=measure.name)
+        return Probe(goal, self._code("largest", [label], [measure], measure=measure), say)
+
     def categories(self) -> Probe | None:
         words, shown = self.words, self.roles.categories[:CATEGORIES]
 
@@ -87,7 +120,7 @@ class Prober:
             if best is None:
                 return ""
             name, value, _, share = best[0]
-            return words("said_common", column=name, value=_said(value), share=_said(share))
+            return words("said_common", column=name, value=_said(value), share=f"{share:g}")
 
         if not shown:
             return None
@@ -171,7 +204,7 @@ class Prober:
             sizes = {"distinct": distinct, "shortest": shortest, "longest": longest}
             return words("said_text", column=name, **sizes)
 
-        if not shown or (self.roles.measures and max(c.longest or 0 for c in shown) < 60):
+        if not shown or (self.roles.measures and max(c.longest or 0 for c in shown) < LONG_TEXT):
             return None
         goal = self._goal("goal_texts", shown, self.roles.texts, masked=[])
         return Probe(goal, self._code("texts", shown), say)

@@ -44,13 +44,14 @@ def analyse(
     force: bool = False,
 ) -> Written:
     """The analysis is logged before it is written, so a failure to write loses nothing."""
+    _spare_the_data(context, target)
     goal = goal or (plan.goal if plan else None)
     if goal:
         run = context.perform("notebook", goal, lambda job: _pursue(job, goal, plan), user=user)
     else:
         run = context.perform("explore", explore.title(context.dataset), explore.explore)
     if not run.solution.steps:
-        return Written(None, False, (), (), (), (), run)
+        return Written(None, False, (), (), (), (), False, run)
     try:
         return replace(_publish(context, [run], target, force), run=run)
     except (InputError, UnavailableError) as error:
@@ -59,12 +60,21 @@ def analyse(
         raise
 
 
-def export(context: Context, turns: Sequence[Run], target: Path, *, force: bool) -> Written:
+def export(
+    context: Context, turns: Sequence[Run], target: Path, *, force: bool, movable: bool = False
+) -> Written:
+    _spare_the_data(context, target)
     solutions = [turn.solution for turn in turns]
     solutions += [done.solution for solution in solutions for done in solution.steps]
     if turns[-1].kind in ("rows", "export") or not any(s.answered and s.cells for s in solutions):
         raise InputError(f"Run {turns[-1].id} has no answer with code, so it makes no notebook.")
-    return _publish(context, turns, target, force)
+    return _publish(context, turns, target, force, movable)
+
+
+def _spare_the_data(context: Context, target: Path) -> None:
+    paths = (path for table in context.dataset.tables for path in table.paths)
+    if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
+        raise InputError(f"{target} is the data itself. Choose another name.")
 
 
 def _pursue(job: Job, goal: str, plan: Plan | None) -> Solution:
@@ -85,7 +95,10 @@ def _pursue(job: Job, goal: str, plan: Plan | None) -> Solution:
     return replace(solution, warnings=(*solution.warnings, missing))
 
 
-def _publish(context: Context, turns: Sequence[Run], target: Path, force: bool) -> Written:
+def _publish(
+    context: Context, turns: Sequence[Run], target: Path, force: bool, movable: bool = False
+) -> Written:
+    folder = None if movable else target.parent
     dataset = context.dataset
     words = Words.like(" ".join(turn.question for turn in turns))
     if turns[0].kind == "explore":
@@ -102,7 +115,7 @@ def _publish(context: Context, turns: Sequence[Run], target: Path, force: bool) 
     def work(job: Job) -> Solution:
         with tempfile.TemporaryDirectory(prefix="tabwright-notebook-") as scratch:
             try:
-                opening = opening_for(dataset.tables, target.parent, Path(scratch), sources, words)
+                opening = opening_for(dataset.tables, folder, Path(scratch), sources, words)
             except OSError as error:
                 raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
             report = rerun(job, opening, items, words, changed)
@@ -110,6 +123,8 @@ def _publish(context: Context, turns: Sequence[Run], target: Path, force: bool) 
             copies.extend(_write(draft, target, force))
         drafts.append(draft)
         summary = {"path": str(target), "matched": not draft.differences}
+        if not report.is_complete:
+            return Solution("failed", draft.differences[-1], Value.of(summary))
         return Solution("answered", value=Value.of(summary))
 
     run = context.perform("export", f"{target.name} from {turns[-1].id}", work)
@@ -118,9 +133,10 @@ def _publish(context: Context, turns: Sequence[Run], target: Path, force: bool) 
         target,
         not draft.differences,
         tuple(draft.differences),
-        tuple(f"{item.goal.rstrip('.。')}: {item.solution.reason}" for item in draft.not_done),
+        tuple(f"{draft.title_of(item)}: {item.solution.reason}" for item in draft.not_done),
         tuple(draft.findings),
         tuple(copies),
+        draft.rerun.is_complete,
         run,
     )
 
@@ -129,8 +145,6 @@ def _write(draft: Draft, target: Path, force: bool) -> list[Path]:
     """The notebook and the copies of data that it reads: all of them, or none."""
     suffix = target.suffix.lower()
     copies = [file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE]
-    if target.exists() and any(target.samefile(file.actual) for file in draft.opening.files):
-        raise InputError(f"{target} is the data itself. Choose another name.")
     with ExitStack() as stack:
         temporary = stack.enter_context(writing(target, force=force))
         import_module(f"tabwright.export.{WRITERS[suffix]}").write(draft.document(), temporary)

@@ -42,13 +42,14 @@ class Rerun:
     compared: int = 0
     failure: str = ""
     """Why the data could not be read. A step's own problems are with its item."""
+    is_complete: bool = False
     versions: dict[str, str] = field(default_factory=dict)
 
 
 def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, changed: bool) -> Rerun:
     """Gives each cell its output. That is the first run's, unless the data has `changed`."""
     cells: list[tuple[Code, Item | None]] = [
-        (code, None) for code in (opening.parameters, opening.setup, opening.check, *opening.loads)
+        (code, None) for code in (opening.parameters, opening.check, opening.setup, *opening.loads)
     ]
     for item in items:
         cells += [(code, item) for code in (item.before, item.code, item.after) if code]
@@ -79,6 +80,12 @@ def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, chang
                 _compare(owner, code, execution, words, changed)
             else:
                 code.output = Output(execution.stdout, execution.value)
+    report.is_complete = report.cells == len(cells)
+    for code, owner in cells[report.cells :] if changed else ():
+        # What it gave for the earlier data must not pass for a result from this data.
+        code.output = None
+        if owner:
+            owner.solution = Solution("failed", words("not_reached"))
     return report
 
 

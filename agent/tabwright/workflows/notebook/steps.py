@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
 from tabwright.export.display import is_table
@@ -17,6 +17,7 @@ from tabwright_sandbox.value import Value
 LIBRARIES = frozenset({"pd", "np", "plt"})
 READY = LIBRARIES | {"display", "cannot_answer", "ask_user"} | set(dir(builtins))
 MAX_FROZEN_ROWS = 2_000
+APART = "# Each step was worked out on its own, so each starts from a copy of what it uses."
 
 
 @dataclass(eq=False, slots=True)
@@ -31,6 +32,9 @@ class Item:
     after: Code | None = None
     """Cells of our own that set variables aside for a plan, and put them back."""
     frozen: bool = False
+    """Its code holds the numbers of an earlier chart, written out."""
+    blocked: bool = False
+    """It needs a step that was not done."""
     problems: list[str] = field(default_factory=list)
     """What the rerun found."""
 
@@ -48,12 +52,12 @@ def items_of(turns: Sequence[Run], tables: Sequence[str]) -> list[Item]:
         item = Item(str(position) if len(turns) > 1 else "", turn.question, solution)
         if not solution.steps:
             if solution.answered:
-                item.code = _cell(solution, later, variable=scope.unused("answer"))
+                item.code = _cell(solution, later)
                 scope.note(item.code.body)
             items.append(item)
             continue
         prefix = f"{item.number}." if item.number else ""
-        steps = _plan_items(solution, prefix, scope, later, apart=turn.kind != "explore")
+        steps = _PlanCells(solution, scope, later, apart=turn.kind != "explore").items(prefix)
         items += [item, *steps] if item.number else steps
     return items
 
@@ -81,7 +85,7 @@ class _Scope:
 
     def same_as(self, name: str) -> list[str]:
         """`df` is the first table, until a turn says otherwise."""
-        pair = list(dict.fromkeys([self.tables[0], "df"]))
+        pair = [n for n in dict.fromkeys([self.tables[0], "df"]) if n in self._taken]
         return pair if name in pair and not self.rebound & set(pair) else [name]
 
     def is_table(self, name: str) -> bool:
@@ -114,80 +118,87 @@ def _in_order(steps: Sequence[StepResult]) -> list[StepResult]:
     return ordered
 
 
-def _plan_items(plan: Solution, prefix: str, scope: _Scope, later: str, apart: bool) -> list[Item]:
-    steps = _in_order(plan.steps)
-    done = {result.step.variable: result for result in steps if result.solution.answered}
-    uses = {name: names_in("".join(source.with_looks(r.solution, ""))) for name, r in done.items()}
-    uses_later = names_in(later)
-    readers = [*uses.values(), uses_later]
-    clobbered = {name for names in uses.values() for name in names.bound - names.imported}
-    kept = scope.unused("kept")
-    aside: dict[str, None] = {}
-    apart = apart and (len(done) > 1 or bool(later))
+class _PlanCells:
+    """Each step saw the variables as they were before the plan, and so do later turns."""
 
-    def recalled(name: str) -> str:
-        aliases = scope.same_as(name)
-        aside[aliases[0]] = None
-        value = f"{kept}[{aliases[0]!r}]"
-        if name in scope.variables:
-            value = f"{value}.copy()" if scope.is_table(name) else f"deepcopy({value})"
-        return " = ".join([*aliases, value])
+    def __init__(self, plan: Solution, scope: _Scope, later: str, apart: bool) -> None:
+        self._plan, self._scope, self._later = plan, scope, names_in(later)
+        self._done = {r.step.variable: r.solution for r in plan.steps if r.solution.answered}
+        self._uses = {
+            variable: names_in("".join(source.with_looks(solution, "")))
+            for variable, solution in self._done.items()
+        }
+        self._clobbered = {name for n in self._uses.values() for name in n.bound - n.imported}
+        self._apart = apart and (len(self._done) > 1 or bool(later))
+        self._kept = scope.unused("kept")
+        self._aside: dict[str, None] = {}
+        self._restyled = False
 
-    def outer(names: Names) -> list[str]:
-        ready = (READY | scope.modules) & clobbered
-        wanted = (names.needed & (scope.variables | ready)) | (names.read & {*scope.tables, "df"})
-        return list(dict.fromkeys(map(recalled, sorted(wanted - done.keys())))) if apart else []
+    def items(self, prefix: str) -> list[Item]:
+        items = [self._item(result, prefix) for result in _in_order(self._plan.steps)]
+        coded = [item for item in items if item.code]
+        if coded and (lines := self._handed_on()):
+            coded[-1].after = Code("link", "\n".join(lines))
+        if self._aside or any(self._readers(variable) > 1 for variable in self._done):
+            listed = ", ".join(f"{name!r}: {name}" for name in self._aside)
+            coded[0].before = Code("link", f"{APART}\n{self._kept} = {{{listed}}}")
+        return items
 
-    def is_shared(variable: str) -> bool:
-        return sum(variable in names.read for names in readers) > 1
-
-    def inputs(names: Names) -> list[str]:
-        lines = []
-        for variable in sorted(names.needed & done.keys()):
-            solution = done[variable].solution
-            if solution.is_chart:
-                lines.append(f"{variable} = {_literal(solution.value)}")
-            elif is_shared(variable):
-                lines.append(f"{variable} = deepcopy({kept}[{variable!r}])")
-        return lines
-
-    items, restyled = [], False
-    for result in steps:
+    def _item(self, result: StepResult, prefix: str) -> Item:
         step, solution = result.step, result.solution
         item = Item(f"{prefix}{step.step}", step.goal, solution)
-        items.append(item)
         if not solution.answered:
-            continue
-        names = uses[step.variable]
-        opening = [*outer(names), *inputs(names)]
-        if "plt" in clobbered and solution.figures and recalled("plt") not in opening:
-            opening.append(recalled("plt"))
-        if restyled and solution.figures:
-            opening.append("use_style()")
-        item.code = _cell(solution, "", "result")
-        restyled |= source.restyles(item.code.body)
-        item.frozen = any(done[name].solution.is_chart for name in names.needed & done.keys())
-        closing = []
-        if not solution.is_chart and any(step.variable in other.read for other in readers):
-            also = f"{kept}[{step.variable!r}] = " if is_shared(step.variable) else ""
-            closing.append(f"{step.variable} = {also}result")
-        parts = ("\n".join(opening), "\n".join([item.code.body, *closing]))
-        item.code.body = "\n\n".join(filter(None, parts))
+            item.blocked = any(f"step_{number}" not in self._done for number in step.depends_on)
+            return item
+        names, code = self._uses[step.variable], _cell(solution)
+        if solution.figures:
+            names = replace(names, needed=names.needed | {"plt"})
+        opening = self._restored(names) + ["use_style()"] * (
+            self._restyled and bool(solution.figures)
+        )
+        self._restyled |= source.restyles(code.body)
+        if not solution.is_chart and (readers := self._readers(step.variable)):
+            also = f"{self._kept}[{step.variable!r}] = " if readers > 1 else ""
+            code.body += f"\n{step.variable} = {also}result"
+        code.body = "\n".join([*opening, "", code.body]).lstrip("\n")
+        item.code = code
+        item.frozen = any(self._done[name].is_chart for name in names.needed & self._done.keys())
+        return item
 
-    coded = [item for item in items if item.code]
-    if later and coded:
-        # Later turns saw the variables as they were before the plan, and its values.
-        lines = [*outer(uses_later), *inputs(uses_later)]
-        if plan.answered:
-            lines = [line for line in lines if not line.startswith("result = ")]
-            if "result" in uses_later.needed and steps[-1].solution.is_chart:
-                lines.append(f"result = {_literal(plan.value)}")
-            scope.variables |= {"result"} | (done.keys() & uses_later.read)
-        coded[-1].after = Code("setup", "\n".join(lines)) if lines else None
-    if aside or any(map(is_shared, done)):
-        listed = ", ".join(f"{name!r}: {name}" for name in aside)
-        coded[0].before = Code("setup", f"{kept} = {{{listed}}}")
-    return items
+    def _readers(self, variable: str) -> int:
+        return sum(variable in names.read for names in (*self._uses.values(), self._later))
+
+    def _restored(self, names: Names) -> list[str]:
+        """Lines that give code its inputs, untouched by the steps in between."""
+        scope = self._scope
+        at_risk = scope.variables | ((READY | scope.modules) & self._clobbered)
+        wanted = (names.needed & at_risk) | (names.read & {*scope.tables, "df"})
+        outer = sorted(wanted - self._done.keys()) if self._apart else []
+        lines = list(dict.fromkeys(map(self._recalled, outer)))
+        for variable in sorted(names.needed & self._done.keys()):
+            if self._done[variable].is_chart:
+                lines.append(f"{variable} = {_literal(self._done[variable].value)}")
+            elif self._readers(variable) > 1:
+                lines.append(f"{variable} = deepcopy({self._kept}[{variable!r}])")
+        return lines
+
+    def _recalled(self, name: str) -> str:
+        aliases = self._scope.same_as(name)
+        self._aside[aliases[0]] = None
+        value = f"{self._kept}[{aliases[0]!r}]"
+        if name in self._scope.variables:
+            value = f"{value}.copy()" if self._scope.is_table(name) else f"deepcopy({value})"
+        return " = ".join([*aliases, value])
+
+    def _handed_on(self) -> list[str]:
+        plan, later = self._plan, self._later
+        if not plan.answered:
+            return self._restored(later)
+        lines = self._restored(replace(later, needed=later.needed - {"result"}))
+        if "result" in later.needed and plan.is_chart:
+            lines.append(f"result = {_literal(plan.value)}")
+        self._scope.variables |= {"result"} | (self._done.keys() & later.read)
+        return lines
 
 
 def is_printed(solution: Solution) -> bool:
@@ -200,18 +211,15 @@ def is_printed(solution: Solution) -> bool:
     )
 
 
-def _cell(solution: Solution, later: str, variable: str) -> Code:
-    """It ends on the answer's value. `variable` takes one that was only a last expression."""
+def _cell(solution: Solution, later: str = "") -> Code:
+    """It leaves the answer's value in `result`, as the sandbox does, and ends on it."""
     looks, code = source.with_looks(solution, later)
-    shown, last = "", source.last_expression(code)
-    if not (solution.is_chart or is_printed(solution)):
-        shown = "result" if source.sets_result(code) or last is None else variable
-        if last and ast.unparse(last) == "result":
-            code, shown = source.replaced(code, [(last, "")]), "result"
-        elif last and not source.sets_result(code):
-            code = source.replaced(
-                code, [(last, f"{variable} = {ast.get_source_segment(code, last)}")]
-            )
+    shown = "" if solution.is_chart or is_printed(solution) else "result"
+    if shown and (last := source.last_expression(code)):
+        if ast.unparse(last) == shown:
+            code = source.replaced(code, [(last, "")])
+        elif not source.sets_result(code):
+            code = source.replaced(code, [(last, f"result = {ast.get_source_segment(code, last)}")])
     body = source.for_jupyter(looks + code).strip("\n").rstrip()
     if solution.figures and not body.endswith(SHOW):
         body += f"\n{SHOW}"

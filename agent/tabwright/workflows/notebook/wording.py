@@ -10,6 +10,9 @@ from typing import Self
 
 LANGUAGES = ("en", "zh")
 HEADING_WIDTH = 80
+KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
+CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
+ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +23,11 @@ class Words:
     def like(cls, text: str) -> Self:
         """An English question about a Chinese column is English, and the reverse Chinese."""
         han = len(re.findall("[\u4e00-\u9fff]", text))
-        is_neighbour = re.search("[\u3041-\u30fa\uac00-\ud7af]", text)
-        is_chinese = han > len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text)) and not is_neighbour
-        return cls("zh" if is_chinese else "en")
+        if not han or KANA_OR_HANGUL.search(text):
+            return cls("en")
+        lead = len(CHINESE_GRAMMAR.findall(text)) - len(ENGLISH_GRAMMAR.findall(text))
+        lead = lead or han - len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text))
+        return cls("zh" if lead > 0 else "en")
 
     def __call__(self, key: str, /, **fields: object) -> str:
         text = _catalogue()[key][LANGUAGES.index(self.language)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tabwright.workflows.notebook.opening import literal
+from tabwright.workflows.notebook.opening import literal, packed
 from tabwright.workflows.notebook.source import replaced
 
 TABLE = "TABLE"
@@ -28,12 +28,7 @@ def _listed(names: Sequence[str]) -> str:
     items = [f"{literal(name)}," for name in names]
     if sum(map(len, items)) + len(items) < 60:
         return f"[{' '.join(items).removesuffix(',')}]"
-    lines = ["   "]
-    for item in items:
-        if lines[-1].strip() and len(lines[-1]) + len(item) > 90:
-            lines.append("   ")
-        lines[-1] += f" {item}"
-    return "\n".join(["[", *lines, "]"])
+    return f"[\n{packed(items, indent=4)}\n]"
 
 
 @cache
