@@ -22,9 +22,7 @@ _HOMES = {"Answer": "answer", "Session": "session", "ask": "session"}
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext tabwright` calls this."""
-    from tabwright.magic import register
-
-    register(shell)
+    import_module("tabwright.magic").register(shell)
 
 
 def __getattr__(name: str) -> Any:

@@ -31,7 +31,8 @@ STYLE = """<style>
 .tabwright.tabwright .answer > pre.value {padding: 0; background: none; font-family: inherit;
   font-size: 1.4em; font-weight: 600}
 .tabwright.tabwright .answer.long > pre.value {font-size: inherit; font-weight: inherit}
-.tabwright.tabwright table {margin: .3em 0}
+.tabwright.tabwright table {margin: .3em 0; color: inherit; border-collapse: collapse}
+.tabwright.tabwright :is(td, th) {padding: .3em .6em; white-space: nowrap; max-width: none}
 .tabwright.tabwright img {max-width: 100%; height: auto; background: #fff; border-radius: 4px}
 .tabwright.tabwright .warning {padding: .3em .7em; border-left: 3px solid #d99a00;
   background: rgba(217, 154, 0, .14)}

@@ -5,7 +5,6 @@ import sys
 
 import click
 
-from tabwright.cli.output import say
 from tabwright.cli.progress import Reporter
 from tabwright.types.plan import Plan
 from tabwright.types.user import User
@@ -61,8 +60,10 @@ class TerminalUser(User):
         return plan
 
     def _ask(self, text: str, prompt: str) -> str | None:
+        from tabwright.cli.screen import console, plain
+
         with self._reporter.paused():
-            say(f"\n{text}")
+            console(stderr=True).print(plain(f"\n{text}"))
             return read_line(prompt)
 
 

@@ -172,7 +172,8 @@ def _values(column: Column, rows: int, room: int) -> str:
         for value, count in column.frequent
     ]
     for kept in range(len(items), 0, -1):
-        text = ", ".join(items[:kept]) + (", …" if kept != column.distinct else "")
+        text = ", ".join(items[:kept])
+        text += "" if kept == column.distinct or text.endswith("…") else ", …"
         if cell_len(text) <= room:
             return text
     return items[0] if items else ""

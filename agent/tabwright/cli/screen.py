@@ -124,7 +124,7 @@ def table_view(columns: list[str], rows: list[list[Any]], fixed: int = 0) -> Ren
 
 class _FittedTable:
     def __init__(self, columns: list[str], rows: list[list[Any]], fixed: int) -> None:
-        self._total, self._empty = len(columns), not rows
+        self._columns, self._empty = columns, not rows
         self._names = [plain(name) for name in columns[:COLUMNS_SHOWN]]
         self._cells: list[list[Text]] = []
         self._numeric, self._least, self._most = list[bool](), list[int](), list[int]()
@@ -142,7 +142,7 @@ class _FittedTable:
             self._least.append(max(widest if whole else 0, min(most, NARROWEST_WRAPPED)))
 
     def __rich_measure__(self, screen: Console, options: ConsoleOptions) -> Measurement:
-        most = max(_span(self._most), *(len(note) for note in ["", *self._notes(COLUMNS_SHOWN)]))
+        most = max(_span(self._most), 0, *map(cell_len, self._notes(COLUMNS_SHOWN)))
         return Measurement(min(most, NARROWEST_WRAPPED), most)
 
     def __rich_console__(
@@ -170,7 +170,10 @@ class _FittedTable:
 
     def _notes(self, shown: int) -> list[str]:
         notes = ["(no rows)"] if self._empty else []
-        return notes + [f"{shown} of {self._total:,} columns shown."] * (shown < self._total)
+        if rest := self._columns[shown:]:
+            names = ", ".join(rest[:3]) + (", …" if len(rest) > 3 else "")
+            notes.append(f"{shown} of {len(self._columns):,} columns shown. Left out: {names}")
+        return notes
 
 
 def _width(text: Text) -> int:
