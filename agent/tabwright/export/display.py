@@ -116,8 +116,8 @@ def _column(cells: list[Any], exact: bool) -> list[str]:
         return [_cell(cell, exact) for cell in cells]
     most = 2 if min(sizes) >= 1 else 4
     places = next((n for n in range(most) if all(round(s, n) == s for s in sizes)), most)
-    # A year or a code that has a gap in its column is a float too.
-    grouping = "," if places or max(sizes) >= 10_000 else ""
+    # A year that has a gap in its column is a float too.
+    grouping = "," if places or max(sizes) > 2_200 else ""
     return [f"{c:{grouping}.{places}f}" if isinstance(c, float) else _cell(c, exact) for c in cells]
 
 

@@ -16,7 +16,7 @@ from tabwright.export.tables import sheets_of
 from tabwright_sandbox.execution import Figure
 from tabwright_sandbox.text import printable
 
-PAGE_WIDTH = 120
+PAGE_WIDTH = 110
 LINE_POINTS, MAX_ROW_POINTS, ROW_PIXELS = 15, 409, 20
 MAX_TEXT = 3_000
 # Beside a table wider than this, a chart would be off the screen.
@@ -39,7 +39,7 @@ class _Page:
         self.sheet = workbook.add_worksheet(sheet_name(workbook, name))
         self.sheet.hide_gridlines(2)
         self.sheet.set_column(0, 0, PAGE_WIDTH)
-        self.sheet.fit_to_pages(1, 0)
+        self.sheet.set_landscape()
         self.row = 0
         wrapped = {"text_wrap": True, "valign": "top"}
         self._formats = {name: workbook.add_format(wrapped | s) for name, s in STYLES.items()}

@@ -10,7 +10,7 @@ from tabwright.core.trail import Task
 from tabwright.types.plan import Plan, PlanStep
 from tabwright.types.solution import Solution, plain_concern
 from tabwright.workflows.notebook.columns import Roles
-from tabwright.workflows.notebook.probes import Probe, Prober
+from tabwright.workflows.notebook.probes import Probe, Prober, Rows
 from tabwright.workflows.notebook.wording import Words
 from tabwright.workflows.plan import PlanProgress
 from tabwright.workflows.script import run_code
@@ -37,9 +37,8 @@ def explore(job: Job) -> Solution:
     largest = sorted(tables, key=lambda table: -table.rows * len(table.columns))[:MAX_TABLES]
     probes: list[Probe] = []
     for table in (table for table in tables if table in largest):
-        for probe in Prober(table, Roles.of(table), words, names).probes():
-            goal = words("labelled", label=table.name, text=probe.goal)
-            probes.append(replace(probe, goal=goal) if len(tables) > 1 else probe)
+        found = Prober(table, Roles.of(table), words, names).probes()
+        probes += [_named(probe, table.name, words) for probe in found] if tables[1:] else found
     steps = tuple(PlanStep(n, probe.goal, code=probe.code) for n, probe in enumerate(probes, 1))
     with Workspace() as workspace:
         progress = PlanProgress(job, Task(job.run.question), partial(_run_step, workspace, Lock()))
@@ -54,6 +53,17 @@ def explore(job: Job) -> Solution:
         unexplored = plain_concern("not_explored", words("tables_left", tables=words.listed(left)))
         solution = replace(solution, warnings=(*solution.warnings, unexplored))
     return replace(solution, explanation="\n".join(" ".join(s.split()) for s in said if s))
+
+
+def _named(probe: Probe, table: str, words: Words) -> Probe:
+    """Among several tables, a step and its finding say which one they are about."""
+
+    def say(rows: Rows) -> str:
+        text = probe.say(rows)
+        is_clear = not text or text.startswith(table)
+        return text if is_clear else words("labelled", label=table, text=text)
+
+    return Probe(words("labelled", label=table, text=probe.goal), probe.code, say)
 
 
 def _run_step(

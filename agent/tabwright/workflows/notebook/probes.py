@@ -194,7 +194,7 @@ class Prober:
         used = [time, *measures]
         goal = self._goal("goal_trend", [], [], used, what=both, period=unit, date=time.name)
         details = {"time": time, "period": period, "adds": adds, "what": what, "title": title}
-        return Probe(goal, self._code("trend", used, **details), say)
+        return Probe(goal, self._code("trend", used, used, **details), say)
 
     def texts(self) -> Probe | None:
         words, shown = self.words, self.roles.texts[:TEXTS]

@@ -10,6 +10,7 @@ from typing import Self
 
 LANGUAGES = ("en", "zh")
 HEADING_WIDTH = 80
+HAN = "[\u4e00-\u9fff]"
 KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
 CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
 ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)
@@ -22,7 +23,7 @@ class Words:
     @classmethod
     def like(cls, text: str) -> Self:
         """An English question about a Chinese column is English, and the reverse Chinese."""
-        han = len(re.findall("[\u4e00-\u9fff]", text))
+        han = len(re.findall(HAN, text))
         if not han or KANA_OR_HANGUL.search(text):
             return cls("en")
         lead = len(CHINESE_GRAMMAR.findall(text)) - len(ENGLISH_GRAMMAR.findall(text))
@@ -33,7 +34,9 @@ class Words:
         text = _catalogue()[key][LANGUAGES.index(self.language)]
         # `row|rows` takes the form that suits the field `n`.
         text = re.sub(r"(\w+)\|(\w+)", r"\1" if fields.get("n") == 1 else r"\2", text)
-        return text.format(**fields)
+        # Chinese sets Latin text and numbers off with a space, but not its own words.
+        filled = text.replace(" ", "\0").format(**fields)
+        return re.sub(f"(?<={HAN})\0(?={HAN})", "", filled).replace("\0", " ")
 
     def listed(self, items: Iterable[object], most: int = 8) -> str:
         names = list(map(str, items))
