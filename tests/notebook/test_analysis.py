@@ -46,7 +46,16 @@ def test_a_goal_gives_findings_first_and_no_failed_attempt(cli, model, sales, re
     assert "- East sold most, 50.\n- That is 77%[?] more" in notebook.prose
     assert "All rows count." in notebook.prose and "Amounts are gross." in notebook.prose
     assert "amout" not in Path("x.ipynb").read_text()
-    assert notebook.values[-1].split() == "region amount East 50 North 40 South 25".split()  # noqa: SIM905
+    assert notebook.values[-1].split() == [
+        "region",
+        "amount",
+        "East",
+        "50",
+        "North",
+        "40",
+        "South",
+        "25",
+    ]
     assert notebook.pictures == 1
     assert notebook.code[0].source == 'sales_path = "sales.csv"'
     assert notebook.code[0].metadata.tags == ["parameters"]
@@ -98,7 +107,7 @@ def test_steps_that_were_not_done_are_said_to_be_so(cli, model, sales, read, pla
 
 def test_nothing_is_written_without_a_plan(cli, model, sales):
     model.replies = lambda text: "No plan."
-    done = cli("notebook", sales, "Review", "-o", "x.ipynb")
+    done = cli("notebook", sales, "Review sales.csv", "-o", "x.ipynb")
     assert done.status == 1 and "No notebook was written" in done.err
     assert not Path("x.ipynb").exists()
 

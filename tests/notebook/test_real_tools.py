@@ -62,3 +62,16 @@ def test_messy_files_run_in_jupyter_and_next_months_in_papermill(cli, plan_file,
     notebook = read(reports / "y.ipynb")
     assert notebook.values[-1] == "8600.0"
     assert "written for other data" in notebook.printed and "next.csv" in notebook.printed
+
+
+def test_every_typed_file_reads_the_same_in_jupyter(cli, model, shared, plan_file, read, tool):
+    files = sorted(f for f in (shared / "files" / "typed").iterdir() if f.stem != "expected")
+    names = [table["name"] for table in cli("describe", *files, "--json").json["tables"]]
+    text = "repr((t.dtypes.to_dict(), t.to_dict('list')))"
+    code = f"result = [sum(map(ord, {text})) for t in [{', '.join(names)}]]"
+    done = cli(
+        "notebook", *files, "--plan-file", plan_file(("Sums", code)), "-o", "x.ipynb", "--json"
+    )
+    assert done.json["matched"] and not model.requests
+    tool("jupyter", "execute", "--inplace", "x.ipynb", cwd=Path.cwd())
+    assert json.loads(read("x.ipynb").values[-1]) == done.json["value"]

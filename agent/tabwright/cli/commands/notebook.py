@@ -68,7 +68,8 @@ def _files_and_goal(arguments: tuple[str, ...]) -> tuple[list[str], str | None]:
         raise InputError('Give one or more files, then any goal in quotes: orders.csv "...".')
     *files, last = arguments
     is_prose = len(last.split()) > 2 or re.search(r"[，。？\n]|[\u4e00-\u9fff] [^ ]", last)
-    is_name = FILE_NAME.fullmatch(last) and not is_prose
+    names_a_file = any(last.endswith(f" {os.path.basename(file)}") for file in files)
+    is_name = FILE_NAME.fullmatch(last) and not (is_prose or names_a_file)
     is_in_folder = os.path.isdir(os.path.dirname(last)) and not is_prose
     if not files or last == "-" or os.path.lexists(last) or is_name or is_in_folder:
         return list(arguments), None
