@@ -8,12 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tabwright.types.errors import InputError, TabwrightError, UnavailableError
+from tabwright.types.version import VERSION
 
 if TYPE_CHECKING:
     from tabwright.api.answer import Answer
     from tabwright.api.session import Session, ask
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["Answer", "InputError", "Session", "TabwrightError", "UnavailableError", "ask"]
 
 # Loaded on first use, so that `tabwright --help` stays quick.

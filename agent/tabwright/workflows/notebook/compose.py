@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from importlib.metadata import version
 from typing import Any
 
-from tabwright import __version__
 from tabwright.core.prose import MARK
 from tabwright.core.review import DOUBTS
 from tabwright.export.document import Block, Bullets, Document, Section, Text
@@ -155,7 +155,7 @@ class Draft:
     def _metadata(self, now: datetime) -> dict[str, Any]:
         return {
             "format": METADATA_FORMAT,
-            "version": __version__,
+            "version": version("tabwright"),
             "written": now.isoformat(timespec="seconds"),
             "language": self.words.language,
             "runs": [turn.id for turn in self.turns],
