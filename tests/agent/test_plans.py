@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import tabwright
 from harness import TOTAL, kinds, last_message, reply
-from loopback import Failure
 from tabwright.types.plan import InvalidPlanError, Plan
 
 BY_REGION = "result = df.groupby('region')['amount'].sum()"
@@ -170,7 +169,6 @@ def test_any_json_is_a_plan_that_round_trips_or_has_a_named_fault(steps):
         assert Plan.from_json(parsed.to_json()) == parsed
 
 
-def test_saved_code_that_fails_with_no_model_at_hand_names_its_own_error(model, sales):
-    model.replies = [Failure(401)] * 2
+def test_saved_code_that_fails_with_no_model_at_hand_names_its_own_error(any_sandbox, sales):
     answer = tabwright.ask(sales, "Go.", plan_file=plan(step(1, code="df['gone']")))
     assert (answer.status, "KeyError" in answer.reason) == ("failed", True)

@@ -56,6 +56,13 @@ def choose_model(settings: Settings, *, planner: bool = False) -> Model:
     return model
 
 
+def falls_back_to_local(settings: Settings) -> bool:
+    """Whether the user has neither named a model nor set a key."""
+    from tabwright.models import open_model
+
+    return settings.model is None and open_model(None, home=settings.home).is_local
+
+
 def rooms_for(model: Model) -> list[Room]:
     """The room to try first, then smaller ones for a model whose context turns out short."""
     full = LOCAL_ROOM if model.is_local else HOSTED_ROOM

@@ -7,7 +7,7 @@ from tabwright.core.prompts.coding import coding_prompt
 from tabwright.core.reply import parse_reply
 from tabwright.core.trail import Task, Trail
 from tabwright.types.attempt import Attempt
-from tabwright.types.errors import BudgetSpentError, ModelSetupError, UnavailableError
+from tabwright.types.errors import BudgetSpentError, UnavailableError
 from tabwright.types.solution import Solution
 
 NO_CODE = {
@@ -18,7 +18,7 @@ NO_CODE = {
 
 
 def solve(job: Job, workspace: Workspace, task: Task) -> Solution:
-    trail = Trail(task, job.budget.max_failures)
+    trail = Trail(task, job.budget.max_failures if task.repairs else 1)
     get_ready(job)
     try:
         while trail.ending is None:
@@ -28,13 +28,9 @@ def solve(job: Job, workspace: Workspace, task: Task) -> Solution:
     except BudgetSpentError as spent:
         trail.stop(str(spent))
     except UnavailableError as error:
-        if trail.standing and not task.strict:
-            trail.stop(str(error))
-        elif task.code and trail.rounds and isinstance(error, ModelSetupError):
-            # Saved code is meant to run with no model, so its own failure is the news.
-            trail.stop(f"{trail.rounds[-1].result.attempt.reason} No model could mend it: {error}")
-        else:
+        if trail.standing is None or task.strict:
             raise
+        trail.stop(str(error))
     return trail.solution()
 
 

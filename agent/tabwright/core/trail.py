@@ -35,6 +35,7 @@ class Task:
     """An objection to an answer goes back to the model, like an error."""
     strict: bool = False
     """An objection that outlasts the repairs fails the task, rather than becoming a warning."""
+    repairs: bool = True
     takes_replies: bool = True
     takes_hints: bool = True
 

@@ -6,10 +6,10 @@ from functools import partial
 
 from tabwright.core.background import in_background
 from tabwright.core.execute import get_ready
-from tabwright.core.job import Job
-from tabwright.core.slicing import binding
+from tabwright.core.job import Job, falls_back_to_local
+from tabwright.core.syntax import binding
 from tabwright.core.trail import Task
-from tabwright.types.errors import BudgetSpentError, ModelSetupError, UnavailableError
+from tabwright.types.errors import BudgetSpentError, UnavailableError
 from tabwright.types.events import Planned, StepEnded
 from tabwright.types.plan import InvalidPlanError, Plan, PlanStep
 from tabwright.types.solution import Solution, StepResult, plain_concern
@@ -23,23 +23,22 @@ STEPS_AT_ONCE = 8
 def follow_plan(job: Job, task: Task, plan: Plan | None = None, brief_for: str = "") -> Solution:
     """Plan unless given one, run the steps, and replan what remains after a step fails for good."""
     get_ready(job)
+    # Saved code is meant to run with no model, so its failure must not fetch the default one.
+    if plan and all(step.code for step in plan.steps) and falls_back_to_local(job.settings):
+        task = replace(task, repairs=False)
     planner, progress = Planner(job, task, brief_for), PlanProgress(job, task)
     try:
         plan = plan or planner.approved_plan()
         if plan is None:
             return DECLINED
         failed = progress.run(plan)
-        for _ in range(MAX_REPLANS):
+        for _ in range(MAX_REPLANS if task.repairs else 0):
             if not any(result.solution.status == "failed" for result in failed):
                 break
             plan = planner.replan(plan, progress.finished, failed)
             failed = progress.run(plan)
     except (BudgetSpentError, InvalidPlanError) as stop:
         return progress.solution(str(stop))
-    except ModelSetupError as error:
-        if not progress.failed:
-            raise
-        return progress.solution(str(error))
     return progress.solution()
 
 

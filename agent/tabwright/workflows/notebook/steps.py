@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
+from tabwright.core.syntax import Names, names_in
 from tabwright.export.display import is_table
 from tabwright.export.document import Code
 from tabwright.types.run import Run
 from tabwright.types.solution import Solution, StepResult
 from tabwright.workflows.notebook import source
-from tabwright.workflows.notebook.source import SHOW, Names, names_in
+from tabwright.workflows.notebook.source import SHOW
 from tabwright_sandbox.value import Value
 
 LIBRARIES = frozenset({"pd", "np", "plt"})

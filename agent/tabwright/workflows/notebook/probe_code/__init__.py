@@ -7,8 +7,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tabwright.core.syntax import replaced
 from tabwright.workflows.notebook.opening import literal, packed
-from tabwright.workflows.notebook.source import replaced
 
 TABLE = "TABLE"
 
