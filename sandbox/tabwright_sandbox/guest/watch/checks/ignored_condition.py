@@ -27,7 +27,8 @@ _INCLUDED = (
 )
 _NEGATED = (
     r"\bnot\b|non-|exclu|except|other than|without|share|percent|proportion|fraction|ratio"
-    r"|[不非除未占]"
+    r"|\b(?:leav\w+|left|filter\w*|tak\w+) out|\b(?:ignor|omit|drop|remov|skip)|apart from|besides"
+    r"|\b(?:no|neither|never)\b|n't\b|[不非除未占没]|去掉|以外|之外"
 )
 _WITHIN_A_YEAR = {"dt.month", "dt.quarter", "dt.month_name", "dt.day_name", "dt.dayofweek"}
 _YEAR = r"(?<![\d.,$#-])(?:19|20)\d\d(?![\d%]|[.,]\d)"

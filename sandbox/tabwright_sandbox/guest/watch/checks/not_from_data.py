@@ -46,7 +46,7 @@ def review(story: Story) -> Finding | None:
         return None
     size = sum(len(table) for table in story.tables.values())
     if built and built.rows:
-        text = f"builds a table of {built.rows:,} typed-in rows, and the result uses"
+        text = f"builds a table of {built.rows:,} rows of its own, and the result uses"
         return Finding("not_from_data", built.line, f"{text} none of the {size:,} loaded rows")
     text = f"gives a result that uses none of the {size:,} loaded rows"
     return Finding("not_from_data", roots[0].line, text)
