@@ -8,6 +8,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -69,6 +70,8 @@ def run_batch(folder: Path, count: int, *options: object, whole_tree: bool = Fal
     """The whole command, from start to exit."""
     results = folder / "results.jsonl"
     results.unlink(missing_ok=True)
+    # With the tables cached, the command would never import pandas, and look smaller and faster.
+    shutil.rmtree(folder / "home" / "cache", ignore_errors=True)
     arguments = [TABWRIGHT, "batch", write_set(folder, count), "-o", results, "--json", *options]
     began, cpu, host, sandbox = time.perf_counter(), 0.0, 0, 0
     with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.PIPE) as running:
