@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from tabwright.api.settings import home_folder
 from tabwright.export.batch_words import is_miss
 from tabwright.export.files import check_target
 from tabwright.types.errors import InputError
@@ -117,11 +118,14 @@ def compare_results(before: Path, after: Path) -> dict[str, Any]:
 
 
 def accuracy_bar(text: str) -> float:
-    """`--fail-under`, as a share."""
+    """`--fail-under`, as a share. 80 can only mean 80%."""
     number = as_number(text)
-    if number is None or not 0 <= number.value <= 1:
+    share = None if number is None else number.value
+    if number and number.value >= 2 and not number.is_percent:
+        share = number.value / 100
+    if share is None or not 0 <= share <= 1:
         raise InputError(f"--fail-under takes a share such as 0.8 or 80%, not {text!r}.")
-    return float(number.value)
+    return float(share)
 
 
 def check_reports(paths: Sequence[Path], inputs: Sequence[Path], *, force: bool) -> None:
@@ -163,4 +167,4 @@ def _crew(batch: Batch, settings: Settings, emit: Listener) -> Crew:
         return LocalCrew(settings, emit)
     from tabwright.workflows.batch.cluster import ClusterCrew
 
-    return ClusterCrew(batch.scheduler, settings, emit)
+    return ClusterCrew(batch.scheduler, settings, emit, home_folder)

@@ -86,11 +86,13 @@ def _scores(rows: dict[str, Form]) -> Table:
             cells = [f"{score['results']:,}"]
         grid.add_row(*map(plain, [label, *cells]))
     if len(shown) > ROWS_SHOWN:
-        grid.add_row(plain(f"and {len(shown) - ROWS_SHOWN:,} no worse", "dim"))
+        grid.add_row(plain(f"and {len(shown) - ROWS_SHOWN:,} more, none worse", "dim"))
     return grid
 
 
 def _brief(value: object, limit: int = 50) -> str:
+    if isinstance(value, dict) and value.keys() == {"columns", "rows"}:
+        value = value["rows"]
     return " ".join(words.value_text(value, limit).split())
 
 

@@ -1,10 +1,11 @@
 """A batch's figures in words, alike in the terminal, the page and the workbook."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 Form = Mapping[str, Any]
+Lines = Callable[[], Iterable[Form]]
 
 PARTS = {
     "By attempt": {

@@ -97,4 +97,4 @@ def command(
     if outages := summary["outages"]:
         say(f"An outage cut {outages:,} short. The same command asks only those again.")
         return STATUS["unavailable"]
-    return status
+    return status if summary["answered"] else 1

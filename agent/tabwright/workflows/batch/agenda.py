@@ -26,7 +26,8 @@ CREATE TABLE items (
 CREATE TABLE earlier (
     number INTEGER PRIMARY KEY, id TEXT, file TEXT, key TEXT, offset INTEGER,
     is_aside INTEGER, is_usable INTEGER, item INTEGER);
-CREATE INDEX earlier_by_key ON earlier (key, id, file);
+CREATE INDEX earlier_by_name ON earlier (key, id, file);
+CREATE INDEX earlier_by_key ON earlier (key, item, is_usable);
 CREATE INDEX earlier_by_item ON earlier (item);
 CREATE TABLE programs (name TEXT PRIMARY KEY, run TEXT);
 """

@@ -27,6 +27,10 @@ Ending = Literal["finished", "outage", "cost", "cancelled", "setup"]
 OWN_CODE = "own_code"
 
 
+class LostError(Exception):
+    """A cluster lost this question, though it may well answer others."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     question: Question

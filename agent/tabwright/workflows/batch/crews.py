@@ -39,9 +39,9 @@ class LocalCrew:
     def __init__(self, settings: Settings, emit: Listener) -> None:
         self._model, self._emit = choose_model(settings), emit
         choose_model(settings, planner=True)
-        self.model = self._model.name
+        self.model, self.is_local = self._model.name, self._model.is_local
         # A model on this computer answers one at a time, and fastest when prompts start alike.
-        self.size = 1 if self._model.is_local else HOSTED_WORKERS
+        self.size = 1 if self.is_local else HOSTED_WORKERS
         self._lease = Lease(sandbox_options(settings), emit)
 
     def get_ready(self) -> None:

@@ -14,7 +14,7 @@ OPENING = b'{"question_id": '
 SCORED_BY = ("expected", "tolerance", "ordered")
 
 Line = dict[str, Any]
-Setback = Literal["outage", "data"]
+Setback = Literal["outage", "data", "fault"]
 """Why a question could not be put to the model. The next run tries it again."""
 
 

@@ -60,18 +60,13 @@ class Results:
         for is_aside, path in ((True, self.aside), (False, self.path)):
             if path.exists():
                 self._index(path, is_aside, retry_failed)
+        unclaimed = "items.number NOT IN (SELECT coalesce(item, 0) FROM earlier)"
+        for item in agenda.items():
+            name = storable(item.question.id), storable(item.source.file)
+            self._claim(item, "earlier_by_name WHERE id = ? AND file = ? AND", *name)
         # An id may have changed, or shifted with its line number, while the question stayed.
-        for condition in ("id = ?3 AND file = ?4", "?3 = ?3 AND ?4 = ?4"):
-            for item in agenda.items("items.number NOT IN (SELECT coalesce(item, 0) FROM earlier)"):
-                agenda.query(
-                    f"""UPDATE earlier SET item = ?1 WHERE number = (SELECT max(number) FROM earlier
-                    INDEXED BY earlier_by_key
-                    WHERE key = ?2 AND {condition} AND is_usable AND item IS NULL)""",
-                    item.number,
-                    item.key,
-                    storable(item.question.id),
-                    storable(item.source.file),
-                )
+        for item in agenda.items(unclaimed):
+            self._claim(item, "earlier_by_key WHERE")
         self._rearrange(notice)
 
     def add(self, item: Item, line: Line) -> None:
@@ -94,6 +89,16 @@ class Results:
         with _replacing(self.path) as write:
             for raw in _lines_at(self.path, (offset for (offset,) in offsets)):
                 write(raw)
+
+    def _claim(self, item: Item, search: str, *values: str) -> None:
+        """The results file is indexed last, so its line goes before one that was set aside."""
+        self._agenda.query(
+            f"""UPDATE earlier SET item = ? WHERE number = (SELECT max(number) FROM earlier
+            INDEXED BY {search} key = ? AND item IS NULL AND is_usable = 1)""",
+            item.number,
+            *values,
+            item.key,
+        )
 
     def _start_afresh(self, notice: Callable[[str], None]) -> None:
         if self.aside.exists():

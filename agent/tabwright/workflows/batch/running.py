@@ -19,7 +19,7 @@ from tabwright.types.run import Inputs, Run
 from tabwright.types.settings import Settings
 from tabwright.types.solution import Solution
 from tabwright.workflows.batch.agenda import Agenda, Item
-from tabwright.workflows.batch.asking import OWN_CODE, Request
+from tabwright.workflows.batch.asking import OWN_CODE, LostError, Request
 from tabwright.workflows.batch.crews import Crew
 from tabwright.workflows.batch.lines import Line, Setback, labelled, read_lines
 from tabwright.workflows.batch.results import Results
@@ -73,10 +73,12 @@ class Runner:
         self._spent_before = self.purse.spent
         self._shelf = Shelf(agenda, settings, emit, self._programs)
         # Questions on the same data stay together: it is loaded once, and prompts start alike.
-        self._open = agenda.items("offset IS NULL", order="source, items.number")
+        items = agenda.items("offset IS NULL", order="source, items.number")
+        self._given_up: dict[int, Stop] = {}
+        self._open = (item for item in items if item.source_number not in self._given_up)
         self._state = threading.Condition()
         self._cancelled = self._closed = False
-        self._under_way = self._outages = self._paid_for = 0
+        self._under_way = self._outages = self._finished = 0
         self._began = time.monotonic()
 
     def run(self, workers: int) -> None:
@@ -101,6 +103,7 @@ class Runner:
             wait(working, timeout=WINDING_UP_SECONDS)
             with self._state:
                 self._closed = True
+                self.stop = self.stop or next(iter(self._given_up.values()), None)
 
     def _halt(self, stop: Stop) -> None:
         """Only the cost limit lets the questions under way finish: they are paid for."""
@@ -139,9 +142,9 @@ class Runner:
         purse = self.purse
         if purse.limit is None or not self._under_way:
             return True
-        if not self._paid_for:
+        if not self._finished:
             return False
-        each = (purse.spent - self._spent_before) / self._paid_for
+        each = (purse.spent - self._spent_before) / self._finished
         return purse.spent + each * self._under_way < purse.limit
 
     def _out_of_money(self) -> Stop:
@@ -157,9 +160,11 @@ class Runner:
                 self._ask(item, context)
             except TabwrightError:
                 raise
+            except LostError as error:
+                self._record(item, _not_asked(item, str(error)), "outage")
             except Exception as error:
                 reason = f"tabwright failed on this question: {type(error).__name__}: {error}"
-                self._record(item, _not_asked(item, reason), None)
+                self._record(item, _not_asked(item, reason), "fault")
 
     def _ask(self, item: Item, context: Context) -> None:
         notes = {}
@@ -189,13 +194,23 @@ class Runner:
                 return
             self._results.add(item, line)
             self._count(line)
-            self._paid_for += setback is None and line["usage"]["calls"] > 0
-            if setback != "data":
-                self._outages = self._outages + 1 if setback else 0
-            if self._outages >= OUTAGES_IN_A_ROW:
-                reason = f"{self._outages} questions in a row failed. The last: {line['reason']}"
-                self._halt(Stop("unavailable", reason))
+            self._finished += setback is None
+            if setback is None:
+                self._outages = 0
+            elif setback == "outage":
+                self._note_outage(item, line["reason"])
             self._show()
+
+    def _note_outage(self, item: Item, reason: str) -> None:
+        """A provider may balk at one file, so that file is left first and the batch only then."""
+        if item.source_number in self._given_up:
+            return
+        self._outages += 1
+        stop = Stop("unavailable", f"{self._outages} questions in a row failed. The last: {reason}")
+        if self._outages == OUTAGES_IN_A_ROW:
+            self._given_up[item.source_number] = stop
+        elif self._outages == 2 * OUTAGES_IN_A_ROW:
+            self._halt(stop)
 
     def _count(self, line: Line) -> None:
         self.tally.add(line)

@@ -9,6 +9,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import product
 from typing import Any
@@ -39,14 +40,21 @@ def is_correct(
 ) -> bool:
     """`value` is an answer's JSON form, and `kind` the type that the question states."""
     allowed = Tolerance.parse(tolerance)
+    size = len(_cells(value))
     for reading in _readings(expected, value, kind):
+        # A record's keys are cells in a table. More than that cannot match, and may be millions.
+        if size > 2 * len(_cells(reading)) + 1:
+            continue
         texts = " ".join(cell for cell in _cells([reading, value]) if isinstance(cell, str))
         # 12% may have been computed as 0.12 or as 12, and 03/04/2025 is one of two days.
         in_points = (False, True) if re.search("[%％]", texts) else (False,)
         day_orders = (False, True) if re.search(r"\d[-/.]\d{4}", texts) else (False,)
         for points, dayfirst in product(in_points, day_orders):
             want, got = (_spelled(side, kind, points, dayfirst) for side in (reading, value))
-            if _matches(got, want, allowed, ordered):
+            # A distance from 12% is meant in points.
+            in_shares = not points and any(map(_is_percent, _cells(reading)))
+            scaled = replace(allowed, absolute=allowed.absolute / 100) if in_shares else allowed
+            if _matches(got, want, scaled, ordered):
                 return True
     return False
 
@@ -60,7 +68,10 @@ def _readings(expected: Any, value: Any, kind: str | None) -> Iterator[Any]:
     elif isinstance(value, bool) and kind == "boolean" and str(expected) in ("0", "1"):
         yield str(expected) == "1"
     elif isinstance(expected, str) and (collection := as_collection(expected)) is not None:
-        yield collection
+        yield from _readings(collection, value, kind)
+    elif isinstance(expected, dict) and all(isinstance(c, list) for c in expected.values()):
+        if len(set(map(len, expected.values()))) == 1:
+            yield [list(row) for row in zip(*expected.values(), strict=True)]
     elif isinstance(expected, str) and isinstance(value, list | dict):
         for separator in (r"[;|；、\n]", r"[;|；、，\n]|,\s", r"[;|；、，,\n]"):
             items = [item.strip() for item in re.split(separator, expected.strip("[]{}"))]
@@ -70,8 +81,13 @@ def _readings(expected: Any, value: Any, kind: str | None) -> Iterator[Any]:
                 yield dict(pairs)
 
 
+def _is_percent(cell: Any) -> bool:
+    return isinstance(cell, str) and bool((number := as_number(cell)) and number.is_percent)
+
+
 def _is_table(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() == {"columns", "rows"}
+    has_keys = isinstance(value, dict) and value.keys() == {"columns", "rows"}
+    return has_keys and isinstance(value["rows"], list)
 
 
 def _mapped(value: Any, change: Callable[[Any], Any], key: Callable[[str], str] = str) -> Any:
@@ -97,7 +113,7 @@ def _spelled(value: Any, kind: str | None, points: bool, dayfirst: bool) -> Any:
         if isinstance(cell, bool) or cell is None:
             return cell
         if kind == "text":
-            return folded(str(cell))
+            return folded(cell) if isinstance(cell, str) else repr(cell).removesuffix(".0")
         if not isinstance(cell, str):
             return Decimal(repr(cell).removesuffix(".0"))
         text = folded(cell)

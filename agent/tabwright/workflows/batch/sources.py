@@ -13,6 +13,8 @@ from tabwright.core.data import READING_OPTIONS, changed_options
 from tabwright.types.errors import InputError
 from tabwright.types.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
+from tabwright_datasets import DataError
+from tabwright_datasets.dictionary import FILE_NAME, Dictionaries, read_dictionary
 from tabwright_datasets.sources import looks_like_data, natural_order, unpacked_name
 
 METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "method")
@@ -48,7 +50,8 @@ def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list
         else:
             found = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
         # Excel keeps a lock file beside an open workbook.
-        found = [f for f in found if os.path.isfile(f) and not Path(f).name.startswith("~$")]
+        found = [f for f in found if not Path(f).name.startswith(("~$", FILE_NAME))]
+        found = list(filter(os.path.isfile, found))
         for file in sorted(found, key=natural_order):
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
@@ -68,9 +71,10 @@ def sources_of(question: Question, folder: Path, files: Sequence[str]) -> Iterat
 
 
 class Contents:
-    """Digests of files by name and content, so that a moved folder keeps its results."""
+    """Digests of files by name, content and dictionary. A moved folder keeps its results."""
 
     def __init__(self) -> None:
+        self._dictionaries = Dictionaries()
         self.of = cache(self._of)
 
     def _of(self, path: str) -> str:
@@ -79,13 +83,16 @@ class Contents:
                 return self._of_file(Path(path))
             names = filter(looks_like_data, sorted(os.listdir(path)))
             return digest([self._of_file(Path(path, name)) for name in names])
-        except OSError:
+        except (OSError, DataError):
             return "unreadable"
 
     def _of_file(self, path: Path) -> str:
         # SQLite keeps its latest changes in a second file.
         parts = [part for part in (path, Path(f"{path}-wal")) if part.is_file()]
-        return digest(path.name, [_content_hash(p) for p in parts if p.stat().st_size])
+        content = [_content_hash(part) for part in parts if part.stat().st_size]
+        shared = read_dictionary(path.with_name(FILE_NAME))
+        said = [self._dictionaries.entry(path), shared.get("terms"), shared.get("notes")]
+        return digest(path.name, content, *([repr(said)] if any(said) else []))
 
 
 def _content_hash(path: Path) -> str:
