@@ -14,9 +14,23 @@ from tabwright.export.tables import csv_cell
 
 MARK = "tabwright batch report"
 WIDTHS = {
-    "question_id": 16, "dataset": 20, "question": 50, "expected": 20, "value": 20,
-    "correct": 10, "status": 12, "type": 9, "tags": 14, "reason": 24, "warnings": 30,
-    "attempts": 11, "seconds": 11, "cost_usd": 11, "code": 50, "receipt": 40, "id": 14,
+    "question_id": 16,
+    "dataset": 20,
+    "question": 50,
+    "expected": 20,
+    "value": 20,
+    "correct": 10,
+    "status": 12,
+    "type": 9,
+    "tags": 14,
+    "reason": 24,
+    "warnings": 30,
+    "attempts": 11,
+    "seconds": 11,
+    "cost_usd": 11,
+    "code": 50,
+    "receipt": 40,
+    "id": 14,
 }
 # Excel counts in units of UTF-16, of which a character may take two.
 CELL_LENGTH = MAX_CELL_CHARACTERS // 2

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: with its own keys, sandbox and home, and none of the caller's disk."""
+"""What runs on a Dask worker, with its own keys, sandbox and home, and no shared disk."""
 
 import os
 from collections import defaultdict
