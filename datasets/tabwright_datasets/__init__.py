@@ -6,6 +6,7 @@ from .errors import DataError
 from .fixes import Fix, propose_fixes
 from .loading import load
 from .options import ReadOptions
+from .places import Place
 from .table import Column, Dataset, Dictionary, Join, Note, Table
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Join",
     "Note",
     "Outline",
+    "Place",
     "ReadOptions",
     "Table",
     "accept_fixes",

@@ -15,6 +15,7 @@ from .errors import DataError
 from .meter import Meter, Progress
 from .names import variable_names
 from .options import ReadOptions
+from .places import Place, take_places
 from .sources import Source, gather, looks_like_data, unpacked_name
 from .table import Column, Dataset, Join, Note, Table
 
@@ -26,13 +27,13 @@ def load(
     *,
     cache_dir: Path,
     options: ReadOptions = DEFAULT_OPTIONS,
-    names: Sequence[str] = (),
+    names: Sequence[str | Place] = (),
     progress: Progress | None = None,
 ) -> Dataset:
     """Read a path, a DataFrame, or a list or dict of them.
 
-    `names` replaces the variable names by position. `progress` gets a label, the work done and
-    the total, if known; it may be called from another thread.
+    `names` are those of earlier tables, whose places these take. `progress` gets a label, the work
+    done and the total, if known; it may be called from another thread.
     """
     try:
         return _load(sources, Cache(Path(cache_dir)), options, names, progress)
@@ -47,17 +48,19 @@ def _load(
     sources: object,
     cache: Cache,
     options: ReadOptions,
-    names: Sequence[str],
+    names: Sequence[str | Place],
     progress: Progress | None,
 ) -> Dataset:
     notes: list[Note] = []
     found = gather(sources, cache, notes)
     dictionaries = Dictionaries()
     tables: list[Table] = []
+    from_folder: list[bool] = []
     failures: list[DataError] = []
     for group in _groups(found, options.stack):
         try:
             tables += _tables(group, cache, options, dictionaries, progress)
+            from_folder += [group[0].in_folder] * (len(tables) - len(from_folder))
         except DataError as error:
             if len(group) > 1 or not group[0].in_folder:
                 raise
@@ -65,7 +68,9 @@ def _load(
             notes.append(Note(None, "skipped", f"Left out: {error}"))
     if not tables:
         raise failures[0]
-    wishes = [*names[: len(tables)], *(table.name for table in tables[len(names) :])]
+    places = [Place(name) if isinstance(name, str) else name for name in names]
+    tables = take_places(tables, from_folder, places)
+    wishes = [table.name for table in tables]
     tables = [replace(t, name=n) for t, n in zip(tables, variable_names(wishes), strict=True)]
     tables[0] = replace(tables[0], notes=(*tables[0].notes, *notes))
     fingerprint = digest([(table.name, table.fingerprint) for table in tables])

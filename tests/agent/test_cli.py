@@ -201,3 +201,12 @@ def test_the_dabench_solutions_give_their_labels(cli, shared, each_sandbox, tmp_
         for slot, label in labels[solution["id"]].items():
             found = answer["value"][slot]
             assert str(found) == label or abs(float(found) - float(label)) < 1e-6
+
+
+def test_a_record_of_rows_and_columns_is_no_table(run):
+    assert run("dict(rows=len(df), columns=df.shape[1])").out.split()[:4] == [
+        "rows",
+        "5",
+        "columns",
+        "4",
+    ]

@@ -27,7 +27,7 @@ def voters(*codes):
 
 
 def test_votes_run_at_once_with_different_approaches_and_the_majority_wins(model, sales):
-    model.replies = voters(MEAN, TOTAL, "result = sum(df['amount'] / 10) * 10.0000000001")
+    model.replies = voters(MEAN, TOTAL, "result = sum(df['amount'] / 10) * 10.00000000001")
     answer = tabwright.ask(sales, "What is the total?", votes=3)
     votes = answer.to_json()["votes"]
     assert (answer.value, votes["agreed"], votes["total"]) == (115, 2, 3)
@@ -108,3 +108,19 @@ def test_other_numbers_are_marked():
 def test_any_rounding_passes_and_any_other_number_is_marked(number, places):
     assert "[?]" not in grounded(f"It is {number:,.{places}f}.", number)
     assert "[?]" in grounded(f"It is {number * 1.5 + 2:.2f}.", number)
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ("len(df) + 12_345_678.5", "len(df) + 12_345_688.5"),
+        (
+            "df.head(1).assign(rows=len(df), columns=4).iloc[:, -2:]",
+            "dict(rows=4, columns=len(df))",
+        ),
+    ],
+)
+def test_near_or_swapped_values_do_not_agree(codes, model, sales):
+    model.replies = voters(*codes)
+    answer = tabwright.ask(sales, "What?", votes=2, max_repairs=0)
+    assert answer.to_json()["votes"]["agreed"] == 1

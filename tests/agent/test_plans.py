@@ -9,7 +9,7 @@ import tabwright
 from harness import TOTAL, kinds, last_message, reply
 from tabwright.types.plan import InvalidPlanError, Plan
 
-BY_REGION = "result = df.groupby('region')['amount'].sum()"
+BY_REGION = "result = sales.groupby('region')['amount'].sum()"
 
 
 def step(number, needs=(), code=None, goal=None):
@@ -40,7 +40,7 @@ def test_a_plan_with_its_code_costs_one_call(model, sales):
 def test_a_saved_plan_runs_on_other_files_with_no_model(cli, model, sales, tmp_path):
     model.replies = [json.dumps(SHARE)]
     assert cli("plan", sales, "Which is best?", "-o", "p.json").status == 0
-    assert json.loads((tmp_path / "p.json").read_text()) == SHARE
+    assert json.loads((tmp_path / "p.json").read_text()).items() >= SHARE.items()
     (tmp_path / "next.csv").write_text("region,amount\nWest,7\nEast,1\n")
     answer = cli("ask", "next.csv", "--plan-file", "p.json", "--json").json
     assert (answer["value"], answer["usage"]["calls"]) == ({"best": "West", "rest": 1}, 0)
@@ -172,3 +172,25 @@ def test_any_json_is_a_plan_that_round_trips_or_has_a_named_fault(steps):
 def test_saved_code_that_fails_with_no_model_at_hand_names_its_own_error(any_sandbox, sales):
     answer = tabwright.ask(sales, "Go.", plan_file=plan(step(1, code="df['gone']")))
     assert (answer.status, "KeyError" in answer.reason) == ("failed", True)
+
+
+def test_a_finished_answer_is_not_replaced_for_a_step_that_it_does_not_need(model, sales):
+    steps = plan(step(1, code="df['gone']"), step(2, code=TOTAL))
+    answer = tabwright.ask(sales, "Go.", plan_file=steps, max_repairs=0)
+    assert (answer.value, kinds(answer), model.requests) == (115, ["goal_not_met"], [])
+
+
+def test_the_clock_stops_a_plan_between_steps(model, sales):
+    steps = plan(step(1, code=f"import time\ntime.sleep(1.1)\n{TOTAL}"), step(2, [1], "step_1"))
+    answer = tabwright.ask(sales, "Go.", plan_file=steps, max_time=1)
+    assert (answer.status, len(answer.attempts), "--max-time" in answer.reason) == (
+        "failed",
+        1,
+        True,
+    )
+
+
+def test_finished_steps_outlast_an_outage(cli, model, sales):
+    model.replies = [json.dumps(plan(step(1, code=TOTAL), step(2, [1])))]
+    done = cli("ask", sales, "Go.", "--plan", "--json")
+    assert (done.status, done.json["steps"][0]["value"]) == (3, 115)

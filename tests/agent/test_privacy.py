@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import tabwright
 from harness import last_message, reply
+from tabwright.api.conversations import resume_conversation
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
@@ -142,3 +143,15 @@ def test_a_closed_error_drops_any_unknown_word(before, secret, after):
 def test_an_excerpt_keeps_to_its_limit(text, limit):
     assert len(excerpt(text, limit)) <= limit
     assert (excerpt(text, limit) == text) == (len(text) <= limit)
+
+
+def test_hidden_columns_add_up_and_outlast_a_replay(cli, model, payroll, sales, monkeypatch):
+    model.replies = lambda text: reply("len(df)")
+    monkeypatch.setenv("TABWRIGHT_HIDE", "salary")
+    assert cli("ask", sales, "How many?").status == 0
+    cli("ask", payroll, "How many?", "--hide", "name", "--hide", "team", "--hide", "born")
+    monkeypatch.delenv("TABWRIGHT_HIDE")
+    cli("replay", "last")
+    with resume_conversation("last", {"hide": ["floor"]}, print) as resumed:
+        resumed.ask("And now?")
+    assert (len(model.requests), leaked(model)) == (3, [])

@@ -95,3 +95,31 @@ def test_the_rows_of_a_plan_step(cli, sales, tmp_path):
     (tmp_path / "p.json").write_text(json.dumps(plan))
     assert "[2.1]" in cli("ask", sales, "--plan-file", "p.json").out
     assert len(cli("log", "last", "--rows", "2.1", "--json").json["value"]["kept"]["rows"]) == 2
+
+
+def test_sheets_and_a_folders_files_keep_their_places_by_name(cli, tmp_path):
+    def workbook(name, **sheets):
+        with pd.ExcelWriter(tmp_path / name) as writer:
+            for sheet, amount in sheets.items():
+                pd.DataFrame({"amount": [amount]}).to_excel(writer, sheet_name=sheet, index=False)
+        return name
+
+    code = "budget_Plan.amount.sum() - budget_Actual.amount.sum() + df.amount.sum()"
+    first = run_script(cli, tmp_path, code, workbook("budget.xlsx", Plan=30, Actual=3))
+    turned = workbook("next.xlsx", Actual=3, Plan=30)
+    assert cli("replay", first["id"], turned, "--json").json["value"] == first["value"] == 57
+
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "sales.csv").write_text("amount\n30\n")
+    first = run_script(cli, tmp_path, TOTAL, "data")
+    (tmp_path / "data" / "added.csv").write_text("amount\n3\n")
+    assert cli("replay", first["id"], "--json").json["value"] == 30
+
+
+def test_a_stale_turn_blocks_only_the_answers_that_build_on_it(cli, sales, tmp_path):
+    with tabwright.Session(sales) as session:
+        session.run("north = df[df['region'] == 'North']\nlen(north)")
+        apart, building = session.run(TOTAL), session.run("north['amount'].sum()")
+    (tmp_path / "april.csv").write_text("amount\n7\n")
+    assert cli("replay", apart.id, "april.csv", "--json").json["value"] == 7
+    assert "no longer runs" in cli("replay", building.id, "april.csv", "--json").json["reason"]

@@ -9,6 +9,7 @@ from tabwright.core.data import Data
 from tabwright.store import open_store
 from tabwright.types.errors import InputError
 from tabwright.types.events import Listener, Notice
+from tabwright.types.plan import Plan
 from tabwright.types.settings import Settings
 from tabwright.workflows.conversation import Conversation
 
@@ -16,9 +17,16 @@ __all__ = ["Conversation", "open_conversation", "resume_conversation"]
 
 
 def open_conversation(
-    data: Data, settings: Settings, emit: Listener, *, resumable: bool = True
+    data: Data,
+    settings: Settings,
+    emit: Listener,
+    *,
+    resumable: bool = True,
+    plan: Plan | None = None,
 ) -> Conversation:
-    return Conversation(Context(data, settings, emit), resumable=resumable)
+    """With a saved `plan`, the tables take the names that its code knows them by."""
+    context = Context(data, settings, emit, names=plan.tables if plan else ())
+    return Conversation(context, resumable=resumable)
 
 
 def resume_conversation(
@@ -41,9 +49,7 @@ def resume_conversation(
             raise InputError(f"There is no conversation{about} to resume. Leave out --resume.")
     else:
         run = store.run(heads.get(name, name))
-    context = reopen(
-        run, resolve(options, run.inputs.options | run.privacy), emit, list(files) or None
-    )
+    context = reopen(run, resolve(options, run.options), emit, list(files) or None)
     if context.inputs.fingerprint != run.inputs.fingerprint:
         emit(Notice("The data has changed since then. The earlier code runs on today's data."))
     return Conversation(context, store.turns(run.id))

@@ -49,10 +49,10 @@ def replay_run(
     data: Data | None = None,
     svg: bool = False,
 ) -> Replay:
-    with reopen(run, resolve(options, run.inputs.options), emit, data) as context:
+    with reopen(run, resolve(options, run.options), emit, data) as context:
         return replay(context, run, svg=svg)
 
 
 def step_rows(run: Run, step: str, options: Mapping[str, object], emit: Listener) -> StepRows:
-    with reopen(run, resolve(options, run.inputs.options), emit) as context:
+    with reopen(run, resolve(options, run.options), emit) as context:
         return rows_behind(context, run, step)

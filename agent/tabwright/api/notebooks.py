@@ -54,7 +54,7 @@ def write_notebook(
     from tabwright.workflows.notebook.publish import analyse
 
     target = check_notebook_target(path, force=force)
-    with Context(data, settings, emit) as context:
+    with Context(data, settings, emit, names=plan.tables if plan else ()) as context:
         return analyse(context, goal, plan, target, user=user, force=force)
 
 
@@ -74,7 +74,7 @@ def export_run(
     from tabwright.workflows.notebook.publish import analyse, export
 
     target = check_notebook_target(path, force=force)
-    with reopen(run, resolve(options, run.inputs.options | run.privacy), emit) as context:
+    with reopen(run, resolve(options, run.options), emit) as context:
         if run.kind == "plan" and run.solution.value:
             plan = Plan.from_json(run.solution.value.to_json())
             return analyse(context, run.question, plan, target, force=force)

@@ -31,7 +31,10 @@ def write_plan(
             plan = Planner(job, Task(goal)).approved_plan()
         except (BudgetSpentError, InvalidPlanError) as error:
             return Solution("failed", str(error))
-        return Solution("answered", value=Value.of(plan.to_json())) if plan else DECLINED
+        if plan is None:
+            return DECLINED
+        plan = replace(plan, tables=job.run.inputs.places)
+        return Solution("answered", value=Value.of(plan.to_json()))
 
     with Context(data, settings, emit, runs_code=False) as context:
         return context.perform("plan", goal, work, user=user), plan
@@ -43,7 +46,7 @@ def plan_of(run: Run) -> Plan | None:
         replace(done.step, code=done.solution.code) if done.solution.answered else done.step
         for done in run.solution.steps
     )
-    return Plan(run.question, steps) if steps else None
+    return Plan(run.question, steps, run.inputs.places) if steps else None
 
 
 def save_plan(plan: Plan, path: Path, *, force: bool) -> None:

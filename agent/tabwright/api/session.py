@@ -38,7 +38,9 @@ def ask(
     """
     question = checked_question(question)
     plan = None if plan_file is None else read_plan(plan_file)
-    with open_conversation(data, resolve(options), SparseReporter(), resumable=False) as talk:
+    with open_conversation(
+        data, resolve(options), SparseReporter(), resumable=False, plan=plan
+    ) as talk:
         return Answer(talk.ask(question, plan=plan))
 
 

@@ -29,11 +29,13 @@ def resolve(given: Mapping[str, object], recorded: Mapping[str, object] | None =
     settings = _override(Settings(home), _read_config(path), f"{{name}} in {path}")
     variables = {name: os.environ.get(f"TABWRIGHT_{name.upper()}") or None for name in OPTIONS}
     settings = _override(settings, variables, "TABWRIGHT_{NAME}")
-    return override(override(settings, recorded or {}), given)
+    return override(_override(settings, recorded or {}, "--{name}"), given)
 
 
 def override(settings: Settings, given: Mapping[str, object]) -> Settings:
     settings = _override(settings, given, "--{name}")
+    if hidden := given.get("hide"):
+        settings = replace(settings, hide_given=_listed(hidden))
     if settings.votes > MAX_VOTES:
         raise InputError(f"--votes takes at most {MAX_VOTES}.")
     if settings.votes > 1 and settings.plan:
@@ -56,6 +58,9 @@ def _override(settings: Settings, values: Mapping[str, object], origin: str) -> 
                 parsed[name] = _parse(OPTIONS[name], value)
             except ValueError as error:
                 raise InputError(f"{label} takes {error}, not {value!r}.") from None
+    if "hide" in parsed:
+        # Hiding one more column must never show another.
+        parsed["hide"] = tuple(dict.fromkeys(settings.hide + parsed["hide"]))
     return replace(settings, **parsed) if parsed else settings
 
 
@@ -81,12 +86,14 @@ def _parse(option: Option, value: object) -> object:
             return int(float(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
         case "size":
             raise ValueError("a size such as 512m or 4g")
-        case "list" if isinstance(value, list | tuple | set):
-            return tuple(map(str, value))
         case "list":
-            return (str(value),)
+            return _listed(value)
         case _:
             return str(value)
+
+
+def _listed(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
 
 
 def _amount(text: str) -> float:

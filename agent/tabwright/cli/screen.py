@@ -15,6 +15,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from tabwright.types.compare import is_table
 from tabwright_sandbox.text import printable
 from tabwright_sandbox.value import Value
 
@@ -98,7 +99,7 @@ def value_view(value: Value | None, rows: int = ROWS_SHOWN, whole: str = WHOLE) 
 
 
 def form_view(form: Any, style: str = "") -> RenderableType:
-    if isinstance(form, dict) and form.keys() == {"columns", "rows"}:
+    if is_table(form):
         return table_view(form["columns"], form["rows"])
     if isinstance(form, dict) and form:
         grid = Table.grid(padding=(0, 2))

@@ -25,7 +25,7 @@ from tabwright.types.run import Inputs, Run, RunState
 from tabwright.types.settings import Settings
 from tabwright.types.solution import Solution
 from tabwright.types.user import User
-from tabwright_datasets import Dataset
+from tabwright_datasets import Dataset, Place
 from tabwright_sandbox.sandbox import SandboxOptions
 
 
@@ -51,7 +51,7 @@ class Context:
         data: Data | Loaded,
         settings: Settings,
         emit: Listener,
-        names: Sequence[str] = (),
+        names: Sequence[str | Place] = (),
         runs_code: bool = True,
     ) -> None:
         self.settings, self.emit = settings, emit
@@ -131,7 +131,8 @@ class Context:
             state: RunState = (
                 "unavailable" if isinstance(error, UnavailableError) else "interrupted"
             )
-            end(state, Solution("failed", "Interrupted." if stopped else str(error)))
+            reason = "Interrupted." if stopped else str(error)
+            end(state, Solution("failed", reason, steps=job.steps_so_far))
             raise
         finally:
             # Also ends a model call that the time limit left behind.

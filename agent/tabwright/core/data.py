@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
+from tabwright.core.privacy import ways_to_name_columns
 from tabwright.types.errors import InputError
 from tabwright.types.events import Listener, reporters
 from tabwright.types.run import Inputs, TableRecord
 from tabwright.types.settings import OPTIONS, Settings, format_size
-from tabwright_datasets import DataError, Dataset, ReadOptions, load
+from tabwright_datasets import DataError, Dataset, Place, ReadOptions, load
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,7 +24,9 @@ KERNEL_BYTES = 100 << 20
 COPIES = 2
 
 
-def read_data(data: Data, settings: Settings, emit: Listener, names: Sequence[str] = ()) -> Dataset:
+def read_data(
+    data: Data, settings: Settings, emit: Listener, names: Sequence[str | Place] = ()
+) -> Dataset:
     options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
     try:
         return load(
@@ -49,13 +52,8 @@ def check_fit(dataset: Dataset, settings: Settings) -> None:
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
     """A misspelt `--hide` would send the very column that it was meant to keep back."""
-    names = {
-        name.casefold(): name
-        for table in dataset.tables
-        for column in table.columns
-        for name in (column.name, f"{table.name}.{column.name}")
-    }
-    for hidden in settings.hide:
+    names = ways_to_name_columns(dataset)
+    for hidden in settings.hide_given:
         if hidden.casefold() not in names:
             from difflib import get_close_matches
 
@@ -78,6 +76,7 @@ def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
             {column.name: column.dtype for column in table.columns},
             tuple(os.path.abspath(path) for path in table.paths),
             str(table.arrow_path),
+            table.part,
         )
         for table in dataset.tables
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from tabwright.core.job import Job
+from tabwright.core.slicing import needed_by
 from tabwright.types.attempt import Attempt
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Attempted, Executing
@@ -154,6 +155,9 @@ def _restore(job: Job, workspace: Workspace, state: State, cell: Cell) -> Execut
         again = Cell(earlier, lane=cell.lane, purpose="restore")
         result = execute(job, workspace, again, workspace.state)
         if result.attempt.failed:
+            # On other data, an old turn that has no part in this one must not block it.
+            if earlier not in needed_by([c for c in state if isinstance(c, str)], cell.code):
+                return _restore(job, workspace, tuple(c for c in state if c != earlier), cell)
             reason = f"Earlier code that this builds on no longer runs: {result.attempt.reason}"
             outcome = result.execution.outcome if result.execution else "error"
             return Execution(outcome, reason)

@@ -18,6 +18,7 @@ from tabwright.types.events import Consulting, Listener, Notice, Progress, Waiti
 from tabwright.types.model import Model, Prompt, Reply
 from tabwright.types.run import Run
 from tabwright.types.settings import Settings
+from tabwright.types.solution import StepResult
 from tabwright.types.user import User
 from tabwright_datasets import Dataset
 from tabwright_sandbox.sandbox import Kernel, Sandbox
@@ -84,6 +85,8 @@ class Job:
     wants_svg: bool = False
     model_name: str | None = None
     sandbox_kind: str | None = None
+    steps_so_far: tuple[StepResult, ...] = ()
+    """A plan's finished steps, for the log to keep if the question is cut short."""
     _cancelled: Future[None] = field(default_factory=Future)
     _busy: set[Kernel] = field(default_factory=set)
     _asking: threading.Lock = field(default_factory=threading.Lock)

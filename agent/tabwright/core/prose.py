@@ -9,6 +9,7 @@ from typing import Any
 from tabwright.core.job import Job, Room
 from tabwright.core.prompts import render
 from tabwright.core.reply import without_reasoning
+from tabwright.types.compare import is_table
 from tabwright.types.model import Message, Prompt
 from tabwright.types.solution import Solution, plain_concern
 from tabwright_sandbox.execution import Concern
@@ -114,14 +115,10 @@ def ground(text: str, goal: str, findings: Mapping[str, Finding]) -> Prose:
     return Prose(PIECE.sub(treat, text), tuple(unproven))
 
 
-def _is_table(form: Any) -> bool:
-    return isinstance(form, dict) and form.keys() == {"columns", "rows"}
-
-
 def _follow(form: Any, path: str) -> Any:
     for key in re.findall(r"\[\s*['\"]?(.+?)['\"]?\s*\]|\.(\w+)", path):
         step = key[0] or key[1]
-        if _is_table(form):
+        if is_table(form):
             form = [dict(zip(form["columns"], row, strict=True)) for row in form["rows"]]
         if isinstance(form, dict):
             form = form[step] if step in form else list(form.values())[int(step)]
@@ -133,7 +130,7 @@ def _follow(form: Any, path: str) -> Any:
 
 
 def _in_words(form: Any) -> str:
-    if _is_table(form):
+    if is_table(form):
         return "; ".join(" ".join(map(_in_words, row)) for row in form["rows"])
     if isinstance(form, dict):
         return ", ".join(f"{key}: {_in_words(item)}" for key, item in form.items())

@@ -1,6 +1,7 @@
-"""Which earlier looks an answer's code needs in order to stand alone."""
+"""Which earlier cells an answer's code needs in order to stand alone."""
 
 import ast
+from collections.abc import Sequence
 
 from tabwright.core.syntax import names_in
 
@@ -9,17 +10,20 @@ CHANGING_METHODS = frozenset(
 )
 
 
-def self_contained(looks: tuple[str, ...], code: str) -> str:
-    """`code`, after each look that set a name that it reads or that changed an object in place."""
-    if not looks:
-        return code
-    kept, wanted = [code], set(names_in(code).read)
-    for look in reversed(looks):
-        names = names_in(look)
-        if names.bound & wanted or any(map(_changes_in_place, ast.walk(ast.parse(look)))):
-            kept.append(look)
+def self_contained(looks: Sequence[str], code: str) -> str:
+    return "\n".join([*needed_by(looks, code), code])
+
+
+def needed_by(cells: Sequence[str], code: str) -> list[str]:
+    """Each cell that set a name that `code` comes to read, or that changed an object in place."""
+    kept = []
+    wanted = set(names_in(code).read) if cells else set()
+    for cell in reversed(cells):
+        names = names_in(cell)
+        if names.bound & wanted or any(map(_changes_in_place, ast.walk(ast.parse(cell)))):
+            kept.append(cell)
             wanted |= names.read
-    return "\n".join(reversed(kept))
+    return kept[::-1]
 
 
 def _changes_in_place(node: ast.AST) -> bool:

@@ -173,7 +173,7 @@ class Trail:
         """The first reading of the question, and what the accepted reply added to it."""
         earlier = [round.result.attempt for round in self.rounds]
         first = next((a.assumptions for a in earlier if a.code and a.assumptions), "")
-        return "\n".join(filter(None, dict.fromkeys([first, attempt.assumptions])))
+        return "\nRevised: ".join(filter(None, dict.fromkeys([first, attempt.assumptions])))
 
     def _repeats(self, result: Result) -> int:
         if not self.rounds or self.rounds[-1].feedback not in ("repair", "look"):

@@ -225,7 +225,7 @@ class Store:
         return replace(
             run,
             state=state,
-            solution=Solution("failed", reason, code=code, attempts=attempts),
+            solution=replace(run.solution, reason=reason, code=code, attempts=attempts),
             usage=sum(spent, Usage()),
             model=calls[0]["model"] if calls else None,
             sandbox=next((row["sandbox"] for row in executions if row["sandbox"]), run.sandbox),

@@ -161,7 +161,7 @@ def _key(value: Any) -> Key:
 
 def _grids(value: Any, other: Any) -> list[list[Sequence[Any]]]:
     """The ways to read a value as a list of columns, for comparing it with `other`."""
-    if _is_table(value):
+    if is_table(value):
         columns: list[Sequence[Any]] = list(zip(*value["rows"], strict=True))
         if len(columns) == 2 and len(value["rows"]) > 0 and _is_record(other):
             # A record's keys are always text.
@@ -197,7 +197,8 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _is_table(value: Any) -> bool:
+def is_table(value: Any) -> bool:
+    """By its whole form, since a record may count "rows" and "columns" too."""
     return (
         isinstance(value, dict)
         and value.keys() == {"columns", "rows"}
@@ -208,7 +209,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _is_record(value: Any) -> bool:
-    return isinstance(value, dict) and not _is_table(value)
+    return isinstance(value, dict) and not is_table(value)
 
 
 def _by_plain_key(record: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from tabwright_datasets import Place
+
 MAX_STEPS = 20
 MAX_TEXT = 2_000
 
@@ -30,13 +32,13 @@ class PlanStep:
 class Plan:
     goal: str
     steps: tuple[PlanStep, ...]
+    tables: tuple[Place, ...] = ()
+    """Those that it was written for. Other files take their names."""
 
     def to_json(self) -> dict[str, Any]:
-        steps = [{**asdict(step), "depends_on": list(step.depends_on)} for step in self.steps]
-        return {
-            "goal": self.goal,
-            "steps": [{k: v for k, v in step.items() if v is not None} for step in steps],
-        }
+        steps = [_fields(step) | {"depends_on": list(step.depends_on)} for step in self.steps]
+        tables = {"tables": list(map(_fields, self.tables))} if self.tables else {}
+        return {"goal": self.goal, "steps": steps, **tables}
 
     @classmethod
     def from_json(cls, data: object, finished: Collection[int] = ()) -> "Plan":
@@ -51,7 +53,21 @@ class Plan:
             raise InvalidPlanError(f"the plan has {len(listed)} steps; the limit is {MAX_STEPS}")
         steps = tuple(_step(item, position) for position, item in enumerate(listed, 1))
         _check_dependencies(steps, finished)
-        return cls(goal, steps)
+        return cls(goal, steps, _places(data.get("tables")))
+
+
+def _fields(item: PlanStep | Place) -> dict[str, Any]:
+    return {name: value for name, value in asdict(item).items() if value is not None}
+
+
+def _places(listed: object) -> tuple[Place, ...]:
+    if not isinstance(listed, list | None):
+        raise InvalidPlanError('"tables" must be a list')
+    forms = [item if isinstance(item, dict) else {"name": item} for item in listed or ()]
+    return tuple(
+        Place(_text(form, "name", 'each of "tables"'), form.get("file"), form.get("part"))
+        for form in forms
+    )
 
 
 def _is_step_number(value: object) -> bool:

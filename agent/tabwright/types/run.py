@@ -1,11 +1,13 @@
 """One logged question. The log stores these, so field names are a stored format."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from tabwright.types.model import Usage
 from tabwright.types.receipt import receipt_lines
 from tabwright.types.solution import Solution
+from tabwright_datasets import Place
 from tabwright_sandbox.value import Value
 
 RunState = Literal["running", "finished", "interrupted", "unavailable", "killed"]
@@ -21,6 +23,8 @@ class TableRecord:
     columns: dict[str, str]
     paths: tuple[str, ...]
     arrow_path: str
+    part: str | None = None
+    """Its sheet, or its table within a database or an archive."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +38,20 @@ class Inputs:
     options: dict[str, Any] = field(default_factory=dict)
     """The options that were set and that shape the tables or what code may import."""
 
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """For other files to take."""
+        return tuple(
+            Place(table.name, Path(table.paths[0]).name if table.paths else None, table.part)
+            for table in self.tables
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
     id: str
     kind: str
-    """ask, run, plan, notebook, explore, export, replay, rows or resume."""
+    """ask, run, plan, notebook, explore, export, replay or rows."""
     question: str
     started: str
     inputs: Inputs
@@ -55,6 +67,11 @@ class Run:
     """The turn before this one in its conversation."""
     privacy: dict[str, Any] = field(default_factory=dict)
     """`share` and `hide`, where they were set: they still hold when a conversation is resumed."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that hold for any later work on this run."""
+        return self.inputs.options | self.privacy
 
     def receipt_lines(self, solution: Solution | None = None) -> list[str]:
         """The receipt in words, of the whole answer or of one step's solution."""

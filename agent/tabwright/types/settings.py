@@ -25,6 +25,8 @@ def _option(default: object, *details: Any, **more: Any) -> Any:
 @dataclass(frozen=True, slots=True)
 class Settings:
     home: Path
+    hide_given: tuple[str, ...] = ()
+    """The part of `hide` that was named for this very data, and so has to be in it."""
 
     model: str | None = _option(
         None,

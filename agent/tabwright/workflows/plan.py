@@ -33,7 +33,9 @@ def follow_plan(job: Job, task: Task, plan: Plan | None = None, brief_for: str =
             return DECLINED
         failed = progress.run(plan)
         for _ in range(MAX_REPLANS if task.repairs else 0):
-            if not any(result.solution.status == "failed" for result in failed):
+            # A new plan would end in a new last step, and so replace an answer that stands.
+            answered = plan.steps[-1].step in progress.finished
+            if answered or not any(result.solution.status == "failed" for result in failed):
                 break
             plan = planner.replan(plan, progress.finished, failed)
             failed = progress.run(plan)
@@ -60,7 +62,8 @@ class PlanProgress:
         running: dict[Future[Solution], PlanStep] = {}
         outage: UnavailableError | None = None
         while True:
-            ready = [s for s in waiting if not outage and self.finished.keys() >= set(s.depends_on)]
+            halted = outage or job.budget.seconds_left() <= 0
+            ready = [s for s in waiting if not halted and self.finished.keys() >= set(s.depends_on)]
             for step in ready[: STEPS_AT_ONCE - len(running)]:
                 waiting.remove(step)
                 inputs = [self.finished[number] for number in step.depends_on]
@@ -76,6 +79,8 @@ class PlanProgress:
                     outage = error
         if outage:
             raise outage
+        if waiting:
+            job.budget.check_time()
         return self.failed[earlier:]
 
     def solution(self, stopped: str = "") -> Solution:
@@ -128,6 +133,7 @@ class PlanProgress:
     def _note(self, result: StepResult) -> None:
         if result.solution.answered:
             self.finished[result.step.step] = result
+            self._job.steps_so_far = tuple(self.finished.values())
         else:
             self.failed.append(result)
         self._job.emit(StepEnded(result.step.step, result.step.goal, result.solution.answered))

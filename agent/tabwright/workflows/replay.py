@@ -67,7 +67,7 @@ def reopen(run: Run, settings: Settings, emit: Listener, data: Data | None = Non
         data, from_files = recorded_data(run.inputs)
         if not from_files and run.inputs.sources:
             emit(Notice("The original files are gone, so the cached copy of their data is used."))
-    return Context(data, settings, emit, names=[table.name for table in run.inputs.tables])
+    return Context(data, settings, emit, names=run.inputs.places)
 
 
 def replay(context: Context, original: Run, *, svg: bool = False) -> Replay:
@@ -115,7 +115,9 @@ def rerun(job: Job, question: str, solution: Solution, after: State = ()) -> Sol
         return rerun_cells(job, done[step.step].solution, state_before(task, inputs), cell)
 
     progress = PlanProgress(job, Task(question, after), run_step)
-    progress.run(Plan(question, tuple(result.step for result in done.values())))
+    # A replay has no model to wait for, and each of its executions has its own time limit.
+    with job.budget.paused():
+        progress.run(Plan(question, tuple(result.step for result in done.values())))
     return progress.solution()
 
 

@@ -10,13 +10,11 @@ from tabwright.core.execute import Workspace
 from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.trail import Task
-from tabwright.types.compare import same_value
+from tabwright.types.compare import is_table, same_value
 from tabwright.types.errors import UnavailableError
 from tabwright.types.run import value_json
 from tabwright.types.solution import Ballot, Rival, Solution, plain_concern
 
-# Summing in another order moves the last digits; a different reading moves far more.
-TOLERANCE = 1e-6
 ASKS_FOR_ORDER = re.compile(
     r"\b(rank(ed|ing)?|sort(ed)?|in (\w+ )?order|ordered by|ascending|descending|chronological\w*"
     r"|(high|low|larg|small|old|new|earli|lat)est (first|to)|(most|best) to)\b"
@@ -90,15 +88,29 @@ def _agree(one: Solution, other: Solution, ordered: bool) -> bool:
     if not (one.answered and other.answered):
         return one.status == other.status
     a, b = value_json(one.value), value_json(other.value)
-    if not same_value(a, b, rel_tol=TOLERANCE, ordered=False):
+    if _names(a) and _names(a) == _names(b):
+        # Under the same names, a value has to be under the same name.
+        a, b = _records(a), _records(b)
+    if not same_value(a, b, ordered=False):
         return False
     rows_a, rows_b = _rows(a), _rows(b)
     if not ordered or len(rows_a) != len(rows_b):
         return True
-    return all(map(partial(same_value, rel_tol=TOLERANCE, ordered=False), rows_a, rows_b))
+    return all(map(partial(same_value, ordered=False), rows_a, rows_b))
+
+
+def _names(form: Any) -> set[str]:
+    return set(form["columns"] if is_table(form) else form) if isinstance(form, dict) else set()
+
+
+def _records(form: Any) -> Any:
+    if not is_table(form):
+        return form
+    records = [dict(zip(form["columns"], row, strict=True)) for row in form["rows"]]
+    return records[0] if len(records) == 1 else records
 
 
 def _rows(form: Any) -> list[Any]:
     if isinstance(form, dict):
-        return list(form["rows"]) if "rows" in form else [list(item) for item in form.items()]
+        return list(form["rows"]) if is_table(form) else [list(item) for item in form.items()]
     return form if isinstance(form, list) else [form]

@@ -45,7 +45,7 @@ def command(
     svg = prepare_out(out, force)
     with (
         Reporter() as reporter,
-        open_conversation(files, settings, reporter, resumable=False) as talk,
+        open_conversation(files, settings, reporter, resumable=False, plan=plan) as talk,
     ):
         run = talk.ask(
             question, plan=plan, user=user_at(reporter, yes=yes, as_json=as_json), svg=svg
