@@ -4,12 +4,13 @@ import contextlib
 import functools
 import hashlib
 import importlib.util
+import io
 import json
 import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from . import limits
 
@@ -132,11 +133,11 @@ class Cache:
                     total -= max(stat.st_size, 4096)
 
 
-def _hash(file: BinaryIO) -> str:
+def _hash(file: io.BufferedIOBase) -> str:
     # Large blocks, since each one waits its turn for the interpreter lock.
-    content = hashlib.sha256()
-    while block := file.read(16 << 20):
-        content.update(block)
+    content, block = hashlib.sha256(), memoryview(bytearray(16 << 20))
+    while size := file.readinto(block):
+        content.update(block[:size])
     return content.hexdigest()
 
 

@@ -146,7 +146,12 @@ def _all_different(data: Any) -> bool:
 
 def _sorted(values: Any) -> Any:
     """Ids and times often come in order already."""
-    return values if np.all(values[:-1] <= values[1:]) else np.sort(values)
+    if all(np.all(part[:-1] <= part[1:]) for part in (values[:BLOCK], values)):
+        return values
+    if values.dtype.kind == "i" and values.min() >= 0 and values.max() < min(BLOCK, len(values)):
+        counts = np.bincount(values)
+        return np.repeat(np.arange(len(counts)), counts)
+    return np.sort(values)
 
 
 def _runs(ordered: Any) -> Any:

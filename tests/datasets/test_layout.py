@@ -184,3 +184,21 @@ def test_what_a_csv_writer_wrote_comes_back(read, cells, sep):
     text = io.StringIO()
     csv.writer(text, delimiter=sep).writerows([("id", "note"), *enumerate(cells)])
     assert read(text.getvalue())[0] == {"id": list(range(len(cells))), "note": cells}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "地区,销量\n全国,1234\n华东,1000\n华南,200\n华北,34\n",
+        '"name,age"\n"Ann,30"\n"Bob,41"\n',
+        "name,age,score\nAnn,30,1\nBob,41,2\nCy,5,3\ncity,people,area\nOslo,7,4\nRome,28,12\n",
+    ],
+    ids=["total on top", "rows quoted whole", "second table with no gap"],
+)
+def test_a_layout_that_may_mislead_is_flagged(read, content):
+    assert None in read(content)[1]
+
+
+def test_rising_numbers_over_fractions_are_names(read):
+    columns, _ = read("sample,400,450,520\na,0.1,0.25,0.3\nb,0.4,0.5,0.65\n")
+    assert list(columns) == ["sample", "400", "450", "520"]

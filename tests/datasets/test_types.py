@@ -45,6 +45,18 @@ def column(cells, sep=","):
         ),
         (["9999-12-31", "2024-01-01"], ["9999-12-31", "2024-01-01"]),
         (["2024-01", "2024-02"], ["2024-01", "2024-02"]),
+        (["1.2万", "3500", "2亿", "1,200万元"], [12_000, 3500, 200_000_000, 12_000_000]),
+        (["12,-", "3,50"], [12, 3.5]),
+        (["\u202a120\u202c", "7"], [120, 7]),
+        (["10.100.200.100", "192.168.100.200"], ["10.100.200.100", "192.168.100.200"]),
+        (["5. März 2024", "17. Okt. 2024"], ["2024-03-05", "2024-10-17"]),
+        (["5 de enero de 2024", "17 de agosto de 2024"], ["2024-01-05", "2024-08-17"]),
+        (["5 марта 2024 г.", "17 мая 2024 г."], ["2024-03-05", "2024-05-17"]),
+        (["2024年3月5日 星期二", "2024年3月6日（周三）"], ["2024-03-05", "2024-03-06"]),
+        (["2024/3/5 下午2:30:00"], ["2024-03-05 14:30:00"]),
+        (["2024. 3. 5.", "2024. 11. 15."], ["2024-03-05", "2024-11-15"]),
+        (["Tue Mar  5 14:30:00 2024"], ["2024-03-05 14:30:00"]),
+        (["Room 12 mars 10", "3 Main St 2024"], ["Room 12 mars 10", "3 Main St 2024"]),
     ],
 )
 def test_values(read, cells, expected):
@@ -66,6 +78,18 @@ def test_values(read, cells, expected):
 )
 def test_what_cannot_be_decided_is_flagged(read, cells):
     assert read(column(cells))[1] == {"v"}
+
+
+def test_codes_that_look_like_numbers_stay_codes(read):
+    columns, doubts = read("sku,version,size\n12E3,1.10,12E3\n455,1.1,1.10\n")
+    assert columns == {"sku": ["12E3", "455"], "version": ["1.10", "1.1"], "size": [12_000, 1.1]}
+    assert not doubts
+    assert read("k,身份证\na,1.10101E+17\nb,1.10101E+17\n")[1] == {"身份证"}
+
+
+def test_a_stored_fraction_beside_typed_numbers_keeps_its_value(read):
+    rows = [{"v": 1.234}, {"v": "2,5"}, {"v": "1.000,5"}]
+    assert read(json.dumps(rows), "data.json") == ({"v": [1.234, 2.5, 1000.5]}, set())
 
 
 def test_options_settle_doubts(read):

@@ -4,6 +4,8 @@ import functools
 import re
 from typing import Literal
 
+from .months import names_a_day
+
 Kind = Literal["empty", "number", "date", "text"]
 
 PANDAS_MISSING = (
@@ -17,22 +19,29 @@ MISSING = {
     *("n.a.", "n.a", "n.d.", "n/d", "k.a.", "nil", "missing", "(null)", "(blank)", "not available"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "0000-00-00", "н/д"),
     *("0000-00-00 00:00:00", "无", "無", "暂无", "空", "缺失", "未知", "なし", "不明"),
+    *("n.v.", "k. a.", "n.v.t.", "n.b.", "s/d", "n.c.", "b.d.", "нет данных", "#н/д", "#wert!"),
+    *("n./a.", "n\\a", "no data", "(empty)", "无数据", "暂无数据", "不详", "未填写", "없음"),
 }
 CURRENCY = (
     r"(?:US|HK|NT|AU|CA|NZ|[ACRS])?\$|[€£¥￥₹₩₽₺₪฿₫₴元円원]|zł|Kč|kr\.?|Ft|руб\.?|"
+    r"[美港日欧]元|грн\.?|Rs\.?|"
     r"USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|HKD|TWD|INR|SEK|NOK|DKK|PLN|RUB|BRL"
 )
+# Powers of ten, with each word before the words that it contains.
+SCALES = {"万亿": 12, "千万": 7, "百万": 6, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
+SCALE = "|".join(SCALES)
 MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 NUMBER = re.compile(
     rf"[-+−(]? ?(?:{CURRENCY})? *[-+−(]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?"
-    rf"(?:%|{CURRENCY})?[-)]?|[$€£¥] *-|[-+]?(?i:inf|infinity)"
+    rf"(?:{SCALE})?(?:%|{CURRENCY})?[-)]?|[$€£¥] *-|[-+]?(?i:inf|infinity)"
 )
 DATE = re.compile(
-    r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}(?:\D.{0,25})?|\d{1,2}:\d\d[-+:\d. apmz]*|"
-    rf"\d{{1,2}}[- ](?:{MONTH})[- ,]+\d{{2,4}}.{{0,15}}|(?:{MONTH}) \d{{1,2}},? \d{{4}}.{{0,15}}",
+    r"\d{1,4}[-/.年년] ?\d{1,2}[-/.月월] ?\d{1,4}(?:\D.{0,25})?|\d{1,2}:\d\d[-+:\d. apmz]*|"
+    rf"\d{{1,2}}[- ](?:{MONTH})[- ,]+\d{{2,4}}.{{0,15}}|(?:{MONTH}) \d{{1,2}},? \d{{4}}.{{0,15}}|"
+    rf"[a-z]{{3}} (?:{MONTH}) +\d\d? [\d:]{{8}} \d{{4}}",
     re.IGNORECASE,
 )
 
@@ -46,7 +55,7 @@ def kind_of(cell: str) -> Kind:
 def _kind_of_short(cell: str) -> Kind:
     if cell.lower() in MISSING:
         return "empty"
-    if DATE.fullmatch(cell):
+    if DATE.fullmatch(cell) or names_a_day(cell):
         return "date"
     return "number" if NUMBER.fullmatch(cell) else "text"
 

@@ -11,18 +11,23 @@ from ..errors import DataError
 from . import dates, numbers
 from .cells import MISSING, PANDAS_MISSING, kind_of
 from .conventions import Candidate, day_order, decimal_mark, note_short_years
+from .months import names_a_day
+from .numbers import IDENTIFIER
 from .recipe import COLUMN, Recipe, column_code
 from .settings import Settings
 
 PROBE = 300
 BOOLEANS = {"true": True, "false": False}
-IDENTIFIER = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|zip|sku|isbn|phone|tel|no|nr)$|code|postal)|[a-z]I[dD]$|"
-    r"编号|编码|代码|电话|邮编|号$"
-)
 FULL_WIDTH = "[０-９]"
-# The accounting format's zero, and a month that strptime does not know.
-RESPELLINGS = (("^[$€£¥] *-$|^- *€$", "0"), (r"\bSept\b", "Sep"))
+RESPELLINGS = (
+    # Invisible marks that come along with text copied from a page.
+    ("[\u200b\u200e\u200f\u202a-\u202e\ufeff]", ""),
+    # The accounting format's zero, and whole amounts such as 12,-
+    ("^[$€£¥] *-$|^- *€$", "0"),
+    (",(?:--?|–)$", ",00"),
+    # A month that strptime does not know.
+    (r"\bSept\b", "Sep"),
+)
 GUARDED = '="[^"]*"'
 WITH_UNIT = re.compile(r"-?[9.,]*9 ?([^\W\d]{1,5}|°[CF]?)")
 
@@ -138,17 +143,29 @@ def _examine(
         has_gaps = bool(markers) or column.hasnans
         if rules.get("type") != "number" and _are_codes(name, values, has_gaps, stored_as_text):
             recipe.note(name, "text", "Kept as text, so that its codes keep every digit.")
+            if values.str.fullmatch(numbers.ROUNDED_CODE).any():
+                summary = (
+                    "A spreadsheet has rounded some of its codes, so different ones look alike"
+                )
+                way_out = "Export it again with the column as text."
+                recipe.note(name, "ambiguous", f"{summary}. {way_out}", f"{summary}.")
             return None
         if len({unit.replace("￥", "¥").replace("元", "¥") for unit in style.units}) > 1:
             summary = "Kept as text, since it mixes currencies or units"
             shown = ", ".join(sorted(style.units))
             recipe.note(name, "ambiguous", f"{summary}: {shown}.", f"{summary}.")
             return None
+        if recipe.stored_marks.get(name) in style.marks:
+            style.marks = {recipe.stored_marks[name]}
         candidate.number = style
         return candidate
     candidate.date = dates.date_style(values)
     if candidate.date:
         return candidate
+    if kind_of(values.iloc[0]) == "date":
+        code, english = dates.respelt(values)
+        if code and (date := dates.date_style(english)):
+            return Candidate(name, candidate.cleaning + code, english, markers, date=date)
     _note_unit(recipe, name, values.iloc[:PROBE].tolist())
     _note_near_miss(recipe, name, values)
     return None
@@ -160,11 +177,13 @@ def _may_be_typed(cell: str) -> bool:
 
 
 def _is_date_shape(shape: str) -> bool:
-    return dates.format_of_shape(shape) is not None
+    return dates.format_of_shape(shape) is not None or names_a_day(shape)
 
 
 def _are_codes(name: str, values: pd.Series, has_gaps: bool, stored_as_text: bool) -> bool:
-    if values.str.fullmatch(numbers.CODE).any():
+    if values.str.fullmatch(numbers.CODE).any() or numbers.holds_number_like_codes(name, values):
+        return True
+    if values.str.fullmatch(numbers.IP_ADDRESS).all():
         return True
     long = values[values.str.fullmatch(r"-?[0-9]{16,}")]
     if len(long):

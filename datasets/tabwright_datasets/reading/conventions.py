@@ -40,9 +40,13 @@ def decimal_mark(
     elif style.units:
         message = f"Amounts in {min(style.units)}; the sign was removed."
         recipe.note(name, "unit", message, "Amounts of money.")
+    if style.scales:
+        shown = ", ".join(sorted(style.scales))
+        message = f"Amounts written with {shown} were multiplied out: 1.2万 is 12000."
+        recipe.note(name, "unit", message, message)
     given = settings.setting(name, "decimal")
     if style.proven_mark:
-        if given and given != style.proven_mark:
+        if given and given != style.proven_mark and name not in recipe.stored_marks:
             message = f"Read with {style.proven_mark!r} as decimal mark, as {given!r} does not fit."
             recipe.note(name, "ambiguous", message, message)
         return style.proven_mark
@@ -52,6 +56,9 @@ def decimal_mark(
     has_comma = "," in style.characters
     is_english = sep == "," or style.units & numbers.POINT_CURRENCIES
     if has_comma and is_english and "%" not in style.units:
+        return "."
+    is_plain = sep == "," and not has_comma and not style.units
+    if is_plain and not numbers.hints_at_thousands(candidate.values):
         return "."
     mark = "," if sep == ";" else "."
     example = candidate.values[candidate.values.str.contains("[.,]")].iloc[0]

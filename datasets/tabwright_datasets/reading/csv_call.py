@@ -1,9 +1,10 @@
 """The call of pd.read_csv, and the columns that its own guesses would damage."""
 
+import io
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from . import numbers
 from .blob import Blob
 from .cells import PANDAS_MISSING, kind_of
 from .header import Header
+from .numbers import GROUPED
 from .recipe import Code, Recipe, call
 from .settings import Settings
 
 SMALL_BYTES = 2 << 20
 SAMPLE_CELLS = 20_000
+SCAN_BYTES = 256 << 10
+OVERLAP = 24
 PLACE = re.compile(r"(?i)country|nation|iso|region|continent|code|market|国家|地区|代码")
-GROUPED = r"-?[1-9]\d{0,2}\.\d{3}"
 
 
 @dataclass(slots=True)
@@ -107,7 +110,8 @@ def _protect(
         if column.dtype.kind in "iuf":
             given = settings.setting(name, "decimal")
             may_group = given == "," or (has_commas and not given)
-            if _would_damage(column, cells, may_group, sure=given == "."):
+            is_code = column.dtype.kind == "f" and numbers.holds_number_like_codes(name, cells)
+            if is_code or _would_damage(column, cells, may_group, sure=given == "."):
                 reader.as_text.add(name)
         elif column.dtype == object:
             if pd.api.types.infer_dtype(column) != "boolean":
@@ -128,7 +132,8 @@ def _has_decimal_comma(column: pd.Series) -> bool:
 def _is_too_long(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return column.dtype.kind == "u"
-    return bool(column.max() >= 2**53 or column.min() <= -(2**53))
+    values = column.to_numpy()
+    return bool(max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) >= 2**53)
 
 
 def _would_damage(column: pd.Series, cells: pd.Series, may_group: bool, sure: bool) -> bool:
@@ -137,14 +142,11 @@ def _would_damage(column: pd.Series, cells: pd.Series, may_group: bool, sure: bo
     if column.dtype.kind == "i":
         return False
     cells = cells[~cells.isin(PANDAS_MISSING)].str.strip()
-    if _is_too_long(column) and cells.str.fullmatch(r"-?\d+").all():
+    if cells.str.fullmatch(r"-?\d+").all() and _is_too_long(column):
         return True
     if sure or not _may_be_grouped(cells):
         return False
-    # Whoever writes 850 beside 1.200, or only 1.200 and 3.500, may be grouping thousands.
-    grouped = cells[cells.str.contains(".", regex=False)]
-    is_round = grouped.str.endswith("0")
-    return may_group or bool(is_round.all() or (is_round.any() and len(grouped) < len(cells)))
+    return may_group or numbers.hints_at_thousands(cells)
 
 
 def _may_be_grouped(cells: pd.Series) -> bool:
@@ -190,23 +192,31 @@ def _has_padded_number(reader: Reader, sep: str) -> bool:
         return True
     is_edge = np.zeros(256, dtype=bool)
     is_edge[list(f'{sep}\r\n"'.encode())] = True
-    rest = b"\n"
-    # Small blocks stay in the processor's cache from one pass to the next.
-    for block in reader.blob.blocks(512 << 10):
-        data = np.frombuffer(b"".join((rest, block, b"\n")), dtype=np.uint8)
-        rest = block[-24:]
-        before = data[:-2]
-        starts = before <= ord(",")
-        if sep > ",":
-            starts |= before == ord(sep)
-        starts &= data[1:-1] == ord("0")
-        starts &= data[2:] - np.uint8(ord("0")) < 10
-        at = np.flatnonzero(starts)
-        at = at[is_edge[data[at]] | (data[at] == ord(" "))] + 2
-        while len(at):
-            if is_edge[data[at]].any():
+    # Small buffers, used again, stay in the processor's cache from one pass to the next.
+    buffer = np.full(OVERLAP + SCAN_BYTES + 1, ord("\n"), dtype=np.uint8)
+    flags = np.empty((2, len(buffer)), dtype=bool)
+    with reader.blob.open() as file:
+        while size := cast(io.BufferedIOBase, file).readinto(buffer[OVERLAP:-1].data):
+            data = buffer[: OVERLAP + size + 1]
+            data[-1] = ord("\n")
+            starts, test = flags[:, : len(data) - 2]
+            np.less_equal(data[:-2], ord(","), out=starts)
+            if sep > ",":
+                starts |= np.equal(data[:-2], ord(sep), out=test)
+            starts &= np.equal(data[1:-1], ord("0"), out=test)
+            starts &= np.greater_equal(data[2:], ord("0"), out=test)
+            if starts.any() and _ends_as_digits(data, np.flatnonzero(starts), is_edge):
                 return True
-            at = at[data[at] - np.uint8(ord("0")) < 10] + 1
+            buffer[:OVERLAP] = data[-OVERLAP - 1 : -1]
+    return False
+
+
+def _ends_as_digits(data: Any, before: Any, is_edge: Any) -> bool:
+    """Whether a cell that starts after one of these positions has two or more digits, only."""
+    at = before[is_edge[data[before]] | (data[before] == ord(" "))] + 2
+    while len(at := at[data[at] - np.uint8(ord("0")) < 10] + 1):
+        if is_edge[data[at]].any():
+            return True
     return False
 
 

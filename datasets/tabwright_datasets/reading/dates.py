@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from .cells import MONTH
+from .months import WORD, in_english
 from .numbers import shapes_of
 from .recipe import Recipe
 from .steps import to_date
@@ -21,15 +22,22 @@ TIME = (
 )
 NAME = rf"(?P<month>{MONTH})"
 DAYS = [
-    (r"9999(?P<s>[-/.])99?(?P=s)99?", ["%Y", "%m", "%d"]),
+    (r"9999(?P<s>[-/.]|\. )99?(?P=s)99?\.?", ["%Y", "%m", "%d"]),
     (r"9999 ?[年년] ?99? ?[月월] ?99? ?[日号일]", ["%Y", "%m", "%d"]),
-    (r"99?(?P<s>[-/.]|\. )99?(?P=s)9999", [FIRST, SECOND, "%Y"]),
+    (r"99?(?P<s>[-/.]|\. )99?(?P=s)9999\.?", [FIRST, SECOND, "%Y"]),
     (r"99?(?P<s>[-/])99?(?P=s)99|99\.99\.99", [FIRST, SECOND, "%y"]),
     (rf"99?(?:st|nd|rd|th|\.)?[-/ ]?{NAME}[.,]?[-/ ]?9999", ["%d", "%Y"]),
     (rf"99?[-/ ]{NAME}[-/ ]99", ["%d", "%y"]),
     (rf"{NAME}\.?[- ]99?(?:st|nd|rd|th)?,?[- ]9999", ["%d", "%Y"]),
     (rf"9999[-/ ]{NAME}[-/ ]99?", ["%Y", "%d"]),
 ]
+RESPELLINGS = (
+    (r" *[(（]?(?:星期|周|週)[一二三四五六日天][)）]?| *[(（][月火水木金土日][)）]", ""),
+    (r" *(?:上午|午前|오전) *([0-9:]+)$", r" \1 AM"),
+    (r" *(?:下午|午後|오후) *([0-9:]+)$", r" \1 PM"),
+    (r" ([ap])\. ?m\.$", r" \1m"),
+    (r"^[A-Z][a-z]{2} ([A-Z][a-z]{2}) +([0-9]+) ([0-9:]{8}) ([0-9]{4})$", r"\2 \1 \4 \3"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +59,7 @@ def _fill(shape: str, fields: list[str]) -> str:
 
 
 def format_of_shape(shape: str) -> str | None:
-    if len(shape) > 60 or shape.count("9") < 3:
+    if len(shape) > 60 or shape.count("9") < 3 or not re.search("9[^9]+9", shape):
         return None
     for day, fields in DAYS:
         if match := re.fullmatch(f"{WEEKDAY}(?P<day>{day}){TIME}", shape, re.IGNORECASE):
@@ -94,6 +102,26 @@ def date_style(values: pd.Series) -> DateStyle | None:
     if len(valid) == 2 and valid[True].equals(valid[False]):
         return style
     return DateStyle(formats, list(valid), has_zone, mixes) if valid else None
+
+
+def respelt(values: pd.Series) -> tuple[str, pd.Series]:
+    """Code that puts the words of dates into English, and the values after it."""
+    code = ""
+    for pattern, replacement in RESPELLINGS:
+        changed = values.str.replace(pattern, replacement, regex=True)
+        if not changed.equals(values):
+            code += f".str.replace({pattern!r}, {replacement!r}, regex=True)"
+            values = changed
+    seen = sorted(
+        {word for shape in shapes_of(values).unique() for word in re.findall(WORD, shape)}
+    )
+    words = {word: english for word in seen if (english := in_english(word)) is not None}
+    if words:
+        code += f".str.replace({WORD!r}, lambda w: {words!r}.get(w[0], w[0]), regex=True)"
+        code += ".str.replace(' +', ' ', regex=True).str.strip(' ,')"
+        values = values.str.replace(WORD, lambda w: words.get(w[0], w[0]), regex=True)
+        values = values.str.replace(" +", " ", regex=True).str.strip(" ,")
+    return code, values
 
 
 def _parse(values: pd.Series, style: DateStyle, dayfirst: bool) -> pd.Series | None:

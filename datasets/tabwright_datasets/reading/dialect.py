@@ -88,6 +88,11 @@ def find_dialect(text: str, sep: str | None) -> Dialect:
 
 
 def _single_column(text: str) -> Dialect:
+    lines = [row[0] for row in Dialect().first_rows(text) if len(row) == 1]
+    for sep in SEPARATORS if text.startswith('"') and len(lines) > 1 else ():
+        widths = {len(row) for row in Dialect(sep).first_rows("\n".join(lines))}
+        if len(widths) == 1 and min(widths) > 1:
+            return Dialect(doubt="Each row is in quotes as a whole, so it was read as one cell.")
     for sep in (",", *SEPARATORS):
         if all(len(row) < 2 for row in Dialect(sep).first_rows(text)):
             return Dialect(sep)

@@ -63,7 +63,8 @@ def find_header(rows: list[list[str]], header_row: int | None, label: str) -> He
 def _other_table(grid: Grid, header: Header) -> int | None:
     """A row of names, at the top or after a gap, with rows of values under it."""
     for index in grid.order:
-        if index - 1 in grid.filled and len(grid.filled[index - 1]) > 1:
+        follows_row = index - 1 in grid.filled and len(grid.filled[index - 1]) > 1
+        if follows_row and not (index > header.end and _renames_columns(grid, index)):
             continue
         is_own = header.start <= index <= header.end or grid.rows[index] == grid.rows[header.start]
         if is_own or len(grid.filled[index]) < 2 or grid.has_values(index):
@@ -76,6 +77,12 @@ def _other_table(grid: Grid, header: Header) -> int | None:
         if is_names and not is_pair and all(i in grid.filled and grid.has_values(i) for i in below):
             return index
     return None
+
+
+def _renames_columns(grid: Grid, index: int) -> bool:
+    if len(grid.typed) < 2 or grid.has_values(index):
+        return False
+    return len({cell for cell, _ in grid.typed_cells(index)}) == len(grid.typed)
 
 
 def _guess(grid: Grid) -> Header:
@@ -216,6 +223,11 @@ def _joined(grid: Grid, start: int, end: int) -> list[str]:
     return names
 
 
+def _all_rise(grid: Grid) -> bool:
+    rows = ([int(cell) for cell, _ in grid.typed_cells(i) if cell.isdecimal()] for i in grid.body)
+    return all(row == sorted(row) for row in rows)
+
+
 def _looks_like_data(grid: Grid, index: int) -> tuple[bool, bool]:
     """The verdict on a would-be header, and whether it is sure."""
     cells, typed = grid.filled[index], grid.typed_cells(index)
@@ -238,6 +250,12 @@ def _looks_like_data(grid: Grid, index: int) -> tuple[bool, bool]:
             return False, bool(words) or len(fitting) > 1
         if steps == {1} and fitting[0] in "01" and (len(fitting) > 2 or fitting[0] == "0"):
             return False, bool(words) or fitting[0] == "0"
+        # Wavelengths, ages or sizes, over values that are written otherwise or are in no order.
+        if words and len(fitting) > 2 and min(steps) > 0:
+            if not any(map(str.isdecimal, below)):
+                return False, True
+            if len(steps) == 1 and not _all_rise(grid):
+                return False, False
     first_is_blank = grid.used[0] not in cells and all(0 in grid.filled[i] for i in grid.body)
     if first_is_blank:
         return False, False

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from .cells import CURRENCY
+from .cells import CURRENCY, SCALE, SCALES
 
 SPACES = " \u00a0\u202f\u2009"
 # A shape is a value with each digit replaced by 9, so that a column has only a few.
 SHAPE = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY})?\s*(?P<inner>[-+−(])?\s?"
-    rf"(?P<body>[.,]?9(?:[9.,'’{SPACES}]*9)?\.?)(?P<power>[eE][-+]?9+)?"
+    rf"(?P<body>[.,]?9(?:[9.,'’{SPACES}]*9)?\.?)(?:[eE][-+]?9+|\s?(?P<scale>{SCALE}))?"
     rf"\s?(?P<after>%|{CURRENCY})?(?P<close>[-)])?(?:\s?(?P<last>{CURRENCY}))?"
 )
 BODIES = {
@@ -20,6 +20,17 @@ BODIES = {
 }
 INFINITY = {"inf", "+inf", "-inf", "infinity", "-infinity"}
 CODE = r"0\d+|\+\d[\d ]{8,}|\d{20,}|0\d*(?: \d+)+"
+OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+IP_ADDRESS = rf"{OCTET}(?:\.{OCTET}){{3}}"
+IDENTIFIER = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|zip|sku|isbn|phone|tel|no|nr|version)$|code|postal)|[a-z]I[dD]$|"
+    r"编号|编码|代码|电话|邮编|身份证|版本|号码?$"
+)
+# In a column of codes, 12E3 is not 12000, 1.10 is not 1.1, and 1.2E+17 has lost its last digits.
+ROUNDED_CODE = r"\d(?:\.\d+)?E\+(?:1[1-9]|2\d)"
+NUMBER_LIKE_CODE = rf"\d+[eE]\d+|{ROUNDED_CODE}"
+DOTTED_CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:version|code)$|版本|编号|编码|代码")
+GROUPED = r"-?[1-9]\d{0,2}\.\d{3}"
 POINT_CURRENCIES = {"$", "US$", "£", "¥", "￥", "元", "円", "원", "₩", "₹", "USD", "GBP", "RMB"}
 
 
@@ -31,6 +42,7 @@ class NumberStyle:
     characters: set[str] = field(default_factory=set)
     has_bare: bool = False
     has_trailing_minus: bool = False
+    scales: set[str] = field(default_factory=set)
 
     @property
     def proven_mark(self) -> str | None:
@@ -39,6 +51,18 @@ class NumberStyle:
     @property
     def is_ambiguous(self) -> bool:
         return len(self.marks) == 2 and bool(self.characters & {".", ","})
+
+
+def holds_number_like_codes(name: str, cells: pd.Series) -> bool:
+    pattern = NUMBER_LIKE_CODE + (r"|\d+\.[1-9]0" if DOTTED_CODE_NAME.search(name) else "")
+    return bool(IDENTIFIER.search(name) and cells.str.fullmatch(pattern).any())
+
+
+def hints_at_thousands(cells: pd.Series) -> bool:
+    """Whoever writes 850 beside 1.200, or only 1.200 and 3.500, may be grouping thousands."""
+    grouped = cells[cells.str.contains(".", regex=False)]
+    is_round = grouped.str.endswith("0")
+    return bool(is_round.all() or (is_round.any() and len(grouped) < len(cells)))
 
 
 def shapes_of(values: pd.Series) -> pd.Series:
@@ -60,7 +84,10 @@ def _style_of_shape(shape: str) -> NumberStyle | None:
     if not marks or sum(map(bool, signs)) > 1 or match["body"].endswith("."):
         return None
     units = set(filter(None, match.group("before", "after", "last")))
-    return NumberStyle(marks, units, set(shape), not units, match["close"] == "-")
+    style = NumberStyle(marks, units, set(shape), not units, match["close"] == "-")
+    if match["scale"]:
+        style.marks, style.scales = marks & {"."}, {match["scale"]}
+    return style
 
 
 def number_style(values: pd.Series) -> NumberStyle | None:
@@ -72,6 +99,7 @@ def number_style(values: pd.Series) -> NumberStyle | None:
             return None
         style.marks &= one.marks
         style.units |= one.units
+        style.scales |= one.scales
         style.characters |= one.characters
         style.has_bare |= one.has_bare
         style.has_trailing_minus |= one.has_trailing_minus
@@ -97,6 +125,8 @@ def number_code(text: str, style: NumberStyle, mark: str) -> str:
         text += f".str.replace({'|'.join(extras)!r}, '', regex=True)"
     if mark == ",":
         text += ".str.replace(',', '.')"
+    for scale in filter(style.scales.__contains__, SCALES):
+        text += f".str.replace({scale!r}, 'e{SCALES[scale]}')"
     for dash in sorted(style.characters & {"−", "–"}):
         text += f".str.replace({dash!r}, '-')"
     if "(" in style.characters or style.units - {"%"}:

@@ -50,6 +50,8 @@ class Recipe:
         self.paths = paths
         # What the cells proved about "decimal" and "dayfirst".
         self.conventions: dict[str, Any] = {}
+        # Columns whose stored fractions became text, and the decimal mark they were given.
+        self.stored_marks: dict[str, str] = {}
         self.scope: dict[str, Any] = {
             "__name__": SCOPE_NAME,
             "pd": pd,

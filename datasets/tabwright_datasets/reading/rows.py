@@ -9,20 +9,24 @@ import numpy as np
 import pandas as pd
 
 from ..table import TABLE_SLOT as TABLE
-from .cells import kind_of, show
+from .cells import SCALES, kind_of, show
 from .recipe import Recipe, column_code
 
 TAIL = 40
 TOTAL_WORDS = (
     r"(?:grand |overall )?total(?:s|e|es|t| général| general)?|sum|summe|gesamt(?:summe|ergebnis)?|"
-    r"insgesamt|totaal|suma|razem|celkem|toplam|итого|всего|[合总總共累]\s*[计計]|总和|汇总|합계|총계"
+    r"insgesamt|(?:eind)?totaal|summa?|suma|i alt|yhteensä|razem|ogółem|celkem|spolu|összesen|"
+    r"(?:genel )?toplam|jumlah|tổng cộng|σύνολο|итого|всего|разом|всього|"
+    r"[合总總総共累]\s*[计計]|計|总和|汇总|합계|총계"
 )
 TOTAL = re.compile(rf"(?:{TOTAL_WORDS})\s*[:：]?", re.IGNORECASE)
 TOTAL_INSIDE = re.compile(rf"\b(?:{TOTAL_WORDS}|all|overall)\b|[合总總][计計]", re.IGNORECASE)
+WHOLE = re.compile(r"all|overall|world|全国|全國|全省|全市|全部", re.IGNORECASE)
 SUBTOTAL = r"(?i)\s*(?:.*(?:sub-? ?total|zwischensumme|小[计計]).*|.+ total|.+[合汇][计总])\s*"
 STATISTIC = re.compile(r"(?:average|avg|mean|median|min|max|count|平均值?)[:：]?", re.IGNORECASE)
 FOOTNOTE = re.compile(
-    r"[*†‡©※]|#\s|\(?\d+ (?:rows?|records?)|\[\d\] |(?:注|备注|備註|说明|(?:数据|资料)?来源|制表)|"
+    r"[*†‡©※\x1a]|#\s|\(?\d+ (?:rows?|records?)|\[\d\] |"
+    r"(?:注|备注|備註|说明|(?:数据|资料)?来源|制表)|"
     r"(?:sources?|notes?|quelle|stand)\s*[:：]|"
     r"(?:generated|exported|printed|prepared|last updated|end of|copyright|page \d)\b",
     re.IGNORECASE,
@@ -51,6 +55,7 @@ def drop_other_rows(recipe: Recipe, after_gap: Collection[str] = (), empty: bool
         _drop_footnotes(recipe, after_gap)
         _drop_subtotals(recipe)
         _drop_total(recipe)
+        _note_total_on_top(recipe)
     if len(recipe.lines) > steps:
         recipe.assign(f"{TABLE}.reset_index(drop=True)")
     return len(recipe.frame) < before
@@ -91,7 +96,9 @@ def _drop_empty(recipe: Recipe) -> None:
 def _drop_dividers(recipe: Recipe) -> None:
     """Repeated headers, ruled lines and comments, all known by their first cell."""
     frame = recipe.frame
-    first, second = map(str, frame.columns[:2])
+    has_margin = frame.shape[1] > 2 and frame.columns[0] == "Unnamed: 0"
+    has_margin = has_margin and not frame.iloc[:, 0].count()
+    first, second = map(str, frame.columns[int(has_margin) :][:2])
     if frame[first].dtype.kind != "O":
         return
     text, other = _as_text(first, frame), _as_text(second, frame)
@@ -165,11 +172,14 @@ def _amounts(column: pd.Series) -> list[Any]:
     text = column.astype("str")
     if kind_of(str(text.iloc[-1])) != "number":
         return []
-    sign = np.where(text.str.contains(r"[-−(]"), -1.0, 1.0)
+    factor = np.where(text.str.contains(r"[-−(]"), -1.0, 1.0)
+    for scale, power in SCALES.items():
+        factor = factor * np.where(text.str.contains(scale), 10.0**power, 1.0)
+        text = text.str.replace(scale, "")
     readings = []
     for mark in ".,":
         digits = text.str.replace(f"[^0-9{mark}]", "", regex=True).str.replace(",", ".")
-        readings.append(pd.to_numeric(digits, errors="coerce").to_numpy(dtype=float) * sign)
+        readings.append(pd.to_numeric(digits, errors="coerce").to_numpy(dtype=float) * factor)
     return readings
 
 
@@ -214,6 +224,14 @@ def _drop_subtotals(recipe: Recipe) -> None:
             recipe.note(name, "totals", f"{summary} ({count:,} rows).", f"{summary}.")
 
 
+def _note_total_on_top(recipe: Recipe) -> None:
+    first = _texts(recipe.frame.head(1))[0]
+    is_hinted = any(TOTAL.fullmatch(cell) or WHOLE.fullmatch(cell) for cell in first[:4])
+    if is_hinted and len(recipe.frame) > 2 and _summed_columns(recipe.frame.iloc[::-1])[0]:
+        summary = "The first row was kept, but is the total of the others; sums count it twice"
+        recipe.note(None, "ambiguous", f"{summary}: {show(first)}.", f"{summary}.")
+
+
 def _drop_total(recipe: Recipe) -> None:
     rows = _texts(recipe.frame.tail(12))
     extra = 0
@@ -241,11 +259,16 @@ def _drop_total(recipe: Recipe) -> None:
         return
     matches, numeric = _summed_columns(frame)
     all_sum = matches == numeric > 0 and len(frame) > 3
+    # Small numbers add up by chance.
+    is_telling = matches > 1 or any(
+        kind_of(cell) == "number" and len(re.sub(r"\D", "", cell).strip("0")) > 2 for cell in last
+    )
     breaks_type = label is not None and all(kind_of(row[label]) != "text" for row in above)
     if label is not None:
         is_total = bool(matches) or (len(words) == 1 and (blanks or breaks_type))
     else:
-        is_total = (is_hinted and matches * 2 > numeric and len(frame) > 2) or (all_sum and blanks)
+        is_hinted = is_hinted and matches * 2 > numeric and len(frame) > 2
+        is_total = (is_hinted and (is_telling or blanks or len(frame) > 5)) or (all_sum and blanks)
     if is_total:
         if label is None or extra:
             recipe.assign(f"{TABLE}.iloc[:-{extra + 1}]")
@@ -258,6 +281,6 @@ def _drop_total(recipe: Recipe) -> None:
         if numeric and not matches:
             summary = "The row of totals is not the sum of the rows above it; some may be missing."
             recipe.note(None, "totals", summary, summary)
-    elif (label is not None and len(words) == 1) or (all_sum and matches > 1):
+    elif (is_hinted if label is None else len(words) == 1) or (all_sum and is_telling):
         summary = "The last row was kept, but may be a total of the others"
         recipe.note(None, "ambiguous", f"{summary}: {show(last)}.", f"{summary}.")

@@ -5,13 +5,18 @@ from collections import defaultdict
 
 import pandas as pd
 
-from .cells import PANDAS_MISSING
+from .cells import PANDAS_MISSING, kind_of
 from .csv_call import has_na_code
 from .frames import WIDER, fits_arrow
+from .numbers import number_style
 from .recipe import COLUMN, Recipe
 from .settings import Settings
 
 AS_TEXT = f"{COLUMN}.astype('str')"
+WITH_COMMAS = (
+    f"{COLUMN}.map(lambda cell: str(cell).replace('.', ',') if isinstance(cell, float) else cell, "
+    "na_action='ignore').astype('str')"
+)
 DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|day)(?:$|[\W_])|日期")
 SERIAL_DAYS = (25_000, 60_000)
 
@@ -23,9 +28,24 @@ def settle_types(recipe: Recipe, settings: Settings) -> None:
         name = str(label)
         wants_text = settings.column(name).get("type") == "text" and column.dtype != "str"
         if step := AS_TEXT if wants_text else _step(column):
+            if step == AS_TEXT and not wants_text and (mark := _mark_for(name, column, settings)):
+                recipe.stored_marks[name] = mark
+                step = WITH_COMMAS if mark == "," else step
             steps[step].append(name)
     for step, names in steps.items():
         recipe.assign_columns(names, step)
+
+
+def _mark_for(name: str, column: pd.Series, settings: Settings) -> str | None:
+    """Stored fractions take the mark of the text beside them, so that 1.234 never becomes 1234."""
+    cells = column.dropna().tolist()
+    if not any(isinstance(cell, float) and not cell.is_integer() for cell in cells):
+        return None
+    texts = [cell.strip() for cell in cells if isinstance(cell, str) and kind_of(cell) != "empty"]
+    style = number_style(pd.Series(texts, dtype="str"))
+    if style and style.is_ambiguous:
+        return settings.setting(name, "decimal") or None
+    return (style and style.proven_mark) or "."
 
 
 def _step(column: pd.Series) -> str | None:
