@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/.ready
+READY := .venv/.with-dev
 
 .PHONY: demo test check reference setup
 
-demo: $(READY)
+demo: .venv/.with-local
 	$(BIN)/tabwright ask datasets/samples/orders.csv "Which region has the highest total amount?"
 
 test: $(READY)
@@ -21,8 +21,8 @@ reference: $(READY)
 
 setup: $(READY)
 
-$(READY): pyproject.toml
+.venv/.with-%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tabwright needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

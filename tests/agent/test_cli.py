@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from harness import SAMPLES, TOTAL, reply, start
@@ -210,3 +211,29 @@ def test_a_record_of_rows_and_columns_is_no_table(run):
         "columns",
         "4",
     ]
+
+
+def test_every_sheet_and_oddly_named_file_reaches_describe_and_the_model(cli, model):
+    for name, sheets in {"budget": {"Plan": 9, "Actual": 4}, "门店销售": {"Sheet1": 2}}.items():
+        with pd.ExcelWriter(f"{name}.xlsx") as writer:
+            for sheet, cost in sheets.items():
+                pd.DataFrame({"cost": [cost]}).to_excel(writer, sheet_name=sheet, index=False)
+    Path("2025 Q1-costs.csv").write_text("cost\n1\n")
+    files = ["budget.xlsx", "门店销售.xlsx", "2025 Q1-costs.csv"]
+    names = [table["name"] for table in cli("describe", *files, "--json").json["tables"]]
+    assert names == ["budget_Plan", "budget_Actual", "门店销售", "t_2025_Q1_costs"]
+    model.replies = [reply(" - ".join(f"{name}['cost'].sum()" for name in names))]
+    assert cli("ask", *files, "What is the difference?", "--json").json["value"] == 2
+    assert all(name in model.texts[0] for name in names)
+
+
+def test_the_shell_completes_commands_options_and_choices(monkeypatch):
+    def complete(line):
+        monkeypatch.setenv("COMP_WORDS", line)
+        monkeypatch.setenv("COMP_CWORD", str(line.count(" ")))
+        return start().communicate()[0].split()
+
+    monkeypatch.setenv("_TABWRIGHT_COMPLETE", "bash_complete")
+    assert complete("tabwright desc") == ["plain,describe"]
+    assert complete("tabwright ask --share sc") == ["plain,schema"]
+    assert complete("tabwright ask ord") == ["file,ord"]

@@ -11,6 +11,7 @@ from tabwright.cli.output import print_json, say
 from tabwright.cli.screen import console, plain, section
 from tabwright.export import batch_words as words
 from tabwright.export.batch_words import Form
+from tabwright.types.compare import is_table
 
 ROWS_SHOWN, MISSES_SHOWN, CHANGES_SHOWN = 12, 5, 30
 
@@ -90,8 +91,8 @@ def _scores(rows: dict[str, Form]) -> Table:
     return grid
 
 
-def _brief(value: object, limit: int = 50) -> str:
-    if isinstance(value, dict) and value.keys() == {"columns", "rows"}:
+def _brief(value: Any, limit: int = 50) -> str:
+    if is_table(value):
         value = value["rows"]
     return " ".join(words.value_text(value, limit).split())
 

@@ -1,5 +1,8 @@
 """The one repair loop. Every workflow that has a model write code goes through it."""
 
+from functools import cache
+from importlib import import_module
+
 from tabwright.core.background import in_background
 from tabwright.core.execute import Cell, Workspace, execute, get_ready, refuse
 from tabwright.core.job import Job
@@ -50,8 +53,7 @@ def _take_turn(job: Job, workspace: Workspace, trail: Trail) -> None:
 
 
 def _propose(job: Job, trail: Trail) -> tuple[str | None, str, str]:
-    if not trail.rounds:
-        in_background(_warm_scan)
+    _warm_the_scan()
     purpose = trail.rounds[-1].feedback if trail.rounds else "code"
     reply = job.consult(
         purpose, lambda room: coding_prompt(job.disclosure, trail, room), trail.task.lane
@@ -69,7 +71,7 @@ def _turn_to_user(job: Job, task: Task, ending: Solution) -> str | None:
     return None
 
 
-def _warm_scan() -> None:
-    from tabwright_sandbox.scan import warm_up
-
-    warm_up()
+@cache
+def _warm_the_scan() -> None:
+    """Once, while the model thinks."""
+    in_background(lambda: import_module("tabwright_sandbox.scan").warm_up())

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from tabwright.export import batch_words as words
 from tabwright.export.batch_words import Form, Lines
+from tabwright.types.compare import is_table
 
 ROWS_SHOWN, COLUMNS_SHOWN, TEXT_SHOWN = 12, 10, 2_000
 OPEN_MISSES = 20
@@ -43,11 +44,9 @@ def _grid(value: Any) -> dict[str, Any] | None:
     """The corner of a table or a record, or None for any other value."""
     if not isinstance(value, dict) or not value:
         return None
-    if value.keys() != {"columns", "rows"}:
+    if not is_table(value):
         value = {"columns": ["name", "value"], "rows": list(map(list, value.items()))}
     columns, rows = value["columns"], value["rows"]
-    if not isinstance(rows, list) or not all(isinstance(r, list) for r in [columns, *rows]):
-        return None
     is_cut = len(rows) > ROWS_SHOWN or len(columns) > COLUMNS_SHOWN
     return {
         "columns": columns[:COLUMNS_SHOWN],

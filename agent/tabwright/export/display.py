@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tabwright.types.compare import is_table
 from tabwright_sandbox.text import printable
 from tabwright_sandbox.value import Value
 
@@ -25,16 +26,6 @@ class Part:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     numeric: Sequence[bool] = ()
-
-
-def is_table(form: Any) -> bool:
-    return (
-        isinstance(form, dict)
-        and form.keys() == {"columns", "rows"}
-        and isinstance(form["columns"], list)
-        and isinstance(form["rows"], list)
-        and all(isinstance(row, list) and len(row) == len(form["columns"]) for row in form["rows"])
-    )
 
 
 def is_number(form: Any) -> bool:

@@ -20,7 +20,6 @@ PROVISION = Path(__file__).with_name("provision.py")
 DISTRIBUTIONS = {
     "ipykernel": "ipykernel.kernelapp",
     "jupyter-client": "jupyter_client",
-    "landlock": "landlock",
     "matplotlib": "matplotlib.backends._backend_agg",
     "noto-cjk-sans-otc": "noto_cjk_sans_otc",
     "numpy": "numpy",
@@ -32,8 +31,6 @@ DISTRIBUTIONS = {
     "seaborn": "seaborn",
     "statsmodels": "statsmodels.api",
 }
-# The host has no landlock on macOS and Windows, and pip passes over pre-releases unless told.
-_WHEN_ABSENT = {"landlock": ">=1.0.0.dev5"}
 _CLAUSE = r"(?:[<>]=?|[=!~]=)\s*\w[\w.*+!]*"
 _REQUIREMENT = (
     rf"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)(\[\w[\w,.-]*\])?\s*({_CLAUSE}(?:\s*,\s*{_CLAUSE})*)?"
@@ -102,7 +99,7 @@ def _pin(requirement: str, versions: dict[str, str]) -> str:
     name = canonical(parts[1])
     # A local version such as 2.3.1+mkl is on no index.
     here = f"=={versions[name].partition('+')[0]}" if name in versions else None
-    return f"{name}{parts[2] or ''}{parts[3] or here or _WHEN_ABSENT.get(name, '')}"
+    return f"{name}{parts[2] or ''}{parts[3] or here or ''}"
 
 
 def _installed_versions() -> dict[str, str]:

@@ -22,6 +22,7 @@ from tabwright.types.budget import Purse
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Listener, Notice, Progress, Waiting
 from tabwright.types.settings import Settings
+from tabwright.types.version import VERSION
 from tabwright.workflows.batch import remote
 from tabwright.workflows.batch.asking import LostError, Outcome, Request
 from tabwright_datasets.cache import KEY_LENGTH
@@ -161,11 +162,11 @@ class ClusterCrew:
             except (Exception, CancelledError) as error:
                 raise UnavailableError(
                     f"The worker {worker} cannot run tabwright ({error!s:.200}). Install "
-                    f"tabwright[dask] {remote.VERSION} on the scheduler and on every worker."
+                    f"tabwright[dask] {VERSION} on the scheduler and on every worker."
                 ) from error
-            if ready.version != remote.VERSION:
+            if ready.version != VERSION:
                 raise UnavailableError(
-                    f"The worker {worker} has tabwright {ready.version}. Use {remote.VERSION}."
+                    f"The worker {worker} has tabwright {ready.version}. Use {VERSION}."
                 )
             if ready.problem:
                 raise UnavailableError(

@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 
 from tabwright.core.context import Context, Loaded
@@ -13,11 +12,10 @@ from tabwright.types.budget import Purse
 from tabwright.types.errors import TabwrightError
 from tabwright.types.events import Event, Notice, Waiting
 from tabwright.types.settings import Settings
+from tabwright.types.version import VERSION
 from tabwright.workflows.batch.asking import Ending, Request, ask
 from tabwright.workflows.batch.crews import LocalCrew
 from tabwright_datasets.cache import Cache
-
-VERSION = version("tabwright")
 
 _under_way: dict[str, set[Context]] = defaultdict(set)
 _cancelled: set[str] = set()

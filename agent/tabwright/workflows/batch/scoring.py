@@ -14,7 +14,7 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from tabwright.types.compare import same_value
+from tabwright.types.compare import is_table, same_value
 from tabwright.workflows.batch.spellings import (
     Number,
     as_boolean,
@@ -85,13 +85,8 @@ def _is_percent(cell: Any) -> bool:
     return isinstance(cell, str) and bool((number := as_number(cell)) and number.is_percent)
 
 
-def _is_table(value: Any) -> bool:
-    has_keys = isinstance(value, dict) and value.keys() == {"columns", "rows"}
-    return has_keys and isinstance(value["rows"], list)
-
-
 def _mapped(value: Any, change: Callable[[Any], Any], key: Callable[[str], str] = str) -> Any:
-    if _is_table(value):
+    if is_table(value):
         return {"columns": value["columns"], "rows": _mapped(value["rows"], change, key)}
     if isinstance(value, dict):
         keys = list(map(key, value))
@@ -176,7 +171,7 @@ def _same(got: Any, want: Any, ordered: bool, relative: float, absolute: float) 
 
 
 def _rows(value: Any) -> list[Any]:
-    if _is_table(value):
+    if is_table(value):
         return list(value["rows"])
     if isinstance(value, dict):
         return [[_plain(_spelled(key, None, False, False)), cell] for key, cell in value.items()]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from importlib.metadata import version
 from typing import Any
 
 from tabwright.core.prose import MARK
 from tabwright.core.review import DOUBTS
 from tabwright.export.document import Block, Bullets, Document, Section, Text
 from tabwright.types.run import Run
+from tabwright.types.version import VERSION
 from tabwright.workflows.notebook import findings
 from tabwright.workflows.notebook.data_section import data_section, note_text, source_of
 from tabwright.workflows.notebook.opening import Opening
@@ -155,7 +155,7 @@ class Draft:
     def _metadata(self, now: datetime) -> dict[str, Any]:
         return {
             "format": METADATA_FORMAT,
-            "version": version("tabwright"),
+            "version": VERSION,
             "written": now.isoformat(timespec="seconds"),
             "language": self.words.language,
             "runs": [turn.id for turn in self.turns],

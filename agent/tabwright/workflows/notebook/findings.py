@@ -6,7 +6,8 @@ from typing import Any
 
 from tabwright.core.job import Job
 from tabwright.core.prose import Finding, narrate
-from tabwright.export.display import in_words, is_number, is_table, shortened
+from tabwright.export.display import in_words, is_number, shortened
+from tabwright.types.compare import is_table
 from tabwright.types.run import value_json
 from tabwright.types.solution import Solution
 from tabwright.workflows.notebook.steps import Item

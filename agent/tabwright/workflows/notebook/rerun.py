@@ -8,9 +8,9 @@ from tabwright.core.execute import Cell, Workspace, execute
 from tabwright.core.job import Job
 from tabwright.core.prompts import LIBRARIES
 from tabwright.core.trail import answer_of
-from tabwright.export.display import in_words, is_table, shortened
+from tabwright.export.display import in_words, shortened
 from tabwright.export.document import Code, Output
-from tabwright.types.compare import same_value
+from tabwright.types.compare import is_table, same_value
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Progress
 from tabwright.types.run import value_json

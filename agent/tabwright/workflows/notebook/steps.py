@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
-from tabwright.core.syntax import Names, names_in
-from tabwright.export.display import is_table
+from tabwright.core.syntax import Names, last_expression, names_in, replaced, sets_result
 from tabwright.export.document import Code
+from tabwright.types.compare import is_table
 from tabwright.types.run import Run
 from tabwright.types.solution import Solution, StepResult
 from tabwright.workflows.notebook import source
@@ -204,10 +204,10 @@ class _PlanCells:
 
 def is_printed(solution: Solution) -> bool:
     """Under `run`, what code printed is its answer."""
-    if solution.type != "text" or not solution.value or source.sets_result(solution.cells[-1]):
+    if solution.type != "text" or not solution.value or sets_result(solution.cells[-1]):
         return False
     printed = solution.attempts[-1].stdout.rstrip("\n") if solution.attempts else ""
-    return not source.last_expression(solution.cells[-1]) or (
+    return not last_expression(solution.cells[-1]) or (
         bool(printed) and solution.value.to_json() == printed
     )
 
@@ -216,11 +216,11 @@ def _cell(solution: Solution, later: str = "") -> Code:
     """It leaves the answer's value in `result`, as the sandbox does, and ends on it."""
     looks, code = source.with_looks(solution, later)
     shown = "" if solution.is_chart or is_printed(solution) else "result"
-    if shown and (last := source.last_expression(code)):
+    if shown and (last := last_expression(code)):
         if ast.unparse(last) == shown:
-            code = source.replaced(code, [(last, "")])
-        elif not source.sets_result(code):
-            code = source.replaced(code, [(last, f"result = {ast.get_source_segment(code, last)}")])
+            code = replaced(code, [(last, "")])
+        elif not sets_result(code):
+            code = replaced(code, [(last, f"result = {ast.get_source_segment(code, last)}")])
     body = source.for_jupyter(looks + code).strip("\n").rstrip()
     if solution.figures and not body.endswith(SHOW):
         body += f"\n{SHOW}"
