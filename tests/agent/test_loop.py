@@ -175,3 +175,11 @@ def test_a_wide_table_keeps_the_named_column_within_the_budget(model):
     assert tabwright.ask(wide, "What is the mean of sensor_587?").value == 1587
     assert len(model.texts[0]) < 16_000
     assert model.texts[0].count("sensor_587") > 1
+
+
+@pytest.mark.parametrize(
+    ("question", "is_chinese"), [("Which region is first?", False), ("哪个地区排第一？", True)]
+)
+def test_a_small_model_gets_examples_in_the_questions_language(cli, sales, question, is_chinese):
+    sent = cli("ask", sales, question, "--dry-run", "--model", "local:any/model").out
+    assert ("哪个司机" in sent, "Which driver" in sent) == (is_chinese, not is_chinese)

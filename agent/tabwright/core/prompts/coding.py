@@ -11,6 +11,7 @@ from tabwright.core.prompts import FOLDER, render
 from tabwright.core.prompts.history import recall
 from tabwright.core.trail import STUCK, Round, Task, Trail
 from tabwright.types.budget import MAX_LOOKS
+from tabwright.types.language import language_of
 from tabwright.types.model import Message, Prompt
 from tabwright_sandbox.execution import CodeError
 
@@ -25,6 +26,7 @@ def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder
     instructions = render(
         system,
         brief=room.brief,
+        language=language_of(task.question),
         tables=facts.tables,
         names=[table.name for table in disclosure.dataset.tables],
         is_open=disclosure.is_open,

@@ -8,12 +8,10 @@ from functools import cache
 from importlib.resources import files
 from typing import Self
 
+from tabwright.types.language import HAN, language_of
+
 LANGUAGES = ("en", "zh")
 HEADING_WIDTH = 80
-HAN = "[\u4e00-\u9fff]"
-KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
-CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
-ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +20,7 @@ class Words:
 
     @classmethod
     def like(cls, text: str) -> Self:
-        """An English question about a Chinese column is English, and the reverse Chinese."""
-        han = len(re.findall(HAN, text))
-        if not han or KANA_OR_HANGUL.search(text):
-            return cls("en")
-        lead = len(CHINESE_GRAMMAR.findall(text)) - len(ENGLISH_GRAMMAR.findall(text))
-        lead = lead or han - len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text))
-        return cls("zh" if lead > 0 else "en")
+        return cls(language_of(text))
 
     def __call__(self, key: str, /, **fields: object) -> str:
         text = _catalogue()[key][LANGUAGES.index(self.language)]
