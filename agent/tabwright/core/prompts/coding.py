@@ -23,14 +23,12 @@ OLD_OUTPUT = 500
 def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder") -> Prompt:
     """Instructions and tables first, which stay the same and are cached; the question last."""
     facts = disclosure.outline(task.question, room.characters)
-    instructions = render(
-        system,
-        brief=room.brief,
-        language=language_of(task.question),
-        tables=facts.tables,
-        names=[table.name for table in disclosure.dataset.tables],
-        is_open=disclosure.is_open,
-    )
+    about = {
+        "brief": room.brief,
+        "tables": facts.tables,
+        "names": [table.name for table in disclosure.dataset.tables],
+        "is_open": disclosure.is_open,
+    }
     first = render(
         task.template,
         question=task.question,
@@ -38,7 +36,10 @@ def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder
         earlier=recall(disclosure, task.history, room.characters // 2),
         **task.variables,
     )
-    return Prompt(instructions, (Message("user", first),))
+    if room.brief and system == "coder":
+        asked = Message("user", f"{render('tables', **about)}\n{first}")
+        return Prompt(render("coder_brief"), (*_examples(language_of(task.question)), asked))
+    return Prompt(render(system, **about), (Message("user", first),))
 
 
 def coding_prompt(disclosure: Disclosure, trail: Trail, room: Room) -> Prompt:
@@ -73,6 +74,20 @@ def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
         "near": _near_columns(disclosure, error, attempt.code),
         "hints": [hint for pattern, hint in _hints() if pattern.search(text)][:2],
     }
+
+
+@cache
+def _examples(language: str) -> list[Message]:
+    examples = tomllib.loads((FOLDER / "examples.toml").read_text("utf-8"))[language]
+    table = render("tables", brief=True, tables=examples["table"], names=examples["table"].split())
+    messages: list[Message] = []
+    for question, prose, code in examples["turns"]:
+        asked = render("question", question=question, mentioned="", earlier=None)
+        messages += [
+            Message("user", asked if messages else f"{table}\n{asked}"),
+            Message("assistant", render("reply", prose=prose, code=code)),
+        ]
+    return messages
 
 
 def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int) -> str:
