@@ -14,6 +14,7 @@ from . import (
     dropped_for_other_columns,
     empty_or_nan,
     first_rows_only,
+    ignored_column,
     ignored_condition,
     join_drops_rows,
     join_fan_out,
@@ -48,6 +49,7 @@ CHECKS: tuple[ModuleType, ...] = (
     no_effect,
     not_from_data,
     first_rows_only,
+    ignored_column,
     ignored_condition,
     empty_or_nan,
 )

@@ -1,0 +1,53 @@
+"""A numeric column whose statistic the question asks for, and that played no part in the result."""
+
+import re
+from collections.abc import Iterator
+
+from ..graph import bare
+from ..story import Finding, Story
+
+_STATISTIC = (
+    r"\b(?:total|sum|average|mean|median|highest|lowest|largest|smallest|max(?:imum)?|min(?:imum)?)"
+    r"(?: of)?(?: the)? ['\"`]?"
+)
+_STATISTIC_BEFORE_ZH = "(?:总|平均|最高|最低|最大|最小)的?"
+_STATISTIC_AFTER_ZH = "的?(?:总和|总额|合计|之和|平均|均值|中位数|最高|最低|最大|最小)"
+# Questions use these of any count: "the highest number", "the total amount of orders".
+_PLAIN_WORDS = ("number", "count", "total", "value", "数量", "个数", "次数", "人数")
+_PLAIN_BEFORE_OF = ("amount", "quantity", "volume", "share", "rate", "percentage")
+
+
+def review(story: Story) -> Finding | None:
+    used = story.columns()
+    if not (story.question and story.has_value and used) or "not_from_data" in story.found:
+        return None
+    if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
+        return None  # An earlier step of a plan may have used it.
+    in_play = [bare(name) for names in used.values() for name in names]
+    in_play += [bare(word) for op in story.ops for word in (*op.words, *op.changed)]
+    if "total" in in_play:
+        return None  # It may be what "the total price" means.
+    for name in _numeric_columns(story):
+        if not any(bare(name) in other for other in in_play) and _is_asked(story, name):
+            text = f"never uses `{name}`, although the question asks about it"
+            return Finding("ignored_column", story.roots[0].line, text)
+    return None
+
+
+def _numeric_columns(story: Story) -> Iterator[str]:
+    """Those whose name is in the question, which is quick to tell on a wide table."""
+    question = bare(story.question)
+    for frame in story.tables.values():
+        named = [name for name in frame.columns.tolist() if bare(name) in question]
+        dtypes = frame.dtypes if named else {}
+        yield from (str(name) for name in named if getattr(dtypes[name], "kind", "O") in "iuf")
+
+
+def _is_asked(story: Story, name: str) -> bool:
+    if bare(name) in _PLAIN_WORDS:
+        return False
+    ending = r"s?\b(?! of\b)" if bare(name) in _PLAIN_BEFORE_OF else r"s?\b"
+    words = r"[ _-]?".join(map(re.escape, re.split(r"[ _-]+", name.strip())))
+    return story.asks(
+        f"{_STATISTIC}{words}{ending}|{_STATISTIC_BEFORE_ZH}{words}|{words}{_STATISTIC_AFTER_ZH}"
+    )
