@@ -1,5 +1,6 @@
 """Carries forward, onto each new operation, which table and column its value comes from."""
 
+import ast
 from typing import Any
 
 import pandas as pd
@@ -64,7 +65,9 @@ def _selection(op: Op, frame: Any) -> tuple[Any, ...] | None:
     if op.name in ("[]", "get"):
         return _labels(key)
     if op.name in ("loc", "at") and op.args and len(op.args[0].args) == 2:
-        return _labels(op.args[0].args[1].value)
+        pair = op.args[0]
+        is_range = pair.site is not None and isinstance(pair.site.node, ast.Slice)
+        return None if is_range else _labels(pair.args[1].value)
     if op.name in ("loc", "at") and isinstance(key, tuple) and len(key) == 2:
         return _labels(key[1])
     return None
