@@ -89,7 +89,9 @@ def test_the_tools(served, model, own_home):
     with_client(work, served)
 
 
-@pytest.mark.parametrize("limit", [("--share", "schema"), ("--hide", "Pay")])
+@pytest.mark.parametrize(
+    "limit", [("--share", "schema"), ("--hide", "Pay"), ("--hide", "staff.pay")]
+)
 def test_share_and_hide_limit_what_describe_and_the_model_are_told(served, model, limit):
     (served / "staff.csv").write_text("n,pay\n1,Marker\n2,marker\n3, Marker\n")
     model.replies = [reply("result = len(df)")]

@@ -56,7 +56,9 @@ def build_server(folders: Folders, settings: Settings) -> MCPServer[Any]:
 
 class Tools:
     def __init__(self, folders: Folders, settings: Settings) -> None:
-        self._folders, self._settings = folders, settings
+        self._folders = folders
+        # `hide` covers whole folders, so most files have only some of its columns, or none.
+        self._settings = replace(settings, hide_given=())
         # The log also holds answers about files elsewhere, so only these ids may be exported.
         self._given: set[str] = set()
 
@@ -74,7 +76,7 @@ class Tools:
 
         def work() -> CallToolResult:
             dataset = datasets.describe(self._folders.to_read(files), self._settings, call)
-            return tool_result(dataset_form(dataset, self._settings_for(dataset), question))
+            return tool_result(dataset_form(dataset, self._settings, question))
 
         return await call.perform(work)
 
@@ -145,10 +147,10 @@ class Tools:
                 run = self._earlier(answer_id)
                 written = notebooks.export_run(run, target, self._sandbox(), call, force=overwrite)
             else:
-                paths, settings = self._inputs(files, call)
+                paths = self._folders.to_read(files)
                 aim = checked_question(goal) if goal.strip() else None
                 written = notebooks.write_notebook(
-                    paths, aim, target, settings, call, force=overwrite
+                    paths, aim, target, self._settings, call, force=overwrite
                 )
             form = {"id": written.run.id, "reason": written.run.solution.reason}
             return tool_result(form | written.to_json(), failed=written.path is None)
@@ -166,8 +168,8 @@ class Tools:
         def work() -> CallToolResult:
             if save_to:
                 self._table_target(save_to, overwrite)
-            paths, settings = self._inputs(files, call)
-            with open_conversation(paths, settings, call, resumable=False) as talk:
+            paths = self._folders.to_read(files)
+            with open_conversation(paths, self._settings, call, resumable=False) as talk:
                 call.on_cancel = talk.context.cancel
                 run = turn(talk)
             self._given.add(run.id)
@@ -201,15 +203,3 @@ class Tools:
             name: getattr(self._settings, name)
             for name in ("sandbox", "timeout", "memory", "runtime")
         }
-
-    def _inputs(self, files: list[str], call: Call) -> tuple[list[str], Settings]:
-        paths, settings = self._folders.to_read(files), self._settings
-        if settings.hide:
-            settings = self._settings_for(datasets.describe(paths, settings, call))
-        return paths, settings
-
-    def _settings_for(self, dataset: datasets.Dataset) -> Settings:
-        """`hide` covers whole folders, so most files have only some of its columns, or none."""
-        hidden = {name.casefold() for name in self._settings.hide}
-        names = (column.name for table in dataset.tables for column in table.columns)
-        return replace(self._settings, hide=tuple(n for n in names if n.casefold() in hidden))
