@@ -53,6 +53,7 @@ class Context:
         emit: Listener,
         names: Sequence[str | Place] = (),
         runs_code: bool = True,
+        before_reading: Callable[[], None] | None = None,
     ) -> None:
         self.settings, self.emit = settings, emit
         self.store = open_store(settings.home)
@@ -61,6 +62,8 @@ class Context:
         try:
             if runs_code:
                 self.lease.opening()
+            if before_reading:
+                before_reading()
             if not isinstance(data, Loaded):
                 dataset = read_data(data, settings, emit, names)
                 data = Loaded(dataset, record_inputs(data, dataset, settings))

@@ -38,9 +38,9 @@ def _numeric_columns(story: Story) -> Iterator[str]:
     """Those whose name is in the question, which is quick to tell on a wide table."""
     question = bare(story.question)
     for frame in story.tables.values():
-        named = [name for name in frame.columns.tolist() if bare(name) in question]
-        dtypes = frame.dtypes if named else {}
-        yield from (str(name) for name in named if getattr(dtypes[name], "kind", "O") in "iuf")
+        if named := [name for name in frame.columns.tolist() if bare(name) in question]:
+            dtypes = frame.dtypes
+            yield from (str(name) for name in named if getattr(dtypes[name], "kind", "O") in "iuf")
 
 
 def _is_asked(story: Story, name: str) -> bool:
