@@ -66,7 +66,7 @@ def small(folder: Path, sandboxes: list[str], rounds: int) -> None:
         name = f"{verb.__name__}, {sandbox}"
         cases[f"{name}, new file"] = partial(on_new_file, folder, partial(verb, sandbox))
         cases[f"{name}, cached"] = command(verb(sandbox, ORDERS))
-    times = side_by_side(cases, rounds, rest=0.3)
+    times = side_by_side(cases, rounds)
     bare, with_sdk = times.pop("bare"), times.pop("bare with SDK")
     report("--help", times.pop("--help"), bare, 0.4)
     for name, taken in times.items():

@@ -237,3 +237,14 @@ def test_the_shell_completes_commands_options_and_choices(monkeypatch):
     assert complete("tabwright desc") == ["plain,describe"]
     assert complete("tabwright ask --share sc") == ["plain,schema"]
     assert complete("tabwright ask ord") == ["file,ord"]
+
+
+def test_a_process_of_its_own_reads_ahead_and_says_each_thing_once(model, sales, tmp_path):
+    model.replies = [reply(TOTAL)]
+    with start("ask", sales, "Total?", "--json") as process:
+        assert json.loads(process.communicate()[0])["value"] == 115
+
+    (tmp_path / "blank.csv").write_text("\n")
+    with start("ask", tmp_path / "blank.csv", "Total?") as process:
+        out, err = process.communicate()
+    assert (process.returncode, out, err.count("blank.csv"), len(model.texts)) == (2, "", 1, 1)

@@ -1,7 +1,7 @@
 """Start or resume a conversation, for front ends that need its events and its user."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from tabwright.api.settings import home_folder, resolve
 from tabwright.core.context import Context
@@ -23,11 +23,9 @@ def open_conversation(
     *,
     resumable: bool = True,
     plan: Plan | None = None,
-    before_reading: Callable[[], None] | None = None,
 ) -> Conversation:
     """With a saved `plan`, the tables take the names that its code knows them by."""
-    names = plan.tables if plan else ()
-    context = Context(data, settings, emit, names, before_reading=before_reading)
+    context = Context(data, settings, emit, names=plan.tables if plan else ())
     return Conversation(context, resumable=resumable)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tabwright import __version__
-from tabwright.core.context import sandbox_options
 from tabwright.core.job import choose_model
+from tabwright.core.lease import sandbox_options
 from tabwright.store import open_store
 from tabwright.types.errors import TabwrightError, UnavailableError
 from tabwright.types.events import Listener, reporters

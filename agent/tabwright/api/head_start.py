@@ -1,55 +1,70 @@
-"""Read small files in a second process, while this one imports the model's SDK.
+"""Start the slow parts of one command before the rest of tabwright is imported.
 
-Both are mostly imports, which in one process would take turns at the interpreter lock.
+Start-up is mostly imports, and those of one process take turns at the interpreter lock.
 """
 
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import wait
+from contextlib import contextmanager, suppress
 
 from tabwright.core.background import in_background
-from tabwright.core.data import read_data
-from tabwright.core.job import choose_model
+from tabwright.core.lease import Lease, sandbox_options
+from tabwright.types.events import Listener
 from tabwright.types.settings import Settings
 
 # A larger file is read in the open, with its progress bar.
 MOST_BYTES = 2 << 20
+# Enough to import Docker's SDK. A build or a slow engine goes on in the background.
+LAUNCH_SECONDS = 0.3
 
 
-def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None] | None:
-    """Start filling the cache, and give the function that waits for it.
+@contextmanager
+def early_sandbox(settings: Settings, emit: Listener) -> Iterator[None]:
+    """A context that is opened inside finds this sandbox under way, and reports its faults."""
+    lease = Lease(sandbox_options(settings), emit)
+    try:
+        wait([lease.opening()], LAUNCH_SECONDS)
+        yield
+    finally:
+        lease.release()
+
+
+def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None]:
+    """Fill the cache from a second process. The function given back loads the model's SDK, and
+    waits for that process.
 
     Nothing depends on it: what the other process could not read is read again, with its error.
     """
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     if not can_fork or "pandas" in sys.modules or not _are_small(files):
-        return None
+        return lambda: None
     try:
         reader = os.fork()
     except OSError:
-        return None
+        return lambda: None
     if reader == 0:
         try:
+            from tabwright.core.data import read_data
+
             read_data(files, settings, lambda event: None)
         finally:
             os._exit(0)
 
-    def wait() -> None:
-        in_background(lambda: _load_sdk(settings))
+    def finish() -> None:
+        from tabwright.core.job import choose_model
+
+        model = choose_model(settings)
+        if not model.is_local:
+            in_background(lambda: model.load(lambda event: None))
         with suppress(ChildProcessError):
             os.waitpid(reader, 0)
 
-    return wait
+    return finish
 
 
 def _are_small(files: Sequence[str]) -> bool:
-    plain = all(name != "-" and os.path.isfile(name) for name in files)
+    plain = bool(files) and all(name != "-" and os.path.isfile(name) for name in files)
     return plain and sum(map(os.path.getsize, files)) <= MOST_BYTES
-
-
-def _load_sdk(settings: Settings) -> None:
-    model = choose_model(settings)
-    if not model.is_local:
-        model.load(lambda event: None)

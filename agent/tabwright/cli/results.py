@@ -1,10 +1,13 @@
 """The common ending of the commands that give an answer."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tabwright.cli.output import print_json, say
 from tabwright.types.errors import InputError
-from tabwright.types.run import Run
+
+if TYPE_CHECKING:
+    from tabwright.types.run import Run
 
 
 def prepare_out(out: Path | None, force: bool) -> bool:
@@ -17,7 +20,7 @@ def prepare_out(out: Path | None, force: bool) -> bool:
     return out.suffix.lower() == ".svg"
 
 
-def save_out(run: Run, out: Path | None, force: bool) -> tuple[list[Path], int]:
+def save_out(run: "Run", out: Path | None, force: bool) -> tuple[list[Path], int]:
     """The files saved, and the exit status. The answer is shown even when it cannot be saved."""
     if out is None or not run.solution.answered:
         return [], 0 if run.solution.answered else 1
@@ -30,7 +33,7 @@ def save_out(run: Run, out: Path | None, force: bool) -> tuple[list[Path], int]:
         return [], error.exit_status
 
 
-def finish(run: Run, as_json: bool, out: Path | None, force: bool, *, code: bool = True) -> int:
+def finish(run: "Run", as_json: bool, out: Path | None, force: bool, *, code: bool = True) -> int:
     saved, status = save_out(run, out, force)
     if as_json:
         print_json(run.to_json() | ({"saved": list(map(str, saved))} if saved else {}))

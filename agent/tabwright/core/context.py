@@ -15,7 +15,7 @@ from tabwright.core.data import (
     record_inputs,
 )
 from tabwright.core.job import Job
-from tabwright.core.lease import Lease
+from tabwright.core.lease import Lease, sandbox_options
 from tabwright.core.review import with_reading_doubts
 from tabwright.store import open_store
 from tabwright.types.budget import Budget, Purse
@@ -26,13 +26,6 @@ from tabwright.types.settings import Settings
 from tabwright.types.solution import Solution
 from tabwright.types.user import User
 from tabwright_datasets import Dataset, Place
-from tabwright_sandbox.sandbox import SandboxOptions
-
-
-def sandbox_options(settings: Settings) -> SandboxOptions:
-    return SandboxOptions(
-        settings.home, settings.sandbox, settings.memory, settings.runtime, settings.package
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +46,6 @@ class Context:
         emit: Listener,
         names: Sequence[str | Place] = (),
         runs_code: bool = True,
-        before_reading: Callable[[], None] | None = None,
     ) -> None:
         self.settings, self.emit = settings, emit
         self.store = open_store(settings.home)
@@ -62,8 +54,6 @@ class Context:
         try:
             if runs_code:
                 self.lease.opening()
-            if before_reading:
-                before_reading()
             if not isinstance(data, Loaded):
                 dataset = read_data(data, settings, emit, names)
                 data = Loaded(dataset, record_inputs(data, dataset, settings))

@@ -8,11 +8,18 @@ from concurrent.futures import Future
 from tabwright.core.background import in_background
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Listener, reporters
+from tabwright.types.settings import Settings
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.sandbox import Sandbox, SandboxOptions, open_sandbox
 
 # Long enough for a script's next question. A person's next question hides a cold start anyway.
 LINGER_SECONDS = 2.5
+
+
+def sandbox_options(settings: Settings) -> SandboxOptions:
+    return SandboxOptions(
+        settings.home, settings.sandbox, settings.memory, settings.runtime, settings.package
+    )
 
 
 class _Shared:

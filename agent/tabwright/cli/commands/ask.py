@@ -30,8 +30,7 @@ def command(
 
     With --plan-file the question may be left out: the plan's goal stands in for it.
     """
-    from tabwright.api.conversations import open_conversation
-    from tabwright.api.head_start import read_ahead
+    from tabwright.api.head_start import early_sandbox, read_ahead
     from tabwright.api.questions import checked_question, read_plan
     from tabwright.api.settings import resolve
     from tabwright.cli.dialogue import user_at
@@ -44,16 +43,15 @@ def command(
     if dry_run:
         return _dry_run(files, question, given, as_json)
     svg = prepare_out(out, force)
-    wait = None if plan else read_ahead(files, settings)
-    with (
-        Reporter() as reporter,
-        open_conversation(
-            files, settings, reporter, resumable=False, plan=plan, before_reading=wait
-        ) as talk,
-    ):
-        run = talk.ask(
-            question, plan=plan, user=user_at(reporter, yes=yes, as_json=as_json), svg=svg
-        )
+    # A saved plan may need no model.
+    finish_reading = read_ahead(() if plan else files, settings)
+    with Reporter() as reporter, early_sandbox(settings, reporter):
+        from tabwright.api.conversations import open_conversation
+
+        finish_reading()
+        with open_conversation(files, settings, reporter, resumable=False, plan=plan) as talk:
+            user = user_at(reporter, yes=yes, as_json=as_json)
+            run = talk.ask(question, plan=plan, user=user, svg=svg)
     return finish(run, as_json, out, force)
 
 

@@ -29,15 +29,15 @@ def command(
 
     Each table is a variable named after its file, and the first is also `df`. Set `result`.
     """
-    from tabwright.api.conversations import open_conversation
+    from tabwright.api.head_start import early_sandbox
     from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
 
     code, settings, svg = read_script(script), resolve(given), prepare_out(out, force)
-    with (
-        Reporter() as reporter,
-        open_conversation(files, settings, reporter, resumable=False) as talk,
-    ):
-        run = talk.run(code, question, svg=svg)
+    with Reporter() as reporter, early_sandbox(settings, reporter):
+        from tabwright.api.conversations import open_conversation
+
+        with open_conversation(files, settings, reporter, resumable=False) as talk:
+            run = talk.run(code, question, svg=svg)
     return finish(run, as_json, out, force)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from tabwright.core.context import Context, sandbox_options
+from tabwright.core.context import Context
 from tabwright.core.job import choose_model
-from tabwright.core.lease import Lease
+from tabwright.core.lease import Lease, sandbox_options
 from tabwright.types.budget import Purse
 from tabwright.types.events import Listener
 from tabwright.types.settings import Settings
