@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tabwright
-from harness import TOTAL, last_message, outcomes, reply
+from harness import SAMPLES, TOTAL, last_message, outcomes, reply
 from loopback import CutOff, Failure, Refusal
 
 
@@ -37,6 +37,22 @@ def test_rejection_error_and_time_out_are_repaired(api, model, sales, each_sandb
     assert "Line 2 failed: result = df['amout'].sum()" in last_message(model, 2)
     assert "Nearest column names: 'amount'" in last_message(model, 2)
     assert "faster way" in last_message(model, 3)
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        ("df.groupby('segment')['amount'].sum()", "'segment' is a column of customers"),
+        ("df.groupby('region')['segment'].first()", "'segment' is a column of customers"),
+        ("df[['region']].amount", "'amount' is a column of orders"),
+        ("df.groupby('region')['amounts'].sum()", "Nearest column names: 'amount'"),
+    ],
+)
+def test_a_repair_is_told_where_a_column_is(code, told, model):
+    model.replies = [reply(code), reply("result = len(df)")]
+    tabwright.ask([SAMPLES / "orders.csv", SAMPLES / "customers.csv"], "How many?")
+    assert told in last_message(model, 1)
+    assert ("Nearest" in last_message(model, 1)) == ("Nearest" in told)
 
 
 def test_a_memory_error_is_repaired(model, sales):
@@ -183,3 +199,9 @@ def test_a_wide_table_keeps_the_named_column_within_the_budget(model):
 def test_a_small_model_gets_examples_in_the_questions_language(cli, sales, question, is_chinese):
     sent = cli("ask", sales, question, "--dry-run", "--model", "local:any/model").out
     assert ("哪个司机" in sent, "Which driver" in sent) == (is_chinese, not is_chinese)
+
+
+def test_a_small_model_sees_a_join_only_where_tables_can_be_joined(cli):
+    options = ("How many?", "--dry-run", "--model", "local:any/model")
+    files = [SAMPLES / "orders.csv", SAMPLES / "customers.csv"]
+    assert [".merge(" in cli("ask", *files[:n], *options).out for n in (1, 2)] == [False, True]

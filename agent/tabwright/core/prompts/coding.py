@@ -38,7 +38,9 @@ def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder
     )
     if room.brief and system == "coder":
         asked = Message("user", f"{render('tables', **about)}\n{first}")
-        return Prompt(render("coder_brief"), (*_examples(language_of(task.question)), asked))
+        language = language_of(task.question)
+        joining = _examples(f"{language}_join") if disclosure.dataset.joins else []
+        return Prompt(render("coder_brief"), (*_examples(language), *joining, asked))
     return Prompt(render(system, **about), (Message("user", first),))
 
 
@@ -63,7 +65,7 @@ def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
         # Only an error's text can quote the data; the host words the other reasons.
         masked = attempt.outcome == "error" and execution is not None
         reason = disclosure.error(attempt.reason, attempt.code) if masked else attempt.reason
-        return {"reason": excerpt(reason), "line": None, "near": [], "hints": []}
+        return {"reason": excerpt(reason), "line": None, "near": [], "misplaced": {}, "hints": []}
     lines = attempt.code.splitlines()
     source = lines[error.line - 1].strip() if error.line and error.line <= len(lines) else ""
     text = f"{error.type}: {error.message[:MAX_OUTPUT]}\n{source}"
@@ -72,13 +74,14 @@ def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
         "line": error.line,
         "source": source[:200],
         "near": _near_columns(disclosure, error, attempt.code),
+        "misplaced": _misplaced_columns(disclosure, error, attempt.code),
         "hints": [hint for pattern, hint in _hints() if pattern.search(text)][:2],
     }
 
 
 @cache
-def _examples(language: str) -> list[Message]:
-    examples = tomllib.loads((FOLDER / "examples.toml").read_text("utf-8"))[language]
+def _examples(name: str) -> list[Message]:
+    examples = tomllib.loads((FOLDER / "examples.toml").read_text("utf-8"))[name]
     table = render("tables", brief=True, tables=examples["table"], names=examples["table"].split())
     messages: list[Message] = []
     for question, prose, code in examples["turns"]:
@@ -105,20 +108,34 @@ def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int)
     return render(f"feedback_{round.feedback}", **facts)
 
 
-def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[str]:
+def _names_not_found(error: CodeError, code: str) -> list[str]:
     if error.type not in ("KeyError", "AttributeError", "UndefinedVariableError", "ValueError"):
         return []
+    quoted = re.findall(r"""['"`]([^'"`\n]{1,80})['"`]""", error.message[:MAX_OUTPUT])
+    names = (name.removeprefix("Column not found: ") for name in quoted[:8])
+    return [name for name in names if name in code]
+
+
+def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[str]:
     columns = disclosure.columns(error.columns, code)
     folded = {name.casefold().strip(): name for name in columns}
-    quoted = re.findall(r"""['"`]([^'"`\n]{1,80})['"`]""", error.message[:MAX_OUTPUT])
-    quoted += re.findall(r"Column not found: (.+)", error.message[:MAX_OUTPUT])
     near: list[str] = []
-    for name in quoted[:8]:
-        if name in code and name not in columns:
+    for name in _names_not_found(error, code):
+        if name not in columns:
             wanted = name.casefold()
             near += [folded[match] for match in get_close_matches(wanted, folded, n=3, cutoff=0.5)]
             near += [column for key, column in folded.items() if wanted in key][:3]
     return [name[:80] for name in dict.fromkeys(near)][:6]
+
+
+def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> dict[str, list[str]]:
+    """Columns that exist, though not where the code looked, each with the tables that have it."""
+    owners = {
+        name: [t.name for t in disclosure.dataset.tables if any(c.name == name for c in t.columns)]
+        for name in _names_not_found(error, code)
+        if error.type != "ValueError"
+    }
+    return {name: tables[:3] for name, tables in owners.items() if tables}
 
 
 @cache
