@@ -205,3 +205,10 @@ def test_a_small_model_sees_a_join_only_where_tables_can_be_joined(cli):
     options = ("How many?", "--dry-run", "--model", "local:any/model")
     files = [SAMPLES / "orders.csv", SAMPLES / "customers.csv"]
     assert [".merge(" in cli("ask", *files[:n], *options).out for n in (1, 2)] == [False, True]
+
+
+def test_a_warning_goes_back_with_the_way_to_mend_it(model, sales):
+    model.replies = [reply("result = df['amount'] > 1"), reply("result = (df['amount'] > 1).any()")]
+    answer = tabwright.ask(sales, "Is there a sale above 1?")
+    assert (answer.value, answer.warnings) == (True, [])
+    assert "`.any()`" in last_message(model, 1)

@@ -4,6 +4,7 @@ import re
 import tomllib
 from difflib import get_close_matches
 from functools import cache
+from typing import Any
 
 from tabwright.core.job import Room
 from tabwright.core.privacy import MAX_OUTPUT, Disclosure, excerpt
@@ -75,7 +76,7 @@ def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
         "source": source[:200],
         "near": _near_columns(disclosure, error, attempt.code),
         "misplaced": _misplaced_columns(disclosure, error, attempt.code),
-        "hints": [hint for pattern, hint in _hints() if pattern.search(text)][:2],
+        "hints": [h["say"] for h in _advice()["hint"] if re.search(h["when"], text, re.DOTALL)][:2],
     }
 
 
@@ -105,6 +106,8 @@ def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int)
         facts |= {"printed": printed, "looks_left": looks_left}
     elif round.feedback == "review":
         facts["concerns"] = [excerpt(disclosure.concern(c), 400) for c in round.concerns[:5]]
+        kinds = dict.fromkeys(concern.kind for concern in round.concerns[:5])
+        facts["remedies"] = [say for kind in kinds if (say := _advice()["remedy"].get(kind))]
     return render(f"feedback_{round.feedback}", **facts)
 
 
@@ -139,6 +142,5 @@ def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> d
 
 
 @cache
-def _hints() -> list[tuple[re.Pattern[str], str]]:
-    listed = tomllib.loads((FOLDER / "hints.toml").read_text("utf-8"))["hint"]
-    return [(re.compile(hint["when"], re.DOTALL), hint["say"]) for hint in listed]
+def _advice() -> dict[str, Any]:
+    return tomllib.loads((FOLDER / "hints.toml").read_text("utf-8"))

@@ -25,9 +25,11 @@ from . import (
     sentinel,
     spelling_variants,
     swallowed_error,
+    text_as_date,
     text_as_number,
     tie,
     unmapped_values,
+    unreduced_test,
 )
 
 # Reviews run in this order, causes before their consequences.
@@ -44,6 +46,7 @@ CHECKS: tuple[ModuleType, ...] = (
     last_day_cut,
     tie,
     text_as_number,
+    text_as_date,
     average_of_averages,
     swallowed_error,
     no_effect,
@@ -51,5 +54,6 @@ CHECKS: tuple[ModuleType, ...] = (
     first_rows_only,
     ignored_column,
     ignored_condition,
+    unreduced_test,
     empty_or_nan,
 )

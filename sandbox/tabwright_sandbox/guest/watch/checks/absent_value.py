@@ -108,7 +108,11 @@ def _verdict(op: Op, test: Comparison, absent: list[Any]) -> Verdict:
             return None
         where = name if operator == "label" else f"the {rows(count)} of {name}"
         text = f"looks for a value that does not occur in {where}"
-        has = list(dict.fromkeys(spellings[key] for key in near)) or actual
+        word = re.compile(rf"(?<!\w){re.escape(str(left[0]))}(?!\w)")
+        longer = [value for value in actual if isinstance(left[0], str) and word.search(value)]
+        longer = [value for value in longer if value.strip() != left[0]]
+        text += ", except as part of longer values" if longer else ""
+        has = list(dict.fromkeys(spellings[key] for key in near)) or longer or actual
         hint = f"; the data has {quoted(has, 4)}" if has else ""
         text += f": {mismatch}" if mismatch else ""
         return Finding("absent_value", op.line, text, f"no {quoted(left)}{hint}")

@@ -2,24 +2,19 @@
 
 import re
 
-import pandas as pd
-
 from ..context import Context
-from ..graph import Op, listed
+from ..graph import Op
 from ..story import Finding, Verdict
-from .values import named, quoted, texts
+from .values import ordered_column, quoted, texts
 
-OPERATIONS = frozenset({"max", "min", "sum", "idxmax", "idxmin", "sort_values", "gt", "lt"})
+OPERATIONS = frozenset(
+    {"max", "min", "sum", "idxmax", "idxmin", "sort_values", "gt", "lt", "ge", "le"}
+)
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
-    series, name = op.source, named(op.subject)
-    if isinstance(series, pd.api.typing.SeriesGroupBy):
-        series = series.obj
-    elif op.name == "sort_values" and isinstance(series, pd.DataFrame):
-        by = listed(op.argument(0, "by"))[0]
-        series, name = series.get(by), f"`{by}`" if str(by) in context.source else "a column"
-    if not isinstance(series, pd.Series) or "key" in op.kwargs:
+    series, name = ordered_column(op, context)
+    if series is None:
         return None
     found = texts(series.iloc[:500])
     matches = [re.fullmatch(r"[$€£¥]?(-?\d[\d,]*(?:\.\d+)?) ?(?:%|元|kg)?", text) for text in found]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..graph import ARRAYS, Op
+from ..context import Context
+from ..graph import ARRAYS, Op, listed
 
 EXAMINED_WHOLE = 50_000
 SAMPLE = 3_000
@@ -118,3 +119,14 @@ def spoken_of(name: Any, question: str) -> bool:
     """Whether a question has a word of a column's or a table's name."""
     words = re.findall(r"[^\W\d_]{2,}", str(name).lower())
     return any(word.removesuffix("s") in question.lower() for word in words if word != "id")
+
+
+def ordered_column(op: Op, context: Context) -> tuple[pd.Series | None, str]:
+    """The column that a sort, comparison or statistic works on as it is, and what to call it."""
+    series, name = op.source, named(op.subject)
+    if isinstance(series, pd.api.typing.SeriesGroupBy):
+        series = series.obj
+    elif op.name == "sort_values" and isinstance(series, pd.DataFrame):
+        by = listed(op.argument(0, "by"))[0]
+        series, name = series.get(by), f"`{by}`" if str(by) in context.source else "a column"
+    return (series if isinstance(series, pd.Series) and "key" not in op.kwargs else None), name
