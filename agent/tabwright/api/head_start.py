@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 
-from tabwright.core.background import in_background
 from tabwright.core.lease import Lease, sandbox_options
+from tabwright.types.background import in_background
 from tabwright.types.events import Listener
 from tabwright.types.settings import Settings
 

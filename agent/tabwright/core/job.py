@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from tabwright.core.background import in_background
 from tabwright.core.lease import Lease
 from tabwright.core.privacy import Disclosure
 from tabwright.store import Store
+from tabwright.types.background import in_background
 from tabwright.types.budget import Budget
 from tabwright.types.errors import CancelledError, InputError, PromptTooLongError
 from tabwright.types.events import Consulting, Listener, Notice, Progress, Waiting

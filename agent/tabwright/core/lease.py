@@ -5,7 +5,7 @@ import os
 import threading
 from concurrent.futures import Future
 
-from tabwright.core.background import in_background
+from tabwright.types.background import in_background
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Listener, reporters
 from tabwright.types.settings import Settings

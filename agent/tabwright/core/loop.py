@@ -3,13 +3,13 @@
 from functools import cache
 from importlib import import_module
 
-from tabwright.core.background import in_background
 from tabwright.core.execute import Cell, Workspace, execute, get_ready, refuse
 from tabwright.core.job import Job
 from tabwright.core.prompts.coding import coding_prompt
 from tabwright.core.reply import parse_reply
 from tabwright.core.trail import Task, Trail
 from tabwright.types.attempt import Attempt
+from tabwright.types.background import in_background
 from tabwright.types.errors import BudgetSpentError, UnavailableError
 from tabwright.types.solution import Solution
 

@@ -4,11 +4,11 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from tabwright.core.background import in_background
 from tabwright.core.execute import get_ready
 from tabwright.core.job import Job, falls_back_to_local
 from tabwright.core.syntax import binding
 from tabwright.core.trail import Task
+from tabwright.types.background import in_background
 from tabwright.types.errors import BudgetSpentError, UnavailableError
 from tabwright.types.events import Planned, StepEnded
 from tabwright.types.plan import InvalidPlanError, Plan, PlanStep

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tabwright.core.background import in_background
 from tabwright.core.execute import Workspace
 from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.trail import Task
+from tabwright.types.background import in_background
 from tabwright.types.compare import is_table, same_value
 from tabwright.types.errors import UnavailableError
 from tabwright.types.run import value_json

@@ -3,22 +3,21 @@
 import io
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, wait
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from tqdm import tqdm
 
+from tabwright.types.background import in_background
 from tabwright.types.errors import ModelSetupError, UnavailableError
 from tabwright.types.events import Progress
 from tabwright.types.model import Notify
-
-T = TypeVar("T")
 
 _LISTING_SECONDS = 20
 _SECONDS_BETWEEN_EVENTS = 0.2
@@ -63,7 +62,7 @@ def download(repo: str, file: str, task: str, notify: Notify, folder: Path | Non
             )
 
     # The library reports from threads of its own, where `notify` could not cancel by raising.
-    path = _in_background(fetch)
+    path = in_background(fetch)
     try:
         finished = False
         while not finished:
@@ -73,20 +72,6 @@ def download(repo: str, file: str, task: str, notify: Notify, folder: Path | Non
     finally:
         cancelled.set()
     return Path(path.result())
-
-
-def _in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's thread, this one does not hold up the end of the process."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="tabwright-download", daemon=True).start()
-    return future
 
 
 @contextmanager

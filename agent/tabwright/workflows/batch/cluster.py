@@ -14,10 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tabwright.core.background import in_background
 from tabwright.core.context import Context, Loaded
 from tabwright.models import open_model
 from tabwright.store.transfer import unpack
+from tabwright.types.background import in_background
 from tabwright.types.budget import Purse
 from tabwright.types.errors import UnavailableError
 from tabwright.types.events import Listener, Notice, Progress, Waiting

@@ -8,10 +8,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
-from tabwright.core.background import in_background
 from tabwright.core.context import Context
 from tabwright.store import open_store
 from tabwright.store.log import now
+from tabwright.types.background import in_background
 from tabwright.types.budget import Purse
 from tabwright.types.errors import TabwrightError
 from tabwright.types.events import Listener
