@@ -10,6 +10,11 @@ from .values import ordered_column, quoted, texts
 OPERATIONS = frozenset(
     {"max", "min", "sum", "idxmax", "idxmin", "sort_values", "gt", "lt", "ge", "le"}
 )
+# With a unit, a range in brackets or a footnote's mark after it.
+_NUMBER = re.compile(
+    r"[$€£¥]?(-?\d[\d,]*(?:\.\d+)?)"
+    r"(?: ?[%元万岁]| ?(?:kg|km|cm|lbs?|mi|m|ft)| ?[\[(].*[\])]|[*†]+)?"
+)
 
 
 def inspect(op: Op, context: Context) -> Verdict | None:
@@ -17,7 +22,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     if series is None:
         return None
     found = texts(series.iloc[:500])
-    matches = [re.fullmatch(r"[$€£¥]?(-?\d[\d,]*(?:\.\d+)?) ?(?:%|元|kg)?", text) for text in found]
+    matches = [_NUMBER.fullmatch(text) for text in found]
     numbers = {match[0]: float(match[1].replace(",", "")) for match in matches if match}
     if len(numbers) < max(2, 0.8 * len(found)):
         return None
