@@ -6,7 +6,7 @@ from ..story import Finding, Story
 from .values import rows
 
 _ASKS_FOR_ONE = (
-    r"^\W*(?:is|are|was|were|do|does|did|has|have|how many|what (?:share|percentage))\b"
+    r"^\W*(?:is|are|was|were|do|does|did|has|have|how many|what (?:number|share|percent\w*))\b"
     r"|是否|有没有|吗|多少"
 )
 _ASKS_FOR_EACH = r"\b(?:for each|per|flag|mark|label)\b|标记|标出|分别|逐"
