@@ -1,6 +1,6 @@
-"""The real pip route, on a base made by debootstrap. Needs root and a package index.
+"""The real pip route, on a base made by debootstrap. Needs root or sudo, and a package index.
 
-Opt in with RUNNER_IMAGE_FROM_DEBIAN=1.
+It takes minutes, so it runs only with RUNNER_IMAGE_FROM_DEBIAN=1, which CI sets.
 """
 
 import os
@@ -31,7 +31,12 @@ print(pyarrow.compute.hour(pyarrow.array([0], pyarrow.timestamp("s", "Asia/Shang
 def test_pip_installs_the_hosts_versions_on_a_debian_base(tmp_path, monkeypatch):
     root, base = tmp_path / "root", f"tabwright-test-debian:{uuid.uuid4().hex[:8]}"
     include = "--include=python3,python3-venv,ca-certificates"
-    subprocess.run(["debootstrap", "--variant=minbase", include, "bookworm", root], check=True)
+    sudo = ["sudo"] if os.getuid() else []
+    subprocess.run(
+        [*sudo, "debootstrap", "--variant=minbase", include, "bookworm", root], check=True
+    )
+    if sudo:
+        subprocess.run([*sudo, "chown", "-R", str(os.getuid()), root], check=True)
     shutil.copy(ssl.get_default_verify_paths().cafile, root / "etc/ssl/certs/ca-certificates.crt")
     monkeypatch.setattr(identity, "installation", lambda: base[-8:])
     client = docker.from_env(timeout=120)
