@@ -1,6 +1,5 @@
 """--scheduler: each question is a task on a Dask cluster, and its log comes back with it."""
 
-import hashlib
 import logging
 import secrets
 import threading
@@ -25,6 +24,7 @@ from tabwright.types.settings import Settings
 from tabwright.types.version import VERSION
 from tabwright.workflows.batch import remote
 from tabwright.workflows.batch.asking import LostError, Outcome, Request
+from tabwright.workflows.hashing import file_sha256
 from tabwright_datasets.cache import KEY_LENGTH
 
 CONNECT_SECONDS, CLOSE_SECONDS = 10, 2
@@ -223,5 +223,4 @@ def _briefly(work: Callable[[], object]) -> None:
 
 
 def _content_name(path: Path) -> str:
-    with path.open("rb") as file:
-        return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:KEY_LENGTH]}.arrow"
+    return f"{file_sha256(path)[:KEY_LENGTH]}.arrow"

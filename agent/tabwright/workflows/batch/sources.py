@@ -13,6 +13,7 @@ from tabwright.core.data import READING_OPTIONS, changed_options
 from tabwright.types.errors import InputError
 from tabwright.types.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
+from tabwright.workflows.hashing import file_sha256
 from tabwright_datasets import DataError
 from tabwright_datasets.dictionary import FILE_NAME, Dictionaries, read_dictionary
 from tabwright_datasets.sources import looks_like_data, natural_order, unpacked_name
@@ -89,12 +90,7 @@ class Contents:
     def _of_file(self, path: Path) -> str:
         # SQLite keeps its latest changes in a second file.
         parts = [part for part in (path, Path(f"{path}-wal")) if part.is_file()]
-        content = [_content_hash(part) for part in parts if part.stat().st_size]
+        content = [file_sha256(part) for part in parts if part.stat().st_size]
         shared = read_dictionary(path.with_name(FILE_NAME))
         said = [self._dictionaries.entry(path), shared.get("terms"), shared.get("notes")]
         return digest(path.name, content, *([repr(said)] if any(said) else []))
-
-
-def _content_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

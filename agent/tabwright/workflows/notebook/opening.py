@@ -1,6 +1,5 @@
 """The cells that come before any answer: paths, setup, and the reading of each table."""
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tabwright.export.document import Code
+from tabwright.workflows.hashing import file_sha256
 from tabwright.workflows.notebook.wording import Words
 from tabwright_datasets import Table
 from tabwright_datasets.names import identifier
@@ -116,7 +116,7 @@ def opening_for(
                 stem = table.name if is_own else identifier(path.name.partition(".")[0])
                 relative = _relative(path, folder) if table.paths else path.name
                 variable = _unused(f"{stem}_path", taken)
-                files[path] = DataFile(variable, path, relative, _sha256(path), not table.paths)
+                files[path] = DataFile(variable, path, relative, file_sha256(path), not table.paths)
                 taken.add(variable)
         variables = [files[path].variable for path in paths]
         code = f"{table.name} = pd.read_parquet({variables[0]})"
@@ -189,11 +189,6 @@ def _relative(path: Path, folder: Path | None) -> str:
         return real.as_posix()
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _parquet_copy(table: Table, folder: Path) -> Path:
     """Named by its content, so that notebooks in one folder never overwrite each other's data."""
     import pyarrow as pa
@@ -202,4 +197,4 @@ def _parquet_copy(table: Table, folder: Path) -> Path:
     draft = folder / "draft.parquet"
     with pa.memory_map(str(table.arrow_path)) as file:
         pq.write_table(pa.ipc.open_file(file).read_all(), draft)
-    return draft.replace(folder / f"{table.name}-{_sha256(draft)[:8]}.parquet")
+    return draft.replace(folder / f"{table.name}-{file_sha256(draft)[:8]}.parquet")
