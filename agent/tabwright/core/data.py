@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from tabwright.core.privacy import ways_to_name_columns
 from tabwright.types.errors import InputError
 from tabwright.types.events import Listener, reporters
 from tabwright.types.run import Inputs, TableRecord
@@ -52,7 +51,12 @@ def check_fit(dataset: Dataset, settings: Settings) -> None:
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
     """A misspelt `--hide` would send the very column that it was meant to keep back."""
-    names = ways_to_name_columns(dataset)
+    names = {
+        name.casefold(): name
+        for table in dataset.tables
+        for column in table.columns
+        for name in (column.name, f"{table.name}.{column.name}")
+    }
     for hidden in settings.hide_given:
         if hidden.casefold() not in names:
             from difflib import get_close_matches

@@ -29,16 +29,6 @@ def excerpt(text: str, limit: int = MAX_OUTPUT) -> str:
     return text[: room - room // 4] + mark + text[len(text) - room // 4 :]
 
 
-def ways_to_name_columns(dataset: Dataset) -> dict[str, str]:
-    """What `--hide` takes, by its folded case."""
-    return {
-        name.casefold(): name
-        for table in dataset.tables
-        for column in table.columns
-        for name in (column.name, f"{table.name}.{column.name}")
-    }
-
-
 @dataclass(frozen=True)
 class Disclosure:
     dataset: Dataset

@@ -133,10 +133,11 @@ def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[s
 
 def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> dict[str, list[str]]:
     """Columns that exist, though not where the code looked, each with the tables that have it."""
+    if error.type == "ValueError":
+        return {}
     owners = {
         name: [t.name for t in disclosure.dataset.tables if any(c.name == name for c in t.columns)]
         for name in _names_not_found(error, code)
-        if error.type != "ValueError"
     }
     return {name: tables[:3] for name, tables in owners.items() if tables}
 

@@ -108,9 +108,7 @@ def _verdict(op: Op, test: Comparison, absent: list[Any]) -> Verdict:
             return None
         where = name if operator == "label" else f"the {rows(count)} of {name}"
         text = f"looks for a value that does not occur in {where}"
-        word = re.compile(rf"(?<!\w){re.escape(str(left[0]))}(?!\w)")
-        longer = [value for value in actual if isinstance(left[0], str) and word.search(value)]
-        longer = [value for value in longer if value.strip() != left[0]]
+        longer = _containing(left[0], actual)
         text += ", except as part of longer values" if longer else ""
         has = list(dict.fromkeys(spellings[key] for key in near)) or longer or actual
         hint = f"; the data has {quoted(has, 4)}" if has else ""
@@ -118,6 +116,14 @@ def _verdict(op: Op, test: Comparison, absent: list[Any]) -> Verdict:
         return Finding("absent_value", op.line, text, f"no {quoted(left)}{hint}")
 
     return verdict
+
+
+def _containing(wanted: Any, actual: list[str]) -> list[str]:
+    """The longer values of which `wanted` is a whole word or phrase."""
+    if not isinstance(wanted, str):
+        return []
+    word = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
+    return [value for value in actual if word.search(value) and value.strip() != wanted]
 
 
 def _overlap(one: str, other: str) -> bool:

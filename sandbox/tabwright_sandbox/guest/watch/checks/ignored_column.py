@@ -38,8 +38,9 @@ _PLAIN_BEFORE_OF = ("amount", "quantity", "volume", "share", "rate", "percentage
 
 
 def review(story: Story) -> Finding | None:
-    used = story.columns()
-    if not (story.question and story.has_value and used) or "not_from_data" in story.found:
+    if not (story.question and story.has_value) or "not_from_data" in story.found:
+        return None
+    if not (used := story.columns()):
         return None
     if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
         return None  # An earlier step of a plan may have used it.
