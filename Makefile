@@ -8,7 +8,7 @@ demo: .venv/.with-local
 	$(BIN)/tabwright ask datasets/samples/orders.csv "Which region has the highest total amount?"
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
 check: $(READY)
 	$(BIN)/ruff check .
