@@ -15,10 +15,11 @@ import pandas as pd
 from public_sets import Question, choose, parser_with_sets, print_scores, read_lines
 
 import tabwright
-from tabwright.api.settings import home_folder
+from tabwright.config import home_folder
 from tabwright.core.reply import parse_reply
-from tabwright.models import open_model
-from tabwright.types.model import Message, Model, Prompt
+from tabwright.models.base import Model
+from tabwright.models.choice import open_model
+from tabwright.records.calls import Message, Prompt
 
 SYSTEM = """You are working with a pandas DataFrame named `df`, which is already loaded.
 This is the output of `print(df.head())`:

@@ -60,18 +60,18 @@ def measure(title, cases, with_question):
     for kind, tables, question, code in cases:
         kernel = Kernel(tables)
         try:
-            concerns = kernel.run(code, question if with_question else "")["concerns"]
+            warnings = kernel.run(code, question if with_question else "")["warnings"]
         except Exception as error:
             print(f"  raised {error!r}: {code!r}")
             continue
         group = "misleading" if kind else "sound"
         tally[group] += 1
-        tally[group, "warned"] += bool(concerns)
-        tally["right kind"] += any(concern["kind"] == kind for concern in concerns)
-        if kind and all(concern["kind"] != kind for concern in concerns):
-            print(f"  missed {kind}: {code!r} {[concern['kind'] for concern in concerns]}")
-        elif concerns and not kind:
-            print(f"  false alarm: {code!r}\n    {concerns[0]['message']}")
+        tally[group, "warned"] += bool(warnings)
+        tally["right kind"] += any(warning["kind"] == kind for warning in warnings)
+        if kind and all(warning["kind"] != kind for warning in warnings):
+            print(f"  missed {kind}: {code!r} {[warning['kind'] for warning in warnings]}")
+        elif warnings and not kind:
+            print(f"  false alarm: {code!r}\n    {warnings[0]['message']}")
         for fault in kernel.faults:
             print(f"  fault in {code!r}\n{fault}")
     print(

@@ -69,7 +69,7 @@ class Finished:
 @pytest.fixture
 def any_sandbox(monkeypatch):
     """The local sandbox where there is one, as it starts fastest."""
-    from tabwright_sandbox.local import local_problem
+    from tabwright_sandbox.host.local import local_problem
 
     if not local_problem():
         monkeypatch.setenv("TABWRIGHT_SANDBOX", "local")

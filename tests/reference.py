@@ -1,13 +1,15 @@
 """Writes docs/reference.md from the commands and the API: `make reference`."""
 
+import dataclasses
 import inspect
+from functools import cached_property
 from pathlib import Path
 
 import click
 
 import tabwright
 from tabwright.cli import tabwright as program
-from tabwright.types.settings import OPTIONS
+from tabwright.settings import OPTIONS
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 GROUPS = dict.fromkeys(option.group for option in OPTIONS.values())
@@ -52,15 +54,22 @@ def signature(name, function):
     return f"{name}{inspect.Signature(bare)}"
 
 
+def is_member(member):
+    return inspect.isroutine(member) or isinstance(member, property | cached_property)
+
+
 def api_section(name):
     item = getattr(tabwright, name)
     called = inspect.isfunction(item) or name == "Session"
     lines = [f"### `{signature(name, item) if called else name}`", "", inspect.getdoc(item), ""]
     members = [
-        (signature(key, member) if inspect.isfunction(member) else key, inspect.getdoc(member))
-        for key, member in (vars(item).items() if inspect.isclass(item) else ())
-        if not key.startswith("_") and hasattr(member, "__get__")
+        (signature(key, member) if callable(member) else key, inspect.getdoc(member) or "")
+        for key in (vars(item) if inspect.isclass(item) else ())
+        if not key.startswith("_") and is_member(member := getattr(item, key))
     ]
+    if dataclasses.is_dataclass(item):
+        fields = ", ".join(f"`{field.name}`" for field in dataclasses.fields(item))
+        lines += [f"Its fields are {fields}.", ""]
     rows = [f"| `{cell(key)}` | {cell(text)} |" for key, text in members]
     return lines + (["| Member | |", "|---|---|", *rows, ""] if rows else [])
 
@@ -78,7 +87,9 @@ def page():
         ]
         lines += [f"### {group.capitalize()} options", "", *option_table(shared, ask)]
     lines += ["## Python", ""]
-    for name in sorted(tabwright.__all__, key=lambda name: ("Error" in name, name != "ask")):
+    for name in sorted(
+        tabwright.__all__, key=lambda name: ("Error" in name, not name.islower(), name)
+    ):
         lines += api_section(name)
     return "\n".join(lines)
 

@@ -13,6 +13,7 @@ import pytest
 
 import reference
 from harness import SAMPLES, reply
+from tabwright.api.log import list_runs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,6 +38,7 @@ def any_reply(text):
 def test_the_examples_run(page, cli, model, tmp_path, monkeypatch):
     shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
     model.replies = any_reply
     for language, example in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "python":
@@ -48,6 +50,8 @@ def test_the_examples_run(page, cli, model, tmp_path, monkeypatch):
                 assert done.status == 0, (line, done.out, done.err)
             else:
                 subprocess.run(line, shell=True, check=True, capture_output=True)
+    # In Python, a question that fails raises nothing.
+    assert not [run for run in list_runs() if run.status != "answered"]
 
 
 def test_the_readme_shows_what_its_command_prints(cli, tmp_path):

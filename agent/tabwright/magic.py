@@ -1,24 +1,20 @@
-"""`%%ask`, over the DataFrames of a notebook. `%load_ext tabwright` registers it."""
+"""`%%ask` asks about the DataFrames of a notebook. `%load_ext tabwright` registers it."""
 
 import argparse
 import keyword
 import re
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 
-from tabwright.api.answer import Answer
-from tabwright.api.conversations import Conversation, open_conversation
-from tabwright.api.listening import SparseReporter
-from tabwright.api.questions import checked_question
-from tabwright.api.session import FIXED_FOR_A_SESSION
-from tabwright.api.settings import override, resolve
-from tabwright.types.errors import InputError, TabwrightError
-from tabwright.types.settings import OPTIONS
+from tabwright import Answer, Session
+from tabwright.errors import InputError, TabwrightError
+from tabwright.settings import OPTIONS
+from tabwright.views.options import as_flags
 
 MOST_UNNAMED = 8
 
@@ -30,7 +26,7 @@ def register(shell: InteractiveShell) -> None:
 class _Asker:
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
-        self._talk: Conversation | None = None
+        self._talk: Session | None = None
 
     def ask(self, line: str, cell: str) -> Answer:
         """Answer the question in this cell from DataFrames, which are never changed.
@@ -47,30 +43,28 @@ class _Asker:
             if target is not None and (not target.isidentifier() or keyword.iskeyword(target)):
                 raise InputError(f"--to takes the name of a variable, not {target!r}.")
             given = {name: value for name, value in options.items() if value is not None}
-            answer = self._answer(checked_question(cell), names, given, follows)
+            answer = self._answer(cell, names, given, follows)
         except TabwrightError as error:
             # IPython shows this kind of error as one line, and still stops "Run all".
-            raise UsageError(" ".join(str(error).splitlines())) from None
+            raise UsageError(as_flags(" ".join(str(error).splitlines()))) from None
         if target:
             self._shell.user_ns[target] = answer
         return answer
 
     def _answer(
-        self, question: str, names: Sequence[str], given: Mapping[str, object], follows: bool
+        self, question: str, names: Sequence[str], given: dict[str, Any], follows: bool
     ) -> Answer:
         if not follows:
-            settings, frames = resolve(given), self._frames(names, question)
-            self._talk = open_conversation(frames, settings, SparseReporter(), resumable=False)
+            self._talk, given = Session(self._frames(names, question), resumable=False, **given), {}
         elif self._talk is None:
             raise InputError("There is no earlier %%ask to follow up. Leave out --follow-up.")
-        elif fixed := [*names, *sorted(FIXED_FOR_A_SESSION & given.keys())]:
-            raise InputError(f"A follow-up keeps the earlier data and options: drop {fixed[0]}.")
+        elif names:
+            raise InputError(f"A follow-up keeps the earlier data: drop {names[0]}.")
         try:
-            settings = override(self._talk.context.settings, given)
-            return Answer(self._talk.ask(question, settings=settings))
+            return self._talk.ask(question, **given)
         finally:
             # A notebook stays open for days, and should not hold a sandbox all that time.
-            self._talk.rest()
+            self._talk.release()
 
     def _frames(self, names: Sequence[str], question: str) -> dict[str, Any]:
         variables = self._shell.user_ns

@@ -1,12 +1,13 @@
-"""File to table to profile. Importing this package loads neither pandas nor pyarrow."""
+"""This package turns files into profiled tables. Importing it loads no pandas or pyarrow."""
 
+from .catalog.places import Place
 from .describing import Outline, outline
-from .editing import accept_fixes, init_dictionary, remember
+from .dictionary.editing import accept_fixes, init_dictionary, remember
+from .dictionary.fixes import Fix, propose_fixes
 from .errors import DataError
-from .fixes import Fix, propose_fixes
 from .loading import load
 from .options import ReadOptions
-from .places import Place
+from .readers import Reader
 from .table import Column, Dataset, Dictionary, Join, Note, Table
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Outline",
     "Place",
     "ReadOptions",
+    "Reader",
     "Table",
     "accept_fixes",
     "init_dictionary",

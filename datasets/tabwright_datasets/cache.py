@@ -1,4 +1,4 @@
-"""Tables as Arrow files, found again by content. Each file's name starts with its entry's key."""
+"""The cache keeps tables as Arrow files, found again by content. Each name starts with a key."""
 
 import contextlib
 import functools
@@ -7,10 +7,14 @@ import importlib.util
 import io
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+import tabwright_common
+from tabwright_common.files import DRAFT_PREFIX, atomic_write
 
 from . import limits
 
@@ -26,8 +30,9 @@ def digest(*parts: object) -> str:
 
 @functools.cache
 def reader_version() -> str:
-    """Changes when this package or a library under it is replaced."""
+    """The version changes when this package or a library under it is replaced."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
+    files += sorted(Path(tabwright_common.__file__).parent.glob("*.py"))
     for library in ("pandas", "pyarrow", "python_calamine", "chardet"):
         if (spec := importlib.util.find_spec(library)) and spec.origin:
             files.append(Path(spec.origin))
@@ -54,17 +59,14 @@ class Cache:
 
     @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[Path]:
-        """Yields a draft, which takes the name only once it is complete."""
-        draft = self.folder / f"{os.urandom(KEY_LENGTH // 2).hex()}.draft"
-        try:
+        """Yield a draft, which takes the name only once it is complete."""
+        target = self.folder / name
+        with contextlib.suppress(FileExistsError), atomic_write(target, durable=False) as draft:
             yield draft
             draft.chmod(0o444)
             # Whoever finished first wrote the same, and their file may be mapped or mounted.
-            target = self.folder / name
-            if not target.exists() or target.stat().st_size != draft.stat().st_size:
-                draft.replace(target)
-        finally:
-            _remove(draft)
+            if self.holds(name, draft.stat().st_size):
+                raise FileExistsError(name)
 
     def get(self, key: str) -> Any:
         path = self.folder / f"{key}.json"
@@ -116,7 +118,7 @@ class Cache:
         entries: dict[str, list[tuple[Path, os.stat_result]]] = {}
         for path in self.folder.iterdir():
             key = path.name[:KEY_LENGTH]
-            if len(key) == KEY_LENGTH and not key.strip("0123456789abcdef"):
+            if key.startswith(DRAFT_PREFIX) or re.fullmatch(f"[0-9a-f]{{{KEY_LENGTH}}}", key):
                 with contextlib.suppress(OSError):
                     # First, so that a file that has just gone leaves no empty entry.
                     stat = path.stat()
@@ -126,8 +128,7 @@ class Cache:
         for key in sorted(used, key=used.__getitem__):
             if used[key] > time.time() - RECENT_SECONDS:
                 break
-            abandoned = entries[key][0][0].suffix == ".draft"
-            if total > limits.MAX_CACHE_BYTES or abandoned:
+            if total > limits.MAX_CACHE_BYTES or key.startswith(DRAFT_PREFIX):
                 for path, stat in entries[key]:
                     _remove(path)
                     total -= max(stat.st_size, 4096)

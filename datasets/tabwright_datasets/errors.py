@@ -1,5 +1,5 @@
 class DataError(Exception):
-    """Input that cannot be read. The message is one line: the cause, then the way out."""
+    """This is input that cannot be read. The message is one line: the cause, then the way out."""
 
     def __init__(self, message: str) -> None:
         line = " ".join(message.splitlines())

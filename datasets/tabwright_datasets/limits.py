@@ -1,4 +1,4 @@
-"""What is refused. docs/files.md states the same figures."""
+"""Input past these limits is refused. docs/files.md states the same figures."""
 
 GIB = 1 << 30
 

@@ -1,4 +1,4 @@
-"""load(): find each source in the cache or read it, then name the tables."""
+"""`load` finds each source in the cache or reads it, and then names the tables."""
 
 import importlib
 import itertools
@@ -10,13 +10,14 @@ from typing import Any
 
 from . import limits
 from .cache import Cache, digest, reader_version, signature
-from .dictionary import Dictionaries
+from .catalog.names import variable_names
+from .catalog.places import Place, take_places
+from .catalog.sources import Source, gather, looks_like_data, unpacked_name
+from .dictionary.reading import Dictionaries
 from .errors import DataError
 from .meter import Meter, Progress
-from .names import variable_names
 from .options import ReadOptions
-from .places import Place, take_places
-from .sources import Source, gather, looks_like_data, unpacked_name
+from .readers import plugin_versions
 from .table import Column, Dataset, Join, Note, Table
 
 DEFAULT_OPTIONS = ReadOptions()
@@ -120,6 +121,7 @@ def _tables(
                 duplicate_rows=entry["duplicate_rows"],
                 sample=tuple(map(tuple, entry["sample"])),
                 template=entry["template"],
+                aliases=tuple(entry.get("aliases", ())),
                 copy_path=None if originals else first.path or arrow_path,
             )
         )
@@ -146,7 +148,7 @@ def _stored_files(
     labels = ["Standard input" if is_stdin else path.name for path in paths]
     if len(set(labels)) < len(labels):
         labels = [f"{path.parent.name}/{path.name}" for path in paths]
-    key = digest(reader_version(), contents, labels, options, rules)
+    key = digest(reader_version(), plugin_versions(paths), contents, labels, options, rules)
     stored: list[dict[str, Any]] | None = cache.get(key)
     if stored and all(cache.holds(e["arrow"], e["arrow_bytes"]) for e in stored):
         return stored
@@ -189,7 +191,7 @@ def _joins(tables: list[Table], fingerprint: str, cache: Cache) -> tuple[Join, .
     key = digest(reader_version(), fingerprint)
     stored = cache.get(key)
     if stored is None:
-        from .joins import find_joins
+        from .profile.joins import find_joins
 
         stored = [asdict(join) for join in find_joins(tables)]
         cache.put(key, stored)

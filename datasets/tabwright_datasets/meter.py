@@ -1,4 +1,4 @@
-"""Progress while a file is read."""
+"""This module reports progress while a file is read."""
 
 import threading
 import time

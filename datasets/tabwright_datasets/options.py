@@ -8,7 +8,7 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """Settles what would otherwise be worked out from the file.
+    """These options settle what would otherwise be worked out from the file.
 
     `header_row` counts from 1, as an editor or a spreadsheet shows it; 0 means no header.
     """

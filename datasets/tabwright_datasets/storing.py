@@ -1,4 +1,4 @@
-"""Writes a table to the cache, with its profile."""
+"""This module writes a table to the cache, with its profile."""
 
 import hashlib
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .cache import Cache, digest, reader_version
-from .profile import profile_table
+from .profile.columns import profile_table
 from .reading.frames import tidy_frame
 from .reading.recipe import Recipe
 from .table import TABLE_SLOT, Note, path_slot
@@ -27,6 +27,7 @@ def store_recipe(
     return {
         **_store(recipe.frame, arrow, recipe.notes, cache, key, report),
         "fingerprint": digest(contents, recipe.template),
+        "aliases": [digest(contents, recipe.template.replace(*pair)) for pair in recipe.synonyms],
         "template": recipe.template,
         "part": recipe.part,
     }

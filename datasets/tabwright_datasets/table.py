@@ -1,11 +1,11 @@
-"""A loaded table and what is known about it. Plain data, so that it loads without pandas."""
+"""These records say what is known of a table. They are plain data, and need no pandas."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Cell = str | int | float | bool | None
+CellValue = str | int | float | bool | None
 ColumnType = Literal["number", "text", "date", "boolean", "other"]
 
 # Slots in a recipe's template. A literal never holds a raw NUL, so no file can forge one.
@@ -26,7 +26,7 @@ def fill_slots(template: str, name: str, path_expressions: Sequence[str]) -> str
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Something to know about a column, or about the whole table if `column` is None.
+    """This is something to know about a column, or about the whole table if `column` is None.
 
     `message` may quote cells. `summary` says the same without any, or is empty if a model
     has no use for the note.
@@ -40,7 +40,7 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """The profile of one column. Dates are ISO strings."""
+    """This is the profile of one column. Dates are ISO strings."""
 
     name: str
     type: ColumnType
@@ -49,15 +49,15 @@ class Column:
     # None where a large column has too many values to count cheaply.
     distinct: int | None = None
     unique: bool = False
-    minimum: Cell = None
-    maximum: Cell = None
+    minimum: CellValue = None
+    maximum: CellValue = None
     median: float | None = None
     mean: float | None = None
     std: float | None = None
-    frequent: tuple[tuple[Cell, int], ...] = ()
+    frequent: tuple[tuple[CellValue, int], ...] = ()
     # Counts in equal bins from minimum to maximum.
     histogram: tuple[int, ...] = ()
-    sentinels: tuple[tuple[Cell, int], ...] = ()
+    sentinels: tuple[tuple[CellValue, int], ...] = ()
     longest: int | None = None
 
     @classmethod
@@ -81,18 +81,20 @@ class Table:
     # The sheet, SQLite table, JSON key or archive member, where the file has such parts.
     part: str | None
     duplicate_rows: int
-    sample: tuple[tuple[Cell, ...], ...] = field(repr=False)
+    sample: tuple[tuple[CellValue, ...], ...] = field(repr=False)
     template: str = field(repr=False)
     # What the code reads when there are no `paths`: a copy in the cache.
     copy_path: Path | None = None
+    # These are the fingerprints of other recipes that give the same table.
+    aliases: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def code(self) -> str:
-        """Stand-alone pandas code that reads the table into its variable."""
+        """This is stand-alone pandas code that reads the table into its variable."""
         return self.code_from([repr(str(path)) for path in self.paths])
 
     def code_from(self, path_expressions: Sequence[str]) -> str:
-        """`code`, with a Python expression for each of `paths`, or else one for `copy_path`."""
+        """Give `code` with an expression for each of `paths`, or else one for `copy_path`."""
         if not self.paths and not path_expressions:
             path_expressions = [repr(str(self.copy_path))]
         if len(path_expressions) != max(1, len(self.paths)):
@@ -128,7 +130,7 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Join:
-    """Two columns that likely link their tables."""
+    """These are two columns that likely link their tables."""
 
     left: str
     left_column: str
@@ -142,7 +144,7 @@ class Join:
 
 @dataclass(frozen=True, slots=True)
 class Dictionary:
-    """What users wrote down about the data."""
+    """This says what users wrote down about the data."""
 
     # By table name and column; the column is None for the table itself.
     meanings: dict[tuple[str, str | None], str] = field(default_factory=dict)
@@ -153,12 +155,15 @@ class Dictionary:
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
+    """A dataset has the tables that were read, each with `name`, `rows`, `columns` and `notes`."""
+
     tables: tuple[Table, ...]
     fingerprint: str
     dictionary: Dictionary = field(default_factory=Dictionary)
     joins: tuple[Join, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
+        """Give the object that the command `describe` prints as JSON."""
         tables = [table.to_json() for table in self.tables]
         for table in tables:
             table["meaning"] = self.dictionary.meanings.get((table["name"], None))

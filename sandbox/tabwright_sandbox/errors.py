@@ -1,4 +1,4 @@
-"""The sandbox's own failures, as opposed to those of the code that runs in it."""
+"""These are the sandbox's own failures, as opposed to those of the code that runs in it."""
 
 
 class SandboxError(Exception):

@@ -12,10 +12,10 @@ def always_failing(text):
 @pytest.mark.parametrize(
     ("options", "calls", "flag"),
     [
-        ({}, 20, "--max-calls"),
-        ({"votes": 2, "max_calls": 5}, 5, "--max-calls"),
-        ({"max_tokens": 100}, 1, "--max-tokens"),
-        ({"max_cost": 0.0001, "model": "anthropic:claude-sonnet-5-5"}, 1, "--max-cost"),
+        ({}, 20, "max_calls="),
+        ({"votes": 2, "max_calls": 5}, 5, "max_calls="),
+        ({"max_tokens": 100}, 1, "max_tokens="),
+        ({"max_cost": 0.0001, "model": "anthropic:claude-sonnet-5-5"}, 1, "max_cost="),
     ],
 )
 def test_each_breaker_stops_the_calls_and_says_why(options, calls, flag, model, sales):
@@ -29,7 +29,7 @@ def test_the_time_limit_ends_a_call_that_hangs(model, sales):
     model.replies, model.delay = [reply(TOTAL)], 20
     answer = tabwright.ask(sales, "What is the total?", max_time=0.3)
     assert (answer.status, answer.attempts) == ("failed", [])
-    assert "--max-time" in answer.reason
+    assert "max_time=" in answer.reason
 
 
 def test_waiting_out_a_rate_limit_is_off_the_clock(model, sales):

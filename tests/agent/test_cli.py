@@ -8,8 +8,8 @@ import pytest
 
 from harness import SAMPLES, TOTAL, reply, start
 from loopback import Failure
-from tabwright.api.settings import resolve
-from tabwright.types.errors import InputError
+from tabwright.config import resolve
+from tabwright.errors import InputError
 
 
 @pytest.fixture
@@ -169,7 +169,7 @@ def test_arguments_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
     monkeypatch.setenv("TABWRIGHT_MAX_REPAIRS", "2")
     found = resolve({"timeout": 3})
     assert (found.timeout, found.max_repairs, found.memory, found.hide) == (3, 2, 1 << 30, ("a",))
-    with pytest.raises(InputError, match="Did you mean timeout"):
+    with pytest.raises(InputError, match="Did you mean 'timeout'"):
         resolve({"time_out": 3})
     monkeypatch.setenv("TABWRIGHT_VOTES", "many")
     with pytest.raises(InputError, match="TABWRIGHT_VOTES"):

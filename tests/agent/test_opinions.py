@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import tabwright
 from harness import TOTAL, kinds, last_message, reply
-from tabwright.core.prose import Finding, ground
-from tabwright.types.solution import Solution
-from tabwright_sandbox.value import Value
+from tabwright.core.prose import Computed, ground
+from tabwright.records.solution import Solution
+from tabwright_sandbox.values.value import Value
 
 PASS = '{"reason": "It sums every row.", "verdict": "pass"}'
 FAIL = '{"reason": "It takes the mean, not the sum.", "verdict": "fail"}'
@@ -81,7 +81,7 @@ def test_an_explanation_marks_numbers_that_were_not_computed(model, sales):
 
 def grounded(text, value, goal=""):
     solution = Solution("answered", value=Value.of(value), code="year == 2025")
-    return ground(text, goal, {"answer": Finding(goal, solution)}).text
+    return ground(text, goal, {"answer": Computed(goal, solution)}).text
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import tabwright
 from harness import TOTAL, kinds, last_message, reply
-from tabwright.types.plan import InvalidPlanError, Plan
+from tabwright.records.plan import InvalidPlanError, Plan
 
 BY_REGION = "result = sales.groupby('region')['amount'].sum()"
 
@@ -133,7 +133,7 @@ def test_a_tripped_budget_gives_what_was_finished(model, sales):
     model.replies = [json.dumps(plan(step(1), step(2, [1]), step(3, [2]))), reply(TOTAL)]
     answer = tabwright.ask(sales, "Go.", plan=True, max_calls=2)
     assert answer.status == "failed"
-    assert "--max-calls" in answer.reason
+    assert "max_calls=" in answer.reason
     assert [done["value"] for done in answer.to_json()["steps"]] == [115, None, None]
 
 
@@ -183,7 +183,7 @@ def test_a_finished_answer_is_not_replaced_for_a_step_that_it_does_not_need(mode
 def test_the_clock_stops_a_plan_between_steps(model, sales):
     steps = plan(step(1, code=f"import time\ntime.sleep(1.1)\n{TOTAL}"), step(2, [1], "step_1"))
     answer = tabwright.ask(sales, "Go.", plan_file=steps, max_time=1)
-    assert (answer.status, len(answer.attempts), "--max-time" in answer.reason) == (
+    assert (answer.status, len(answer.attempts), "max_time=" in answer.reason) == (
         "failed",
         1,
         True,

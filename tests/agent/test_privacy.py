@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 import tabwright
 from harness import last_message, reply
-from tabwright.api.conversations import resume_conversation
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
@@ -152,6 +151,6 @@ def test_hidden_columns_add_up_and_outlast_a_replay(cli, model, payroll, sales, 
     cli("ask", payroll, "How many?", "--hide", "name", "--hide", "team", "--hide", "born")
     monkeypatch.delenv("TABWRIGHT_HIDE")
     cli("replay", "last")
-    with resume_conversation("last", {"hide": ["floor"]}, print) as resumed:
+    with tabwright.Session.resume("last", hide=["floor"]) as resumed:
         resumed.ask("And now?")
     assert (len(model.requests), leaked(model)) == (3, [])

@@ -7,9 +7,7 @@ import pytest
 
 import tabwright
 from harness import TOTAL, last_message, reply, wait_until
-from tabwright.api.conversations import open_conversation, resume_conversation
-from tabwright.api.settings import resolve
-from tabwright.types.errors import CancelledError
+from tabwright.errors import CancelledError
 
 NORTH = "north = df[df['region'] == 'North']\nresult = north"
 
@@ -40,18 +38,18 @@ def test_a_failed_turn_leaves_the_state_as_it_was(model, sales):
 
 
 def test_a_cancelled_turn_leaves_the_state_as_it_was(model, sales):
-    events = []
-    with open_conversation(sales, resolve({}), events.append) as talk:
+    events, stop = [], tabwright.Cancellation()
+    with tabwright.Session(sales, listener=events.append) as talk:
         talk.run(NORTH)
         events.clear()
 
         def cancel():
             wait_until(lambda: any(event.event == "executing" for event in events))
-            talk.context.cancel()
+            stop.cancel()
 
         threading.Thread(target=cancel).start()
         with pytest.raises(CancelledError):
-            talk.run("north = None\nwhile True: pass")
+            talk.run("north = None\nwhile True: pass", cancel=stop)
         assert talk.run("len(north)").to_json()["value"] == 2
 
 
@@ -64,13 +62,13 @@ def test_undo_takes_back_an_answer_and_its_changes(model, sales):
 
 
 def test_a_conversation_resumes_without_a_model(model, sales):
-    with open_conversation(sales, resolve({"share": "schema"}), print) as talk:
+    with tabwright.Session(sales, share="schema") as talk:
         talk.run(NORTH)
         talk.run("north = north.head(0)\nlen(north)")
         talk.undo()
-    with resume_conversation(None, {}, print, [str(sales)]) as resumed:
+    with tabwright.Session.resume(files=[str(sales)]) as resumed:
         assert resumed.run("len(north)").to_json()["value"] == 2
-        assert (resumed.id, resumed.context.settings.share) == (talk.id, "schema")
+        assert (resumed.id, resumed.options["share"]) == (talk.id, "schema")
     assert model.requests == []
 
 

@@ -4,8 +4,8 @@ from contextlib import closing
 import openpyxl
 import pytest
 
-from tabwright.types.errors import InputError
-from tabwright.workflows.batch.agenda import Agenda
+from tabwright.errors import InputError
+from tabwright.workflows.batch.queue import QuestionQueue
 from tabwright.workflows.batch.sources import Contents
 
 
@@ -17,9 +17,9 @@ def read(tmp_path):
     def questions(name, content=None, encoding="utf-8", data=()):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode(encoding))
-        with closing(Agenda()) as agenda:
-            agenda.read(tmp_path / name, data, Contents(), None, questions.notices.append)
-            return [item.question for item in agenda.items()]
+        with closing(QuestionQueue()) as queue:
+            queue.read(tmp_path / name, data, Contents(), None, questions.notices.append)
+            return [item.question for item in queue.items()]
 
     questions.notices = []
     return questions

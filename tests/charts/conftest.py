@@ -3,9 +3,12 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
+
+from tabwright.views.warnings import worded
 
 WORKER = """
 import contextlib, io, pickle, sys, traceback, warnings
@@ -17,7 +20,7 @@ charts.preload()
 import matplotlib
 from tabwright_sandbox.guest.charts import capture
 
-capture._optional = contextlib.nullcontext  # A misread artist is a failure here.
+capture._optional = lambda problems: contextlib.nullcontext()  # A misread artist fails here.
 random = np.random.default_rng(0)
 orders = pd.DataFrame({
     "day": pd.date_range("2023-01-01", "2024-03-10").repeat(2),
@@ -64,6 +67,7 @@ def draw(tmp_path_factory):
             worker.stdin.flush()
             reply = pickle.load(worker.stdout)
             assert isinstance(reply, dict), reply
-            return SimpleNamespace(**reply, kinds=[one["kind"] for one in reply["concerns"]])
+            reply["warnings"] = [asdict(worded(warning)) for warning in reply["warnings"]]
+            return SimpleNamespace(**reply, kinds=[one["kind"] for one in reply["warnings"]])
 
         yield run

@@ -14,7 +14,7 @@ from tabwright_sandbox.guest import charts
 sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("started a process"))
 charts.install()
 plt = charts.lazy_pyplot()
-assert charts.collect(False) == {"figures": [], "data": None, "concerns": []}
+assert charts.collect(False) == {"figures": [], "data": None, "warnings": []}
 assert not charts.is_plotting_object([1]) and not hasattr(plt, "_repr_html_")
 assert "matplotlib" not in sys.modules
 plt.bar(["华东"], [1])
@@ -151,4 +151,4 @@ def test_a_figure_that_cannot_be_drawn_does_not_cost_the_others(draw):
         "plt.plot([1, 2]); plt.show(); plt.plot([1, 2])[0].draw = lambda renderer: {}['secret']"
     )
     assert (len(drawn.figures), drawn.kinds) == (1, ["chart_failed"])
-    assert "secret" not in drawn.concerns[0]["masked"]
+    assert "secret" not in drawn.warnings[0]["masked"]

@@ -167,7 +167,27 @@ def test_quotes(read):
 )
 def test_encodings(read, encoding, words):
     text = "city,n\n" + "".join(f"{word},1\n" for word in words.split())
-    assert read(text.encode(encoding))[0]["city"] == words.split()
+    table, doubts = read(text.encode(encoding))
+    assert table["city"] == words.split() or doubts
+    assert read(text.encode(encoding), encoding=encoding)[0]["city"] == words.split()
+
+
+def test_a_guessed_encoding_is_named_and_only_a_close_guess_is_in_doubt(write, open_data):
+    def notes(text, encoding):
+        return {
+            n.kind: n.message for n in open_data(write(text, encoding=encoding)).tables[0].notes
+        }
+
+    sure = notes("门店,销售额\n北京朝阳店,1\n上海浦东店,2\n", "gb18030")
+    assert sure == {"encoding": "Its encoding was guessed to be gb18030."}
+    assert "may be" in notes("city,n\nEspaña,1\nMálaga,2\n", "cp1252")["ambiguous"]
+
+
+def test_a_broken_byte_costs_only_its_character(read):
+    content = "city,n\n北京市朝阳区,1\n上海市浦东区,2\n".encode() + b"\xe5\x8c,3\n"
+    assert read(content)[1] == {None}
+    table, doubts = read(content, encoding="utf-8")
+    assert (table["city"], doubts) == (["北京市朝阳区", "上海市浦东区", "\ufffd"], {None})
 
 
 def test_an_accent_far_down_decides_the_encoding(read):

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from tabwright_datasets import DataError, ReadOptions, cache, limits, load
+from tabwright_datasets import DataError, ReadOptions, limits, load
+from tabwright_datasets import cache as cache
 
 CSV = "a,b\n1,x\n2,y\n"
 
@@ -81,7 +82,7 @@ def test_a_folder_says_what_it_left_out(write, open_data):
 
 
 def test_wrong_calls(write, open_data):
-    with pytest.raises(DataError, match=r"Did you mean data\.csv"):
+    with pytest.raises(DataError, match=r"Did you mean 'data\.csv"):
         open_data(write(CSV).with_name("dat.csv"))
     for sources in (42, [], pd.DataFrame()):
         with pytest.raises(DataError):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tabwright_datasets.reading import csv_call, dates
+from tabwright_datasets.reading.columns import dates
+from tabwright_datasets.reading.formats import csv_call
 
 
 def column(cells, sep=","):

@@ -37,7 +37,7 @@ def test_a_failed_turn_an_outage_and_a_wrong_command_lose_nothing(chat, model, s
     done = chat(lines, sales, "--json", "--max-repairs", "0", encoding="gb18030")
     assert [line.get("value") for line in done.lines] == [40, None, None, None, 30]
     assert done.lines[0]["question"] == "北部的总额"
-    assert "Did you mean /undo?" in done.lines[3]["error"]
+    assert "Did you mean '/undo'?" in done.lines[3]["error"]
     assert done.status == 3
 
 

@@ -5,7 +5,8 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from harness import SAMPLES
-from tabwright.cli.screen import table_view
+from tabwright.cli.tables import FittedTable
+from tabwright.views.blocks import Grid
 
 DICTIONARY = "tabwright-dictionary.toml"
 
@@ -87,7 +88,7 @@ def test_odd_tables_are_described(cli, tmp_path, content):
 def test_an_answer_s_numbers_and_dates_are_never_folded(width):
     screen = Console(file=io.StringIO(), width=width)
     row = ["2025-01-31T10:00:00+08:00", 1234567890123456789, "很长的评论" * 9, *[12345678.25] * 7]
-    screen.print(table_view(["a"], [[1]]), table_view([f"c{n}" for n in range(10)], [row]))
+    screen.print(FittedTable(Grid([f"c{n}" for n in range(10)], [list(map(str, row))])))
     out = screen.file.getvalue()
     assert row[0] in out
     assert width == 40 or str(row[1]) in out

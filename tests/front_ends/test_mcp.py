@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from harness import SALES, TOTAL, reply, start, wait_until
 from tabwright import InputError
-from tabwright.api.history import list_runs
+from tabwright.api.log import list_runs
 from tabwright.mcp.folders import Folders
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from loopback import LoopbackModel
-from tabwright.models import open_model, retry
+from tabwright.models import retry
+from tabwright.models.choice import open_model
 
 
 class Clock:

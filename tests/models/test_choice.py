@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from tabwright.models import open_model
-from tabwright.types.errors import InputError, ModelSetupError
+from tabwright.errors import InputError, ModelSetupError
+from tabwright.models.choice import open_model
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_one_instance_for_one_spec_and_environment(monkeypatch, tmp_path):
 def test_opening_imports_nothing_heavy(tmp_path):
     script = """
 import pathlib, sys
-from tabwright.models import open_model
+from tabwright.models.choice import open_model
 for spec in ("anthropic:a", "openai:a", "ollama:a", "local:a/b"):
     open_model(spec, home=pathlib.Path(sys.argv[1]))
 print(*sys.modules)

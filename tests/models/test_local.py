@@ -8,15 +8,10 @@ from http.client import HTTPConnection
 import pytest
 
 from tabwright.core.reply import parse_reply
-from tabwright.models import open_model
+from tabwright.errors import InputError, ModelSetupError, PromptTooLongError, UnavailableError
+from tabwright.models.choice import open_model
 from tabwright.models.local.stopping import code_is_complete, is_looping
-from tabwright.types.errors import (
-    InputError,
-    ModelSetupError,
-    PromptTooLongError,
-    UnavailableError,
-)
-from tabwright.types.model import Message, Prompt
+from tabwright.records.calls import Message, Prompt
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -91,8 +86,8 @@ def test_ctrl_c_ends_the_process_cleanly(call, model, home):
 import pathlib, signal, sys
 from threading import Thread
 from time import sleep
-from tabwright.models import open_model
-from tabwright.types.model import Message, Prompt
+from tabwright.models.choice import open_model
+from tabwright.records.calls import Message, Prompt
 def report(event):
     if event.done:
         print("reading", flush=True)

@@ -6,14 +6,9 @@ from email.utils import formatdate
 import pytest
 
 from loopback import KEY, CutOff, Disconnect, Failure, LoopbackModel, Raw, Refusal
+from tabwright.errors import InputError, ModelSetupError, PromptTooLongError, UnavailableError
 from tabwright.models.ollama_api import ollama_behind
-from tabwright.types.errors import (
-    InputError,
-    ModelSetupError,
-    PromptTooLongError,
-    UnavailableError,
-)
-from tabwright.types.model import Message, Prompt
+from tabwright.records.calls import Message, Prompt
 
 pytestmark = pytest.mark.usefixtures("clock")
 hosted = pytest.mark.parametrize("api", ["anthropic", "openai"])
@@ -164,8 +159,8 @@ def test_cancelling_ends_the_pause_and_the_limit_holds_other_callers(server, con
         (Failure(401, f"Incorrect API key: {KEY}"), ModelSetupError, "Set .*_API_KEY"),
         (Failure(401, "Your key loopback****cdef is invalid"), ModelSetupError, "Set .*_API_KEY"),
         (Failure(403, "no access\n\x1b[2J"), ModelSetupError, "denied"),
-        (Failure(404, "model: m"), ModelSetupError, "--model"),
-        (Failure(400, "Model Not Exist"), ModelSetupError, "--model"),
+        (Failure(404, "model: m"), ModelSetupError, "`model=`"),
+        (Failure(400, "Model Not Exist"), ModelSetupError, "`model=`"),
         (Failure(429, "Over quota", code="insufficient_quota"), ModelSetupError, "Add credit"),
         (Failure(400, "Your credit balance is too low"), ModelSetupError, "Add credit"),
         (Failure(402, "Insufficient Balance"), ModelSetupError, "Add credit"),

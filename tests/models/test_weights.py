@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from models.tiny_model import serve_hub, tiny_files, tiny_weights
+from tabwright.errors import ModelSetupError
 from tabwright.models.local.weights import prepare_weights
-from tabwright.types.errors import ModelSetupError
 
 gguf = pytest.importorskip("gguf", reason="needs the extra `local`")
 DEFAULT = "ibm-granite/granite-3.3-2b-instruct"
@@ -15,7 +15,7 @@ DEFAULT = "ibm-granite/granite-3.3-2b-instruct"
 PREPARE = """
 import json, pathlib, sys
 from tabwright.models.local.weights import prepare_weights
-from tabwright.types.errors import UnavailableError
+from tabwright.errors import UnavailableError
 tasks = []
 try:
     found = prepare_weights(sys.argv[1], pathlib.Path(sys.argv[2]), lambda e: tasks.append(e.task))

@@ -47,7 +47,7 @@ def plan_file(tmp_path):
 def tool(tmp_path_factory):
     """Run one of this environment's commands, where tabwright cannot be imported."""
     home = tmp_path_factory.mktemp("plain")
-    for package in ("tabwright", "tabwright_datasets", "tabwright_sandbox"):
+    for package in ("tabwright", "tabwright_common", "tabwright_datasets", "tabwright_sandbox"):
         (home / f"{package}.py").write_text("raise ImportError('A notebook must stand alone.')")
     folder = Path(sys.executable).parent
     environment = os.environ | {

@@ -156,7 +156,7 @@ def test_a_step_may_use_the_numbers_of_a_chart(cli, sales, read, plan_file):
         (["sales.csv", "Review", "-o", "taken.ipynb"], "--force"),
         (["sales.csv", "Review", "-o", "x.pdf"], "must end in"),
         (["sales.csv", "Review", "-o", "nowhere/x.html"], "does not exist"),
-        (["sales.csv", "sale.csv", "-o", "x.ipynb"], "Did you mean sales.csv"),
+        (["sales.csv", "sale.csv", "-o", "x.ipynb"], "Did you mean 'sales.csv'"),
         (["sales.csv", " ", "-o", "x.ipynb"], "empty"),
         (["-o", "x.ipynb"], "one or more files"),
         (["sales.csv"], "--output"),

@@ -9,14 +9,13 @@ import pandas as pd
 import pytest
 
 from harness import SAMPLES
-from tabwright.api.notebooks import write_notebook
-from tabwright.api.settings import resolve
+from tabwright import notebook
 
 
 @pytest.fixture
 def explore(model, tmp_path):
     def run(data):
-        written = write_notebook(data, None, tmp_path / "x.ipynb", resolve({}), lambda event: None)
+        written = notebook(data, tmp_path / "x.ipynb")
         assert (written.not_done, written.differences, model.requests) == ((), (), [])
         return " ".join(written.findings)
 

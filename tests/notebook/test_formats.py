@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tabwright.export.ipynb import markdown
-from tabwright.workflows.notebook.wording import Words, heading_and_rest
+from tabwright.views.wording import Words
+from tabwright.workflows.notebook.headings import heading_and_rest
 
 CELLS = ["<script>alert(1)</script>", "=1+1", "![x](http://example.test/x.png)", "$a$\nimport os"]
 PIECES = [*"ab1 .-+#=>[]()!*_`~|$\\<&;:/@\n中", "http://", "www.", "&lt;", "<b>", "\\(", "](x)"]

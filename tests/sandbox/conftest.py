@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tabwright_sandbox import container, local
-from tabwright_sandbox.sandbox import SandboxOptions, open_sandbox
+from tabwright_sandbox.host import container, local
+from tabwright_sandbox.host.sandbox import SandboxOptions, open_sandbox
 
 MEMORY_BYTES = 512 << 20
 KINDS = ["local", pytest.param("docker", marks=pytest.mark.docker)]

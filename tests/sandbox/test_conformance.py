@@ -2,17 +2,21 @@ import os
 
 import pytest
 
-from tabwright_sandbox import local, replies
 from tabwright_sandbox.conformance import CHECKS, check_sandbox, run_checks
+from tabwright_sandbox.host import local, replies
 
 each_check = pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.verify.__name__)
 
-NO_LANDLOCK = "from tabwright_sandbox.guest import linux\nlinux.landlock_version = lambda: 0"
+NO_LANDLOCK = (
+    "from tabwright_sandbox.guest.confine import linux\nlinux.landlock_version = lambda: 0"
+)
 NO_GUARDS = """
 import os
-from tabwright_sandbox.guest import confine, executor, handle, output, relay
-confine.confine = lambda scratch, *_, **__: os.chdir(scratch)
-confine.limit_memory = relay.Relay._patrol = handle.KernelHandle.inspect = lambda _: None
+from tabwright_sandbox.guest import executor
+from tabwright_sandbox.guest.confine import restrict
+from tabwright_sandbox.guest.runtime import handle, output, relay
+restrict.confine = lambda scratch, *_, **__: os.chdir(scratch)
+restrict.limit_memory = relay.Relay._patrol = handle.KernelHandle.inspect = lambda _: None
 output.MAX_OUTPUT_BYTES *= 100
 encode = executor.encode
 executor.encode = lambda value: encode(value[:20] if isinstance(value, list) else value)

@@ -9,11 +9,11 @@ import threading
 import docker
 import pytest
 
-from tabwright_sandbox import sandbox as sandbox_module
-from tabwright_sandbox.container import LABEL
-from tabwright_sandbox.engine import find_engine
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.sandbox import SandboxOptions, open_sandbox
+from tabwright_sandbox.host import sandbox as sandbox_module
+from tabwright_sandbox.host.container import LABEL
+from tabwright_sandbox.host.engine import find_engine
+from tabwright_sandbox.host.sandbox import SandboxOptions, open_sandbox
 
 
 class EngineProxy:
@@ -140,8 +140,8 @@ def test_auto_falls_back_to_local_and_says_so(no_engine, tmp_path):
         ({"kind": "docker"}, "Docker is not running"),
         ({"kind": "local"}, "needs Linux.*get-docker"),
         ({"kind": "auto"}, "get-docker.*needs Linux"),
-        ({"kind": "local", "runtime": "runsc"}, "--runtime needs Docker"),
-        ({"memory_bytes": 1000}, "at least --memory"),
+        ({"kind": "local", "runtime": "runsc"}, "`runtime=` needs Docker"),
+        ({"memory_bytes": 1000}, "at least `memory="),
     ],
 )
 def test_refusals_give_the_way_out(no_engine, monkeypatch, tmp_path, options, words):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabwright_sandbox.execution import Stop
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.protocol.execution import Stop
+from tabwright_sandbox.values.value import Value
 
 
 @pytest.fixture

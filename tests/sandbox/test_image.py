@@ -23,7 +23,7 @@ def install(folder, name, release):
 
 
 def test_the_requirements_are_the_hosts_versions():
-    requirements = identity.Recipe.current(["PyTest", "absent>=2"]).requirements
+    requirements = identity.ImageSpec.current(["PyTest", "absent>=2"]).requirements
     assert {f"pandas=={version('pandas')}", f"pytest=={version('pytest')}"} < set(requirements)
     assert "absent>=2" in requirements
 

@@ -14,7 +14,7 @@ def test_cjk_charts_come_back_without_a_window_or_a_warning(either_sandbox, orde
     with either_sandbox.kernel(orders) as kernel:
         execution = kernel.run(CODE, timeout=60, svg=True)
     assert (execution.outcome, execution.value, execution.stderr) == ("ok", None, "")
-    assert execution.concerns == ()
+    assert execution.warnings == ()
     bars, _ = execution.figures
     assert bars.title == "销售 $5 to $10"
     assert b"NotoSansCJKsc" in bars.svg

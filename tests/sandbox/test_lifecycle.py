@@ -11,16 +11,16 @@ import pandas as pd
 import psutil
 import pytest
 
-from tabwright_sandbox import kernel as kernel_module
-from tabwright_sandbox.container import LABEL
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.janitor import FOLDER_PREFIX
-from tabwright_sandbox.workspace import Workspace
+from tabwright_sandbox.host import kernel as kernel_module
+from tabwright_sandbox.host.container import LABEL
+from tabwright_sandbox.host.folder import SandboxFolder
+from tabwright_sandbox.host.janitor import FOLDER_PREFIX
 
 SLEEP = "import time\ntime.sleep(20)"
 HOST = """
 import sys, pathlib
-from tabwright_sandbox.sandbox import SandboxOptions, open_sandbox
+from tabwright_sandbox.host.sandbox import SandboxOptions, open_sandbox
 sandbox = open_sandbox(SandboxOptions(pathlib.Path(sys.argv[1]), sys.argv[2]))
 kernel = sandbox.kernel({})
 kernel.run("open('left', 'w').close()", timeout=60)
@@ -75,7 +75,7 @@ def host(kind, tmp_path):
 
 def test_importing_the_api_loads_nothing_heavy():
     heavy = {"pandas", "pyarrow", "numpy", "docker", "jupyter_client", "zmq"}
-    code = f"import sys, tabwright_sandbox.sandbox; print({heavy} & set(sys.modules))"
+    code = f"import sys, tabwright_sandbox.host.sandbox; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -90,11 +90,11 @@ def test_nothing_outlives_a_killed_host(host, kind, tmp_path, eventually):
 
 
 def test_abandoned_folders_are_swept_and_those_in_use_are_not(tmp_path, eventually):
-    abandoned, in_use = tmp_path / f"{FOLDER_PREFIX}old", Workspace(tmp_path)
+    abandoned, in_use = tmp_path / f"{FOLDER_PREFIX}old", SandboxFolder(tmp_path)
     (abandoned / "data").mkdir(parents=True)
     for folder in (abandoned, in_use.folder):
         os.utime(folder, (0, 0))
-    Workspace(tmp_path).close()
+    SandboxFolder(tmp_path).close()
     eventually(lambda: not abandoned.exists())
     assert in_use.data.exists()
     in_use.close()
@@ -183,7 +183,7 @@ def test_a_guest_that_cannot_start_says_why(kind, start_sandbox):
 
 
 def test_no_code_runs_where_confinement_fails(start_sandbox):
-    patch = "from tabwright_sandbox.guest import linux\nlinux.landlock_version = lambda: 0"
+    patch = "from tabwright_sandbox.guest.confine import linux\nlinux.landlock_version = lambda: 0"
     patch += "\nlinux._LANDLOCK_CREATE_RULESET = 9999"
     with start_sandbox("local", patch) as sandbox, pytest.raises(SandboxError, match="not start"):
         sandbox.kernel({}).run("1", timeout=60)

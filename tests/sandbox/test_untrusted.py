@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabwright_sandbox.guest.frames import MalformedFrame, pack, read_frame
-from tabwright_sandbox.guest.scratch import remove_tree
-from tabwright_sandbox.replies import read_execution
-from tabwright_sandbox.text import printable
+from tabwright_common.text import printable
+from tabwright_sandbox.guest.confine.scratch import remove_tree
+from tabwright_sandbox.host.replies import read_execution
+from tabwright_sandbox.protocol.frames import MalformedFrame, pack, read_frame
 
 REPLY = {"seconds": 0.1, "stdout": "", "stderr": ""}
 PNG = b"\x89PNG\r\n\x1a\n"
@@ -33,7 +33,7 @@ SUCCESS = {
     "stop": {"status": "needs_input", "text": "t"},
     "columns": {"t": ["c"]},
     "steps": [STEP],
-    "concerns": [{"kind": "k", "message": "m", "masked": "m", "line": 1}],
+    "warnings": [{"kind": "k", "values": {"v": "m"}, "line": 1}],
 }
 FAILURE = {"outcome": "error", "error": {"type": "t", "message": "m", "line": 1, "columns": ["c"]}}
 
@@ -110,7 +110,7 @@ def test_an_oversized_frame_is_refused_unread():
 
 def test_a_guest_that_sends_nonsense_costs_one_attempt(kind, start_sandbox):
     patch = """
-from tabwright_sandbox.guest import relay
+from tabwright_sandbox.guest.runtime import relay
 pack = relay.pack
 relay.pack = lambda message, parts: [b"nonsense"] if "stdout" in message else pack(message, parts)
 """

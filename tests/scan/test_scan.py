@@ -35,7 +35,7 @@ def test_ordinary_analysis_passes(code):
 
 @pytest.mark.parametrize(("rule", "code"), REJECTED)
 def test_routes_out_are_rejected(rule, code):
-    assert rule in {finding.rule for finding in scan(code)}
+    assert rule in {violation.rule for violation in scan(code)}
 
 
 def test_the_shared_cases(shared):
@@ -62,10 +62,10 @@ def test_the_shared_cases(shared):
     ],
 )
 def test_a_finding_names_the_line_and_the_way_out(code, line, advice):
-    (finding,) = scan(code, tables={"sales.csv": "sales", "门店.xlsx": "门店"})
-    assert finding.line == line
-    assert advice in finding.message
-    assert str(finding).isprintable()
+    (violation,) = scan(code, tables={"sales.csv": "sales", "门店.xlsx": "门店"})
+    assert violation.line == line
+    assert advice in violation.message
+    assert str(violation).isprintable()
 
 
 def test_a_table_may_have_any_name():
@@ -88,8 +88,8 @@ def test_further_modules_can_be_allowed():
     ],
 )
 def test_bandit_still_judges_an_allowed_module(module, call, test):
-    (finding,) = scan(f"import {module} as m\nm.{call}", allow=[module])
-    assert (finding.line, finding.rule) == (2, f"bandit-{test}")
+    (violation,) = scan(f"import {module} as m\nm.{call}", allow=[module])
+    assert (violation.line, violation.rule) == (2, f"bandit-{test}")
 
 
 def test_a_scan_loads_neither_the_libraries_nor_the_rest_of_bandit():
@@ -114,8 +114,8 @@ def test_a_scan_loads_neither_the_libraries_nor_the_rest_of_bandit():
     ids=range(7),
 )
 def test_input_past_the_bounds_is_a_finding(code):
-    (finding,) = scan(code)
-    assert finding.rule in ("size", "syntax")
+    (violation,) = scan(code)
+    assert violation.rule in ("size", "syntax")
 
 
 def test_long_ordinary_code_passes():
@@ -127,7 +127,7 @@ def test_long_ordinary_code_passes():
 @given(st.lists(st.sampled_from(ACCEPTED + [code for _, code in REJECTED]), max_size=6), st.text())
 def test_any_input_gets_a_verdict(programs, text):
     for code in ("\n".join(programs), text, f"df.query({text!r})", f"getattr(df, {text!r})"):
-        assert all(str(finding).isprintable() for finding in scan(code))
+        assert all(str(violation).isprintable() for violation in scan(code))
 
 
 def test_threads_get_the_same_verdicts():

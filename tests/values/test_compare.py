@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabwright.types.compare import same_value
+from tabwright.values.compare import same_value
 
 
 def table(*rows, names="abcdefgh"):

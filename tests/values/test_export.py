@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from tabwright.errors import InputError
 from tabwright.export import sheets
+from tabwright.export.answers import check_out
 from tabwright.export.files import check_target, writing
 from tabwright.export.tables import save_table, write_sheet
-from tabwright.types.errors import InputError
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.values.value import Value
 
 ZONED = pd.Timestamp("2024-03-01 09:30", tz="Asia/Shanghai")
 AWKWARD = pd.DataFrame(
@@ -130,8 +131,8 @@ def test_a_sheet_takes_a_title_and_any_name(tmp_path):
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.parquet"):
-        saved(tmp_path, 1, ".xls")
+    with pytest.raises(InputError, match=r"\.csv, \.xlsx, \.parquet"):
+        check_out(tmp_path / "a.xls", force=False)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_a_file_is_replaced_only_by_force_and_only_whole(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("old")
     path.chmod(0o640)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="`force=True`"):
         check_target(path, force=False)
     with pytest.raises(KeyboardInterrupt), writing(path, force=True) as temporary:
         temporary.write_text("half")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tabwright_sandbox.guest.values import encode
-from tabwright_sandbox.value import MalformedValue, Value
+from tabwright_sandbox.values.encode import encode
+from tabwright_sandbox.values.value import MalformedValue, Value
 
 TREE, BLOBS = encode(pd.DataFrame({"a": [1, 2]}))
 

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabwright_sandbox.guest import value_limits
-from tabwright_sandbox.guest.values import ValueRefused, encode, restore
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.values import limits as value_limits
+from tabwright_sandbox.values.encode import ValueRefused, encode, restore
+from tabwright_sandbox.values.value import Value
 
 ZONED = pd.Timestamp("2024-03-01 09:30", tz="Asia/Shanghai")
 SALES = pd.DataFrame({"city": ["北京", "Leeds", "Leeds"], "year": [1, 1, 2], "n": [1, 2, 3]})
@@ -235,7 +235,7 @@ def test_a_million_ordinary_rows_fit():
 )
 def test_reading_imports_no_more_than_it_needs(obj, unwanted):
     script = (
-        "import sys; from tabwright_sandbox.value import Value;"
+        "import sys; from tabwright_sandbox.values.value import Value;"
         "Value.from_bytes(sys.stdin.buffer.read()).to_json();"
         f"sys.exit({unwanted!r} in sys.modules)"
     )

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tabwright_sandbox.sandbox import SandboxOptions, open_sandbox
+from tabwright_sandbox.host.sandbox import SandboxOptions, open_sandbox
 from watch.watching import Kernel
 
 TABLES = {
@@ -112,10 +112,10 @@ def test_through_a_real_kernel(tmp_path):
         chart = kernel.run("plt.bar(*zip(*paid.groupby('note').amount.sum().items()))", timeout=60)
         opened = kernel.run("result = len(paid)", timeout=60, rows_of=1)
     assert [step.rows_out for step in first.receipt.steps] == [4, 3, 2]
-    assert [(one.kind, one.line) for one in first.concerns] == [("join_drops_rows", 4)]
-    assert [one.kind for one in typed.concerns] == ["not_from_data"]
+    assert [(one.kind, one.line) for one in first.warnings] == [("join_drops_rows", 4)]
+    assert [one.kind for one in typed.warnings] == ["not_from_data"]
     assert [step.kind for step in chart.receipt.steps] == ["filter", "group"]
-    assert [one.kind for one in chart.concerns] == ["missing_group_keys"]
+    assert [one.kind for one in chart.warnings] == ["missing_group_keys"]
     assert opened.outcome == "ok"
 
 

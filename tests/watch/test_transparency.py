@@ -80,8 +80,18 @@ def test_a_faulty_check_does_not_fail_the_code(monkeypatch):
     kernel = Kernel(tables())
     report = kernel.run("df[df.plan == 'Casual'].fare.sum()")
     assert kernel.value == 0
-    assert [concern["kind"] for concern in report["concerns"]] == ["absent_value"]
-    assert "ZeroDivisionError" in kernel.faults[0]
+    assert [warning["kind"] for warning in report["warnings"]] == ["absent_value", "not_checked"]
+    assert "ZeroDivisionError" in report["warnings"][1]["message"]
+
+
+def test_only_what_builds_on_unchecked_code_says_so(monkeypatch):
+    kernel = Kernel(tables())
+    with monkeypatch.context() as patch:
+        patch.setattr(cell, "Instrumenter", lambda recorder: 1 / 0)
+        (first,) = kernel.run("dear = df[df.fare > 5]\nresult = len(dear)")["warnings"]
+    later = kernel.run("result = dear.fare.sum()")["warnings"]
+    assert (first["kind"], later[-1]["kind"]) == ("not_checked", "not_checked")
+    assert not kernel.run("result = df.fare.sum()")["warnings"]
 
 
 def test_intermediate_frames_are_let_go():
@@ -95,7 +105,7 @@ def test_a_long_loop_is_recorded_only_for_its_first_passes():
     def operations(passes):
         kernel = Kernel(tables())
         kernel.run(f"t = 0\nfor i in range({passes}):\n    t += df.fare.iloc[0]\nt")
-        return len(kernel.cell._story.ops)
+        return len(kernel.cell._derivation.ops)
 
     assert operations(50) == operations(500)
 

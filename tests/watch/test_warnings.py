@@ -16,7 +16,7 @@ CASES = [case for batch in BATCHES if batch != "held_out" for case in examples(b
 )
 def test_misleading_code_is_warned_of_and_sound_code_is_not(kind, data, question, code):
     kernel = Kernel(data)
-    kinds = [concern["kind"] for concern in kernel.run(code, question)["concerns"]]
+    kinds = [warning["kind"] for warning in kernel.run(code, question)["warnings"]]
     assert kind in kinds if kind else not kinds
     assert not kernel.faults
 
@@ -34,8 +34,8 @@ def test_masked_warnings_and_labels_hold_no_cell_value():
     for kind, data, question, code in CASES:
         if kind:
             report = Kernel(data).run(code, question)
-            seen.update(anywhere.findall(" ".join(one["message"] for one in report["concerns"])))
-            texts = [one["masked"] for one in report["concerns"]]
+            seen.update(anywhere.findall(" ".join(one["message"] for one in report["warnings"])))
+            texts = [one["masked"] for one in report["warnings"]]
             texts += [step["label"] for step in report["steps"]]
             assert all(cell in code for cell in anywhere.findall(" ".join(texts))), texts
     assert len(seen) > 10
@@ -45,15 +45,15 @@ def test_names_made_by_a_pivot_are_masked():
     data = pd.DataFrame({"row": [*range(5)], "key": "MARKER", "x": [1, 2, -999, 3, 4]})
     code = "wide = df.pivot(index='row', columns='key', values='x')\n"
     for ending in ("wide.mean()", "wide[wide.columns[0]].mean()"):
-        (concern,) = Kernel({"data": data}).run(code + ending)["concerns"]
-        assert concern["kind"] == "sentinel"
-        assert "MARKER" not in concern["masked"]
+        (warning,) = Kernel({"data": data}).run(code + ending)["warnings"]
+        assert warning["kind"] == "sentinel"
+        assert "MARKER" not in warning["masked"]
 
 
 def test_a_type_mismatch_is_named():
-    (concern,) = Kernel(tables()).run("x = 1\nlen(df[df['trip_id'] == '73015'])")["concerns"]
-    assert concern["line"] == 2
-    assert concern["masked"] == (
+    (warning,) = Kernel(tables()).run("x = 1\nlen(df[df['trip_id'] == '73015'])")["warnings"]
+    assert warning["line"] == 2
+    assert warning["masked"] == (
         "Line 2 looks for a value that does not occur in the 400 rows of `trip_id`: "
         "it holds integers and is compared with text."
     )
@@ -62,9 +62,9 @@ def test_a_type_mismatch_is_named():
 def test_a_follow_up_inherits_the_warnings_of_what_it_uses():
     kernel = Kernel(tables())
     kernel.run("leeds = df[df.town == 'Leeds']\nresult = len(leeds)")
-    (concern,) = kernel.run("result = leeds.fare.sum()")["concerns"]
-    assert concern["message"].startswith("Line 1 of an earlier answer misses")
-    assert not kernel.run("result = df.fare.sum()")["concerns"]
+    (warning,) = kernel.run("result = leeds.fare.sum()")["warnings"]
+    assert warning["message"].startswith("Line 1 of an earlier answer misses")
+    assert not kernel.run("result = df.fare.sum()")["warnings"]
 
 
 def test_values_of_earlier_cells_and_plan_steps_come_from_the_data():
@@ -72,14 +72,14 @@ def test_values_of_earlier_cells_and_plan_steps_come_from_the_data():
     kernel.namespace["step_1"] = 5
     kernel.watch.adopt("step_1", 5)
     kernel.run("count = len(df)")
-    assert not kernel.run("result = count * 2")["concerns"]
-    assert not kernel.run("result = step_1 * 2")["concerns"]
-    assert kernel.run("result = 5 * 2")["concerns"][0]["kind"] == "not_from_data"
+    assert not kernel.run("result = count * 2")["warnings"]
+    assert not kernel.run("result = step_1 * 2")["warnings"]
+    assert kernel.run("result = 5 * 2")["warnings"][0]["kind"] == "not_from_data"
 
 
 def test_a_long_column_is_sampled_but_counted_in_full():
     data = pd.DataFrame({"town": ["York", "york", "Hull"] * 40_000, "rare": "no"})
     data.loc[77_777, "rare"] = "yes"
     kernel = Kernel({"data": data})
-    assert "misses 40,000 rows" in kernel.run("(df.town == 'York').sum()")["concerns"][0]["message"]
-    assert not kernel.run("df.rare.isin(['yes']).sum()")["concerns"]
+    assert "misses 40,000 rows" in kernel.run("(df.town == 'York').sum()")["warnings"][0]["message"]
+    assert not kernel.run("df.rare.isin(['yes']).sum()")["warnings"]

@@ -1,10 +1,12 @@
 """Runs code under the watcher the way the kernel does, but in this process."""
 
 import ast
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
+from tabwright.views.warnings import worded
 from tabwright_sandbox.guest.watch import Watch
 
 
@@ -24,7 +26,8 @@ class Kernel:
         tree = self.cell.instrument(tree)
         with self.cell:
             self.value = self._execute(tree)
-        return self.cell.report(self.value, self.value is not None)
+        report = self.cell.report(self.value, self.value is not None)
+        return report | {"warnings": [asdict(worded(found)) for found in report["warnings"]]}
 
     def _execute(self, tree):
         last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None

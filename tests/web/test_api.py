@@ -135,7 +135,7 @@ def test_an_idle_conversation_gives_its_sandbox_back_and_goes_on(serve, model):
     client = serve(idle=0.1, options={"memory": "3g"})
     talk = client.talk(SALES)
     talk.do(code="n = 7\nn")
-    lease = client.server.service.find(talk.id).talk.context.lease
+    lease = client.server.service.find(talk.id).talk._talk.context.lease
     wait_until(lambda: lease._held is None)
     assert talk.do(code="n + 1")["value"] == 8
 

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from harness import start, wait_until
-from tabwright.api.history import find_run
+from tabwright.api.log import find_answer
 from tabwright.web import server
 
 
@@ -30,7 +30,7 @@ def test_serve_prints_its_address_and_stops_in_mid_question(model, sales):
             process.kill()
     assert process.returncode == 0
     assert "Traceback" not in errors
-    assert find_run(run).state == "interrupted"
+    assert find_answer(run).to_json()["state"] == "interrupted"
 
 
 def test_a_taken_port_is_left_only_if_it_was_not_asked_for(cli, monkeypatch):

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from harness import SAMPLES
-from tabwright.api.suggestions import suggest_questions
+from tabwright.views.suggestions import suggest_questions
 from tabwright_datasets import load
 
 
@@ -20,7 +20,7 @@ def test_questions_use_the_telling_columns_and_quote_no_cell(tmp_path):
 
 def test_chinese_columns_get_chinese_questions(tmp_path):
     questions = suggested(SAMPLES / "门店销售.csv", tmp_path)
-    assert questions[:2] == ["哪个大区的销售额合计最高？", "画出每月销售额合计的走势"]
+    assert questions[:2] == ["哪个大区的销售额合计最高？", "画出每个月销售额合计的走势"]
 
 
 def test_only_amounts_are_summed_and_labels_are_no_measures(tmp_path):

@@ -3,10 +3,14 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from tabwright.types.run import Inputs, Run
-from tabwright.types.solution import Solution
+from tabwright.records.run import Inputs, Run
+from tabwright.records.solution import Solution
 from tabwright.web.views import PAGE_COLUMNS, PAGE_ROWS, RunView
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.values.value import Value
+
+
+def shown(content):
+    return view(content).json["parts"][0]["blocks"][0]
 
 
 def view(content):
@@ -30,20 +34,19 @@ def view(content):
 )
 def test_columns_sort_by_value_with_gaps_last(ordered):
     frame = pd.DataFrame({"cell": ordered, "place": range(4)}).iloc[[2, 3, 0, 1]]
-    table, rows = view(frame), Value.of(frame.sort_index()).to_json()["rows"]
-    assert table.page(0, 0, 0, False)["rows"] == rows
-    assert table.page(0, 0, 0, True)["rows"] == [*rows[2::-1], rows[3]]
+    for descending, places in [(False, "0123"), (True, "2103")]:
+        assert [row[1] for row in view(frame).page(0, 0, 0, descending)["rows"]] == list(places)
 
 
 def test_a_large_table_is_paged_and_says_how_large_it_is():
-    shown = view(pd.DataFrame(0, range(100), range(PAGE_COLUMNS + 1))).json["value"]
-    assert (len(shown["rows"]), shown["total_rows"]) == (PAGE_ROWS, 100)
-    assert (len(shown["columns"]), shown["total_columns"]) == (PAGE_COLUMNS, PAGE_COLUMNS + 1)
+    page = shown(pd.DataFrame(0, range(100), range(PAGE_COLUMNS + 1)))
+    assert (len(page["rows"]), page["total_rows"]) == (PAGE_ROWS, 100)
+    assert (len(page["columns"]), page["total_columns"]) == (PAGE_COLUMNS, PAGE_COLUMNS + 1)
 
 
 def test_a_record_keeps_its_order_and_is_never_taken_for_a_table():
     content = {2025: 1, 2024: 2, "columns": ["a"], "rows": pd.DataFrame({"a": []})}
-    parts = view(content).json["value"]["parts"]
+    parts = shown(content)["parts"]
     kinds = [(label, part["kind"]) for label, part in parts]
     assert kinds == [("2025", "scalar"), ("2024", "scalar"), ("columns", "list"), ("rows", "table")]
 
@@ -52,4 +55,4 @@ def test_a_record_keeps_its_order_and_is_never_taken_for_a_table():
     "content", [list(range(40)), dict.fromkeys(range(40), 1), [{"a": n} for n in range(40)]]
 )
 def test_long_lists_and_records_become_tables(content):
-    assert view(content).json["value"]["total_rows"] == 40
+    assert shown(content)["total_rows"] == 40

@@ -1,1 +1,1 @@
-"""What the front ends call. Only the names that `tabwright` itself exports are public."""
+"""Front ends call only these modules. The names that `tabwright` itself exports are public."""

@@ -1,111 +1,126 @@
-"""An answer, as programs see it."""
+"""This module defines an answer, as programs see it."""
 
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tabwright.api.saving import save_answer
-from tabwright.types.attempt import Attempt
-from tabwright.types.model import Usage
-from tabwright.types.run import Run
-from tabwright.types.solution import Status
-from tabwright_sandbox.execution import Concern
+from tabwright.export.answers import save_answer
+from tabwright.records.attempt import Attempt
+from tabwright.records.calls import Usage
+from tabwright.records.run import Run
+from tabwright.records.solution import Status
+from tabwright.views.answer_json import run_json
+from tabwright.views.receipt import receipt_lines
+from tabwright.views.warnings import worded
+from tabwright.views.wording import Words
+from tabwright_common.text import shorten
+from tabwright_sandbox.protocol.warning import AnswerWarning
 
 
 class Answer:
-    """The value that the kernel computed, and all that it takes to defend it."""
+    """This is the value that the kernel computed, and all that it takes to defend it."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
 
     @cached_property
     def value(self) -> Any:
-        """A number, text, boolean, date, list, dict or DataFrame. None without an answer."""
+        """It is a number, text, boolean, date, list, dict or DataFrame, or else None."""
         value = self._run.solution.value
         return value.to_python() if value else None
 
     @property
     def id(self) -> str:
-        """What `tabwright log` and `tabwright replay` take."""
+        """This is what `tabwright log` and `tabwright replay` take."""
         return self._run.id
 
     @property
+    def question(self) -> str:
+        """This is the question as it was asked."""
+        return self._run.question
+
+    @property
     def status(self) -> Status:
-        """answered, failed, cannot_answer or needs_input."""
+        """It is answered, failed, cannot_answer or needs_input."""
         return self._run.solution.status
 
     @property
     def reason(self) -> str:
-        """Why there is no answer, or the model's question to you."""
+        """This says why there is no answer, or the model's question to you."""
         return self._run.solution.reason
 
     @property
     def type(self) -> str | None:
-        """number, text, boolean, date, list, record, table or chart."""
+        """It is number, text, boolean, date, list, record, table or chart."""
         return self._run.solution.type
 
     @property
     def code(self) -> str:
-        """The code that computed the value."""
+        """This is the code that computed the value."""
         return self._run.solution.code
 
     @property
     def assumptions(self) -> str:
-        """How the model read the question."""
+        """This says how the model read the question."""
         return self._run.solution.assumptions
 
     @property
     def explanation(self) -> str:
-        """A few sentences about the answer, with `explain=True`."""
+        """This is a few sentences about the answer, with `explain=True`."""
         return self._run.solution.explanation
 
     @property
-    def warnings(self) -> list[Concern]:
-        """Likely mistakes, each with a `kind` and a `message`."""
-        return list(self._run.solution.warnings)
+    def warnings(self) -> list[AnswerWarning]:
+        """These are likely mistakes, each with a `kind` and a `message`."""
+        words = Words.like(self.question)
+        return [worded(warning, words) for warning in self._run.solution.warnings]
 
     @property
     def receipt(self) -> list[str]:
-        """The rows in and out of each step, and the columns used."""
-        return self._run.receipt_lines()
+        """These are the rows in and out of each step, and the columns used."""
+        return receipt_lines(self._run, self._run.solution)
 
     @property
     def charts(self) -> list[str]:
-        """The paths of its pictures, as PNG."""
+        """These are the paths of its pictures, as PNG."""
         return list(self._run.charts)
 
     @property
     def attempts(self) -> list[Attempt]:
-        """All that was tried, each with its `code`, `outcome` and `reason`."""
+        """This lists all that was tried, each with its `code`, `outcome` and `reason`."""
         return list(self._run.solution.attempts)
 
     @property
     def sandbox(self) -> str | None:
-        """docker or local."""
+        """It is docker or local."""
         return self._run.sandbox
 
     @property
     def usage(self) -> Usage:
-        """The model's `calls`, `input_tokens`, `output_tokens` and `cost_usd`."""
+        """These are the model's `calls`, `input_tokens`, `output_tokens` and `cost_usd`."""
         return self._run.usage
 
     def to_json(self) -> dict[str, Any]:
-        """The object that `--json` prints."""
-        return self._run.to_json()
+        """Give the object that the command line prints as JSON."""
+        return run_json(self._run)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> list[Path]:
         """Save the value as .csv, .xlsx or .parquet, or the charts as .png. Gives the paths."""
         return save_answer(self._run, Path(path), force=force)
 
     def _repr_html_(self) -> str:
-        from tabwright.api.display import answer_html
+        from tabwright.views.html import answer_html
 
         return answer_html(self._run)
 
     def __repr__(self) -> str:
         solution = self._run.solution
-        shown = repr(solution.value.preview(3)) if solution.value else solution.reason
-        shown = shown if len(shown) <= 200 else f"{shown[:200]}..."
+        shown = shorten(repr(solution.value.preview(3)) if solution.value else solution.reason, 200)
         warned = f", {len(solution.warnings)} warning(s)" if solution.warnings else ""
         return f"<Answer {self.id} {self.status}: {shown}{warned}>"
+
+
+def record_of(answer: Answer) -> Run:
+    """Give a front end the record to render. Its fields are no part of the public API."""
+    return answer._run

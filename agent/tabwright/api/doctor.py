@@ -1,22 +1,22 @@
-"""What works on this computer, tried rather than assumed; and building the runner image."""
+"""These functions try what works on this computer, and build the runner image."""
 
 import platform
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tabwright import __version__
 from tabwright.core.job import choose_model
 from tabwright.core.lease import sandbox_options
+from tabwright.errors import TabwrightError, UnavailableError
+from tabwright.events import Listener, reporters
+from tabwright.settings import Settings
 from tabwright.store import open_store
-from tabwright.types.errors import TabwrightError, UnavailableError
-from tabwright.types.events import Listener, reporters
-from tabwright.types.settings import Settings
+from tabwright.version import VERSION
 from tabwright_sandbox import image
 from tabwright_sandbox.conformance import check_sandbox
-from tabwright_sandbox.engine import find_engine
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.sandbox import open_sandbox
+from tabwright_sandbox.host.engine import find_engine
+from tabwright_sandbox.host.sandbox import open_sandbox
 
 IMAGE_STATES = {
     "current": "matches this installation",
@@ -35,7 +35,7 @@ class Checkup:
 
 
 def examine(settings: Settings, emit: Listener, *, quick: bool = True) -> Iterator[Checkup]:
-    yield Checkup("setup", f"tabwright {__version__}", "ok", f"Python {platform.python_version()}")
+    yield Checkup("setup", f"tabwright {VERSION}", "ok", f"Python {platform.python_version()}")
     yield _log(settings)
     yield _model(settings)
     wanted = "docker" if settings.runtime else settings.sandbox

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 
-from tabwright.core.lease import Lease, sandbox_options
-from tabwright.types.background import in_background
-from tabwright.types.events import Listener
-from tabwright.types.settings import Settings
+from tabwright.core.lease import SandboxLease, sandbox_options
+from tabwright.events import Listener
+from tabwright.settings import Settings
+from tabwright_common.threads import in_background
 
 # A larger file is read in the open, with its progress bar.
 MOST_BYTES = 2 << 20
@@ -24,7 +24,7 @@ LAUNCH_SECONDS = 0.3
 @contextmanager
 def early_sandbox(settings: Settings, emit: Listener) -> Iterator[None]:
     """A context that is opened inside finds this sandbox under way, and reports its faults."""
-    lease = Lease(sandbox_options(settings), emit)
+    lease = SandboxLease(sandbox_options(settings), emit)
     try:
         wait([lease.opening()], LAUNCH_SECONDS)
         yield

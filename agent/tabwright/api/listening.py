@@ -1,16 +1,16 @@
-"""What becomes of events when a program gives no listener."""
+"""This listener takes the events when a program gives none of its own."""
 
 import logging
 import time
 
-from tabwright.types.events import Event, Notice, Progress, Waiting
+from tabwright.events import Event, Notice, Progress, Waiting
 
 QUIET_SECONDS = 3
 logger = logging.getLogger("tabwright")
 
 
 class SparseReporter:
-    """Says what a person should not miss: notices, long waits and slow work, now and then."""
+    """This listener says only what a person should not miss: notices, waits and slow work."""
 
     def __init__(self) -> None:
         self._due: dict[str, float] = {}

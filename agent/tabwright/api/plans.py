@@ -1,28 +1,27 @@
-"""Write a plan, and stop."""
+"""These functions write and save a plan without running it."""
 
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
-from tabwright.core.context import Context
+from tabwright.api.answer import Answer, record_of
+from tabwright.api.inputs import checked_question
+from tabwright.api.options import Options, caller_for
+from tabwright.core.context import DataContext
 from tabwright.core.data import Data
 from tabwright.core.job import Job
-from tabwright.core.trail import Task
+from tabwright.core.loop_state import Task
+from tabwright.errors import BudgetSpentError
 from tabwright.export.files import writing
-from tabwright.types.errors import BudgetSpentError
-from tabwright.types.events import Listener
-from tabwright.types.plan import InvalidPlanError, Plan
-from tabwright.types.run import Run
-from tabwright.types.settings import Settings
-from tabwright.types.solution import Solution
-from tabwright.types.user import User
-from tabwright.workflows.planning import DECLINED, Planner
-from tabwright_sandbox.value import Value
+from tabwright.methods.planning import DECLINED, Planner
+from tabwright.records.plan import InvalidPlanError, Plan
+from tabwright.records.solution import Solution
+from tabwright_sandbox.values.value import Value
 
 
-def write_plan(
-    data: Data, goal: str, settings: Settings, emit: Listener, user: User
-) -> tuple[Run, Plan | None]:
+def write_plan(data: Data, goal: str, **options: Unpack[Options]) -> tuple[Answer, Plan | None]:
+    goal = checked_question(goal)
     plan: Plan | None = None
 
     def work(job: Job) -> Solution:
@@ -36,12 +35,13 @@ def write_plan(
         plan = replace(plan, tables=job.run.inputs.places)
         return Solution("answered", value=Value.of(plan.to_json()))
 
-    with Context(data, settings, emit, runs_code=False) as context:
-        return context.perform("plan", goal, work, user=user), plan
+    with DataContext(data, caller_for(options), runs_code=False) as context:
+        return Answer(context.perform("plan", goal, work)), plan
 
 
-def plan_of(run: Run) -> Plan | None:
-    """The plan that a run followed, with the code that worked, so that it needs no model."""
+def plan_of(answer: Answer) -> Plan | None:
+    """Give the plan that a run followed, with the code that worked, so that it needs no model."""
+    run = record_of(answer)
     steps = tuple(
         replace(done.step, code=done.solution.code) if done.solution.answered else done.step
         for done in run.solution.steps

@@ -1,32 +1,32 @@
 """Look before running anything: what would be sent, and what the scan says."""
 
 from tabwright.core.data import Data, check_hidden, read_data
-from tabwright.types.events import Listener
-from tabwright.types.model import Prompt
-from tabwright.types.settings import Settings
-from tabwright_sandbox.scan import Finding, scan
+from tabwright.events import Listener
+from tabwright.records.calls import Prompt
+from tabwright.settings import Settings
+from tabwright_sandbox.scan import Violation, scan
 
 
-def scan_script(code: str, settings: Settings) -> tuple[Finding, ...]:
+def scan_script(code: str, settings: Settings) -> tuple[Violation, ...]:
     return scan(code, allow=settings.allow)
 
 
 def first_request(
     data: Data, question: str, settings: Settings, emit: Listener
 ) -> tuple[str, Prompt]:
-    """The model, and the request that `ask` would begin with. Nothing is sent, run or logged."""
-    from tabwright.core.job import choose_model, rooms_for
+    """Give the model, and the request that `ask` would begin with. Nothing is sent or logged."""
+    from tabwright.core.job import choose_model, prompt_sizes
+    from tabwright.core.loop_state import Task
     from tabwright.core.privacy import Disclosure
     from tabwright.core.prompts.coding import opening
-    from tabwright.core.trail import Task
-    from tabwright.workflows.planning import plan_prompt
-    from tabwright.workflows.vote import vote_task
+    from tabwright.methods.planning import plan_prompt
+    from tabwright.methods.vote import vote_task
 
     dataset = read_data(data, settings, emit)
     check_hidden(dataset, settings)
     disclosure, task = Disclosure(dataset, settings.share, settings.hide), Task(question)
     model = choose_model(settings, planner=settings.plan)
-    room = rooms_for(model)[0]
+    room = prompt_sizes(model)[0]
     if settings.plan:
         return model.name, plan_prompt(disclosure, task, room, settings)
     return model.name, opening(disclosure, vote_task(task, 1) if settings.votes > 1 else task, room)

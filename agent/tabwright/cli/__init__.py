@@ -1,4 +1,4 @@
-"""The command line: each command parses, calls the API and renders."""
+"""Each command parses its arguments, calls the API and renders the result."""
 
 import gc
 import os
@@ -10,9 +10,9 @@ from importlib import import_module
 
 import click
 
-from tabwright import __version__
 from tabwright.cli.output import print_json, say
-from tabwright.types.errors import TabwrightError
+from tabwright.errors import TabwrightError
+from tabwright.version import VERSION
 
 COMMANDS = (
     "ask",
@@ -51,7 +51,7 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(__version__, prog_name="tabwright")
+@click.version_option(VERSION, prog_name="tabwright")
 def tabwright() -> None:
     """Answers about data files that you can defend: computed, checked, replayable and sandboxed.
 
@@ -83,10 +83,10 @@ def _report(message: str, status: int, arguments: Sequence[str], run_id: str | N
     if "--json" in arguments:
         form: dict[str, object] = {"status": "failed", "reason": message}
         if run_id:
-            from tabwright.api.history import find_run
+            from tabwright.api.log import find_answer
 
             with suppress(TabwrightError):
-                form = find_run(run_id).to_json()
+                form = find_answer(run_id).to_json()
         print_json({**form, "error": message})
     return status
 

@@ -1,14 +1,15 @@
-"""A batch's progress on standard error: a bar in a terminal, a line now and then elsewhere."""
+"""A batch's progress is a bar in a terminal, and a line now and then elsewhere."""
 
 import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from tabwright.api.batches import Standing
+from tabwright import events
 from tabwright.cli.output import say
+from tabwright.events import BatchProgress
 from tabwright.export.batch_words import dollars, duration, percent
-from tabwright.types import events
-from tabwright_sandbox.text import printable
+from tabwright.views.options import as_flags
+from tabwright_common.text import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -18,11 +19,11 @@ LINE_SECONDS = 30
 BAR_WIDTH = 24
 
 
-class BatchProgress:
+class BatchReporter:
     def __init__(self) -> None:
         self._live: Live | None = None
-        self._standing: Standing | None = None
-        self._standing_at = self._said_at = time.monotonic()
+        self._progress: BatchProgress | None = None
+        self._progress_at = self._said_at = time.monotonic()
         self._aside, self._aside_until = "", 0.0
         self._noticed: set[str] = set()
 
@@ -51,6 +52,8 @@ class BatchProgress:
 
     def __call__(self, event: events.Event) -> None:
         match event:
+            case BatchProgress():
+                self._show(event)
             case events.Notice(text) if text not in self._noticed:
                 self._noticed.add(text)
                 self._say(text)
@@ -61,13 +64,13 @@ class BatchProgress:
             case events.Progress(task, done, total):
                 self._set_aside(f"{task} {done / total:.0%}" if total else task, 2)
 
-    def show(self, standing: Standing) -> None:
-        if self._standing is None and 0 < standing.done < standing.total:
-            self._say(f"Resuming: {standing.done:,} of {standing.total:,} are done.")
-        self._standing, self._standing_at = standing, time.monotonic()
-        if not self._live and self._standing_at - self._said_at > LINE_SECONDS:
-            self._said_at = self._standing_at
-            say(self._figures(standing))
+    def _show(self, progress: BatchProgress) -> None:
+        if self._progress is None and 0 < progress.done < progress.total:
+            self._say(f"Resuming: {progress.done:,} of {progress.total:,} are done.")
+        self._progress, self._progress_at = progress, time.monotonic()
+        if not self._live and self._progress_at - self._said_at > LINE_SECONDS:
+            self._said_at = self._progress_at
+            say(self._figures(progress))
 
     def _set_aside(self, text: str, seconds: float) -> None:
         self._aside, self._aside_until = text, max(self._aside_until, time.monotonic() + seconds)
@@ -75,19 +78,19 @@ class BatchProgress:
     def _say(self, text: str) -> None:
         if live := self._live:
             live.console.print(
-                printable(text), style="dim", markup=False, highlight=False, emoji=False
+                printable(as_flags(text)), style="dim", markup=False, highlight=False, emoji=False
             )
         else:
             say(text)
 
-    def _figures(self, standing: Standing) -> str:
-        parts = [f"{standing.done:,}/{standing.total:,}"]
-        if standing.scored:
-            parts.append(f"{percent(standing.correct / standing.scored)} correct")
-        if standing.cost is not None:
-            parts.append(dollars(standing.cost))
-        if standing.seconds_left is not None:
-            left = standing.seconds_left - (time.monotonic() - self._standing_at)
+    def _figures(self, progress: BatchProgress) -> str:
+        parts = [f"{progress.done:,}/{progress.total:,}"]
+        if progress.scored:
+            parts.append(f"{percent(progress.correct / progress.scored)} correct")
+        if progress.cost is not None:
+            parts.append(dollars(progress.cost))
+        if progress.seconds_left is not None:
+            left = progress.seconds_left - (time.monotonic() - self._progress_at)
             parts.append(f"{duration(max(round(left), 1)).replace('.0', '')} left")
         return "  ".join(parts)
 
@@ -96,10 +99,10 @@ class BatchProgress:
         from rich.text import Text
 
         text = Text("Checking the set")
-        if standing := self._standing:
-            filled = BAR_WIDTH * standing.done // standing.total
+        if progress := self._progress:
+            filled = BAR_WIDTH * progress.done // progress.total
             bar = ("━" * filled, "cyan"), ("─" * (BAR_WIDTH - filled), "dim")
-            text = Text.assemble(*bar, " ", self._figures(standing))
+            text = Text.assemble(*bar, " ", self._figures(progress))
         self._spinner.update(text=text)
         if time.monotonic() > self._aside_until:
             return self._spinner

@@ -1,39 +1,31 @@
-"""A batch's summary and the comparison of two, in the terminal."""
+"""This module shows a batch's summary and the comparison of two, in the terminal."""
 
-from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from rich.table import Table
 
-from tabwright.api.batches import first_misses, save_reports
+from tabwright import BatchResult
 from tabwright.cli.output import print_json, say
 from tabwright.cli.screen import console, plain, section
 from tabwright.export import batch_words as words
 from tabwright.export.batch_words import Form
-from tabwright.types.compare import is_table
+from tabwright.views.options import as_flags
 
 ROWS_SHOWN, MISSES_SHOWN, CHANGES_SHOWN = 12, 5, 30
 
 
-def conclude(
-    results: Path,
-    summary: dict[str, Any],
-    reports: Sequence[Path],
-    bar: float | None,
-    as_json: bool,
-) -> int:
-    """Save the reports, show the summary, and give the exit status of `--fail-under`."""
-    reports = reports if summary["results"] else ()
-    save_reports(results, summary, reports)
+def conclude(result: BatchResult, as_json: bool) -> int:
+    """Show the summary, and give the exit status of `--fail-under`."""
     if as_json:
-        print_json({**summary, "reports": list(map(str, reports))})
-    elif summary["results"]:
-        _show_summary(results, summary, reports)
-    if bar is None or (summary["accuracy"] or 0) >= bar:
-        return 0
-    say(f"The accuracy of {words.percent(summary['accuracy'])} is under {words.percent(bar)}.")
-    return 1
+        print_json(result.summary)
+    elif result.summary["results"]:
+        _show_summary(result)
+    if not result.passed:
+        accuracy, bar = map(words.percent, (result.accuracy, result.fail_under))
+        say(f"The accuracy of {accuracy} is under {bar}.")
+    return int(not result.passed)
 
 
 def _accuracy(score: Form) -> str:
@@ -43,7 +35,8 @@ def _accuracy(score: Form) -> str:
     )
 
 
-def _show_summary(results: Path, summary: Form, reports: Sequence[Path]) -> None:
+def _show_summary(result: BatchResult) -> None:
+    results, summary, reports = result.path, result.summary, result.summary["reports"]
     screen, usage = console(), summary["usage"]
     if summary["scored"]:
         screen.print(plain(_accuracy(summary), "bold"))
@@ -59,7 +52,7 @@ def _show_summary(results: Path, summary: Form, reports: Sequence[Path]) -> None
     for title, rows in words.breakdowns(summary):
         if len(rows) > 1 and (summary["scored"] or title in words.PARTS):
             section(screen, title, _scores(rows))
-    if misses := first_misses(results, MISSES_SHOWN + 1):
+    if misses := list(islice(filter(words.is_miss, result.results()), MISSES_SHOWN + 1)):
         grid = Table.grid(padding=(0, 2))
         for line in misses[:MISSES_SHOWN]:
             expected = f"expected {_brief(line['expected'])}, " if "expected" in line else ""
@@ -92,15 +85,13 @@ def _scores(rows: dict[str, Form]) -> Table:
 
 
 def _brief(value: Any, limit: int = 50) -> str:
-    if is_table(value):
-        value = value["rows"]
     return " ".join(words.value_text(value, limit).split())
 
 
 def _got(line: Form) -> str:
     if line["status"] == "answered":
         return f"got {_brief(line.get('value'))}"
-    reason = f": {_brief(line['reason'], 160)}" if line.get("reason") else ""
+    reason = f": {_brief(as_flags(line['reason']), 160)}" if line.get("reason") else ""
     return f"{line['status'].replace('_', ' ')}{reason}"
 
 

@@ -1,4 +1,4 @@
-"""The chat's loop: read a line, take the turn, show it. No turn's failure ends it."""
+"""The chat reads a line, takes the turn and shows it. No turn's failure ends it."""
 
 import re
 import signal
@@ -6,17 +6,18 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tabwright.api.conversations import Conversation
-from tabwright.api.history import find_run
-from tabwright.api.questions import checked_question, decode_text
-from tabwright.cli.answers import show_answer
+from tabwright import Session
+from tabwright.api.log import find_answer
+from tabwright.cli.answers import show_answer, view_of
 from tabwright.cli.chat_commands import COMMANDS, find_command
 from tabwright.cli.dialogue import at_terminal, user_at
 from tabwright.cli.output import print_json, say
 from tabwright.cli.profiles import table_title
 from tabwright.cli.progress import Reporter
 from tabwright.cli.screen import code_block, console, counted, plain
-from tabwright.types.errors import TabwrightError
+from tabwright.config import home_folder
+from tabwright.errors import TabwrightError
+from tabwright_common.encoding import decode
 
 # A question may begin with a path: "/api/orders had how many calls?"
 COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -35,7 +36,7 @@ def _terminate(*details: object) -> None:
 
 @dataclass
 class Chat:
-    talk: Conversation
+    talk: Session
     reporter: Reporter
     as_json: bool
     yes: bool
@@ -55,9 +56,8 @@ class Chat:
     def _with_person(self) -> int:
         from tabwright.cli.chat_input import LineEditor
 
-        context = self.talk.context
         about = {name: command.about for name, command in COMMANDS.items()}
-        editor = LineEditor(context.settings.home, context.dataset, about)
+        editor = LineEditor(home_folder(), self.talk.dataset, about)
         signal.signal(signal.SIGTERM, _terminate)
         self._greet()
         while True:
@@ -72,15 +72,15 @@ class Chat:
                 raise
             except KeyboardInterrupt:
                 say("\nStopped. The earlier answers stand.\n" if line else "Ctrl-D leaves.")
-        if self.talk.turns:
+        if self.talk.answers:
             say(f"Go on later with: tabwright chat --resume {self.talk.id}")
         return 0
 
     def _greet(self) -> None:
         screen, tables, turns = (
             console(stderr=True),
-            self.talk.context.dataset.tables,
-            self.talk.turns,
+            self.talk.dataset.tables,
+            self.talk.answers,
         )
         for table in tables[:TABLES_SHOWN]:
             screen.print(table_title(table))
@@ -89,7 +89,7 @@ class Chat:
         if turns:
             screen.print(plain(f"Resumed after {counted(len(turns), 'turn')}:"))
         for turn in turns[-TURNS_RECALLED:]:
-            ending = "" if turn.solution.answered else " (no answer)"
+            ending = "" if turn.status == "answered" else " (no answer)"
             question = " ".join(turn.question.split()) or "(your own code)"
             screen.print(plain(f"  {question}{ending}", "dim"), no_wrap=True, overflow="ellipsis")
         screen.print(plain("Ask a question. Tab completes columns; /help lists commands.\n", "dim"))
@@ -97,14 +97,14 @@ class Chat:
     def _take(self, given: str | bytes, *, echo: bool = False) -> int:
         about: dict[str, object] = {}
         try:
-            line = (given if isinstance(given, str) else decode_text(given, "line")).strip()
+            line = (given if isinstance(given, str) else decode(given)).strip()
             if echo and not self.as_json:
                 console().print(plain(f"\n> {line}", "bold cyan"))
             if command := COMMAND.fullmatch(OTHER_SPELLINGS.get(line.lower(), line)):
                 about = {"command": command[1].lower()}
                 return self._obey(command[1].lower(), command[2] or "")
             about = {"question": line}
-            return self._ask(checked_question(line))
+            return self._ask(line)
         except TabwrightError as error:
             self._report(error, about)
             return error.exit_status
@@ -114,17 +114,18 @@ class Chat:
     def _ask(self, question: str) -> int:
         user = user_at(self.reporter, yes=self.yes, as_json=self.as_json)
         with self.reporter.doing("Thinking"):
-            run = self.talk.ask(question, user=user)
-        keepable = any(table.paths for table in self.talk.context.dataset.tables)
-        correction = self.talk.last_correction() if keepable else None
+            answer = self.talk.ask(question, user=user)
+        keepable = any(table.paths for table in self.talk.dataset.tables)
+        correction = self.talk.correction if keepable else None
         if self.as_json:
-            print_json(run.to_json() | ({"correction": correction} if correction else {}))
+            print_json(answer.to_json() | ({"correction": correction} if correction else {}))
         else:
-            show_answer(run, code=False, whole="/save")
+            parts = [part for part in view_of(answer) if not part.detail and part.key != "code"]
+            show_answer(answer, parts, whole="/save")
             if correction:
                 offer = f"\n/remember keeps this for every later question: {correction}"
                 console().print(plain(offer, "cyan"))
-        return 0 if run.solution.answered else 1
+        return int(answer.status != "answered")
 
     def _obey(self, name: str, argument: str) -> int:
         command = find_command(f"/{name}", argument)
@@ -145,7 +146,7 @@ class Chat:
             form = {**about, "status": "failed", "reason": str(error)}
             if error.run_id:
                 with suppress(TabwrightError):
-                    form = find_run(error.run_id).to_json()
+                    form = find_answer(error.run_id).to_json()
             print_json({**form, "error": str(error)})
         elif error.run_id:
             say("The earlier answers stand, and you can ask again.")

@@ -1,4 +1,4 @@
-"""Where a chat's lines come from: a line editor with history and completion, or a pipe."""
+"""A line editor with history and completion reads the lines of a chat."""
 
 import os
 import sys
@@ -15,8 +15,8 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.patch_stdout import patch_stdout
 from rich.cells import cell_len
 
-from tabwright.api.datasets import Dataset
-from tabwright_sandbox.text import printable
+from tabwright_common.text import printable
+from tabwright_datasets import Dataset
 
 HISTORY_FILE = "chat-history"
 TAKE_A_PATH = ("/save", "/notebook")
@@ -38,7 +38,7 @@ class LineEditor:
         )
 
     def read(self) -> str:
-        """Raises `EOFError` on Ctrl-D, and `KeyboardInterrupt` on Ctrl-C."""
+        """Raise `EOFError` on Ctrl-D, and `KeyboardInterrupt` on Ctrl-C."""
         # The sandbox starts in the background, and may have something to say meanwhile.
         with create_app_session(output=self._output), patch_stdout():
             return self._session.prompt()
@@ -77,7 +77,6 @@ class ChatCompleter(Completer):
             yield from self._names_ending(text)
 
     def _names_ending(self, text: str) -> Iterator[Completion]:
-        """The names that the longest possible end of the text begins."""
         longest = max(map(len, self._names), default=0)
         for start in range(max(len(text) - longest, 0), len(text) + 1):
             if not _may_begin_a_word(text, start):

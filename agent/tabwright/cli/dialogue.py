@@ -1,13 +1,14 @@
-"""Questions to the person at the terminal."""
+"""This module holds questions to the person at the terminal."""
 
 import json
 import sys
 
 import click
 
+from tabwright.api.options import User
 from tabwright.cli.progress import Reporter
-from tabwright.types.plan import Plan
-from tabwright.types.user import User
+from tabwright.records.plan import Plan
+from tabwright.views.options import as_flags
 
 YES, NO, EDIT = ("", "y", "yes", "是", "好"), ("n", "no", "q", "否", "不"), ("e", "edit")
 
@@ -17,7 +18,7 @@ def at_terminal() -> bool:
 
 
 def read_line(prompt: str) -> str | None:
-    """None on Ctrl-D. A terminal's own editing leaves half of a Chinese character on the screen."""
+    """Give None on Ctrl-D. A terminal's own editing leaves half of a Chinese character behind."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.output import create_output
 
@@ -63,7 +64,7 @@ class TerminalUser(User):
         from tabwright.cli.screen import console, plain
 
         with self._reporter.paused():
-            console(stderr=True).print(plain(f"\n{text}"))
+            console(stderr=True).print(plain(f"\n{as_flags(text)}"))
             return read_line(prompt)
 
 

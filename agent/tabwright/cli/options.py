@@ -1,14 +1,15 @@
-"""Flags that several commands share. Their values are parsed where all settings are."""
+"""Several commands share these flags. Their values are parsed where all settings are."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from tabwright.types.errors import InputError
-from tabwright.types.settings import OPTIONS, Option, Settings, format_size
+from tabwright.errors import InputError
+from tabwright.settings import OPTIONS, Option, Settings, format_size
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -71,3 +72,9 @@ def files_and_text(
     if not files or os.path.isfile(text):
         raise InputError(f'Give one or more files, then the {what} in quotes: orders.csv "...".')
     return files, text
+
+
+def script_text(path: Path) -> str:
+    from tabwright.api.inputs import read_script
+
+    return read_script(sys.stdin.buffer if str(path) == "-" else path)

@@ -1,17 +1,18 @@
-"""Plain output: JSON on standard output, remarks on standard error."""
+"""JSON goes to standard output, and remarks go to standard error."""
 
 import json
 import re
 import sys
 
-from tabwright_sandbox.text import printable
+from tabwright.views.options import as_flags, respelt
+from tabwright_common.text import printable
 
 # `json` escapes only the first 32 controls, and a terminal obeys these too.
 UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def json_line(form: object) -> str:
-    text = json.dumps(form, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(respelt(form), ensure_ascii=False, allow_nan=False)
     return UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match.group()):04x}", text) + "\n"
 
 
@@ -21,4 +22,4 @@ def print_json(form: object) -> None:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    print(printable(as_flags(text)), file=sys.stderr, flush=True)

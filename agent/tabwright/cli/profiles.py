@@ -1,4 +1,4 @@
-"""A dataset in the terminal: one line for each column, then what needs a second look."""
+"""This module shows a dataset: one line for each column, then what needs a second look."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,11 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from tabwright.api.datasets import Column, Dataset, Join, Table
 from tabwright.cli.screen import code_block, console, counted, listing, plain, section
-from tabwright_sandbox.text import printable
+from tabwright.values.format import format_value
+from tabwright.views.options import as_flags
+from tabwright_common.text import printable
+from tabwright_datasets import Column, Dataset, Join, Table
 
 T = TypeVar("T")
 
@@ -77,7 +79,10 @@ def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) ->
     if notes := sorted(table.notes, key=lambda note: note.kind != "ambiguous"):
         shown = some(notes, NOTES_SHOWN)
         items = [
-            ("?" if n.kind == "ambiguous" else "-", ": ".join(filter(None, (n.column, n.message))))
+            (
+                "?" if n.kind == "ambiguous" else "-",
+                ": ".join(filter(None, (n.column, as_flags(n.message)))),
+            )
             for n in shown
         ]
         section(screen, "Notes", listing(items), "yellow")
@@ -93,7 +98,7 @@ def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) ->
 
 
 def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list[Text]:
-    """Laid out here because rich's tables take seconds for a thousand rows."""
+    """They are laid out here because rich's tables take seconds for a thousand rows."""
     bars = BARS if screen.encoding.startswith("utf") else ".:-=+*#@"
     cells = [
         [
@@ -140,7 +145,7 @@ def _distinct(column: Column) -> str:
 
 
 def _share(part: int, whole: int) -> str:
-    """Never rounded to none or all."""
+    """A share is never rounded to none or all."""
     percent = round(100 * part / whole)
     return "<1%" if percent == 0 else ">99%" if percent == 100 and part < whole else f"{percent}%"
 
@@ -154,12 +159,8 @@ def _values(column: Column, rows: int, room: int) -> str:
     if column.missing == rows:
         return "(empty)"
     if column.minimum is not None:
-        # Years and ids read better without thousands marks.
-        ends = (column.minimum, column.maximum)
-        large = not column.unique and any(
-            isinstance(n, int | float) and abs(n) >= 1e4 for n in ends
-        )
-        low, high, median = (_number(n, "," * large) for n in (*ends, column.median))
+        ends = (column.minimum, column.maximum, column.median)
+        low, high, median = (format_value(end, digits=4) for end in ends)
         if column.distinct == 1:
             return f"always {low}"
         span = f"{low} to {high}"
@@ -179,16 +180,8 @@ def _values(column: Column, rows: int, room: int) -> str:
     return items[0] if items else ""
 
 
-def _number(value: object, mark: str) -> str:
-    if isinstance(value, float):
-        if not 1 <= abs(value) < 1e15:
-            return f"{value:.3g}"
-        value = round(value, 2) if abs(value) < 10_000 and value % 1 else round(value)
-    return f"{value:{mark}}" if isinstance(value, int | float) else str(value)
-
-
 def _label(value: object) -> str:
-    """In quotes where the bare text would hide its spaces or read as two values."""
+    """Quote a text that would otherwise hide its spaces or read as two values."""
     text = str(value)
     shown = _fitted(_one_line(text), LONGEST_VALUE)
     return f"'{shown}'" if text != text.strip() or not text or "," in text else shown

@@ -1,14 +1,15 @@
-"""Events, shown on standard error while the user waits."""
+"""This module shows events, shown on standard error while the user waits."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
+from tabwright import events
 from tabwright.api.listening import SparseReporter
 from tabwright.cli.output import say
-from tabwright.types import events
-from tabwright_sandbox.text import printable
+from tabwright.views.options import as_flags
+from tabwright_common.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -25,7 +26,7 @@ DOING = {
 
 
 class Reporter(SparseReporter):
-    """In a terminal, one live line. Elsewhere, only what should not be missed."""
+    """It keeps one live line in a terminal. Elsewhere it says only what should not be missed."""
 
     def __init__(self, doing: str = "Reading") -> None:
         super().__init__()
@@ -57,7 +58,6 @@ class Reporter(SparseReporter):
             live.stop()
 
     def doing(self, text: str) -> Self:
-        """What the live line says first, the next time that it is shown."""
         self._doing = text
         return self
 
@@ -71,7 +71,7 @@ class Reporter(SparseReporter):
     def say(self, text: str) -> None:
         if live := self._live:
             live.console.print(
-                printable(text), style="dim", markup=False, highlight=False, emoji=False
+                printable(as_flags(text)), style="dim", markup=False, highlight=False, emoji=False
             )
         else:
             say(text)
@@ -87,7 +87,7 @@ class Reporter(SparseReporter):
                 self._show(event.task, share=event.done / event.total if event.total else None)
             case events.Waiting():
                 self._show(f"{event.reason.rstrip('.')}. Waiting {event.seconds:.0f} s")
-            case events.Consulting():
+            case events.CallingModel():
                 name = event.model.partition(":")[2].rpartition("/")[2]
                 self._show(f"{name} {DOING.get(event.purpose, 'is thinking')}", event.lane)
             case events.Executing():

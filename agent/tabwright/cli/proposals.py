@@ -1,11 +1,11 @@
-"""Proposed fixes in the terminal, and the choice among them."""
+"""This module shows proposed fixes in the terminal, and the choice among them."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 
-from tabwright.api.datasets import Proposal
+from tabwright.api.cleaning import Proposal
 from tabwright.cli.dialogue import read_line
 from tabwright.cli.profiles import table_title
 from tabwright.cli.screen import console, counted, listing, plain

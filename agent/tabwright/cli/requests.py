@@ -1,11 +1,11 @@
-"""A request to a model, word for word."""
+"""This module shows a request to a model, word for word."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from tabwright_sandbox.text import printable
+from tabwright_common.text import printable
 
 
 def show_request(title: str, request: Mapping[str, Any]) -> None:

@@ -1,44 +1,66 @@
-"""The common ending of the commands that give an answer."""
+"""The commands that give an answer or a notebook end with these functions."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
 from tabwright.cli.output import print_json, say
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
+from tabwright_common.text import printable
 
 if TYPE_CHECKING:
-    from tabwright.types.run import Run
+    from tabwright import Answer, Notebook
 
 
 def prepare_out(out: Path | None, force: bool) -> bool:
-    """Refuse a bad `--out` before any work. True when charts must be drawn as SVG too."""
+    """Refuse a bad `--out` before any work, and tell whether charts must be drawn as SVG too."""
     if out is None:
         return False
-    from tabwright.api.saving import check_out
+    from tabwright.export.answers import check_out
 
     check_out(out, force=force)
     return out.suffix.lower() == ".svg"
 
 
-def save_out(run: "Run", out: Path | None, force: bool) -> tuple[list[Path], int]:
-    """The files saved, and the exit status. The answer is shown even when it cannot be saved."""
-    if out is None or not run.solution.answered:
-        return [], 0 if run.solution.answered else 1
-    from tabwright.api.saving import save_answer
-
+def save_out(answer: "Answer", out: Path | None, force: bool) -> tuple[list[Path], int]:
+    """Give the files saved and the exit status. An answer is shown even if it cannot be saved."""
+    if out is None or answer.status != "answered":
+        return [], int(answer.status != "answered")
     try:
-        return save_answer(run, out, force=force), 0
+        return answer.save(out, force=force), 0
     except InputError as error:
         say(f"Error: {error}")
         return [], error.exit_status
 
 
-def finish(run: "Run", as_json: bool, out: Path | None, force: bool, *, code: bool = True) -> int:
-    saved, status = save_out(run, out, force)
+def finish(answer: "Answer", as_json: bool, out: Path | None, force: bool) -> int:
+    saved, status = save_out(answer, out, force)
     if as_json:
-        print_json(run.to_json() | ({"saved": list(map(str, saved))} if saved else {}))
+        print_json(answer.to_json() | ({"saved": list(map(str, saved))} if saved else {}))
     else:
         from tabwright.cli.answers import show_answer
 
-        show_answer(run, saved, code=code)
+        show_answer(answer, saved=saved)
     return status
+
+
+def show_written(written: "Notebook", as_json: bool) -> int:
+    from tabwright import Answer
+
+    run = written.run
+    if as_json:
+        print_json(Answer(run).to_json() | written.to_json())
+    elif written.path is None:
+        say(f"{run.solution.reason} No notebook was written.")
+    else:
+        for finding in written.findings:
+            click.echo(printable(f"- {finding}"))
+        for step in written.not_done:
+            say(f"Not done: {step}")
+        for difference in written.differences:
+            say(f"Warning: {difference}")
+        saved = ", ".join(map(str, (written.path, *written.data_files)))
+        proof = "gave the same values" if written.matched else "did not give the same values"
+        click.echo(printable(f"\nSaved {saved}. A rerun in a fresh {run.sandbox} sandbox {proof}."))
+    return 0 if written.runs and run.solution.answered else 1

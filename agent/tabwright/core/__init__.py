@@ -1,1 +1,1 @@
-"""The one loop, the one way into a kernel, and all that a model reads."""
+"""This package holds the one loop, the one way into a kernel, and all that a model reads."""

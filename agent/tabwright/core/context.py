@@ -1,4 +1,4 @@
-"""Data, settings, log and sandbox: what every question about one dataset shares."""
+"""Every question about one dataset shares its data, settings, log and sandbox."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,8 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from tabwright.core.budget import Budget, CostLimit
+from tabwright.core.caller import Caller, on_cancel
+from tabwright.core.checks import checked
 from tabwright.core.data import (
     Data,
+    as_input_error,
     changed_options,
     check_fit,
     check_hidden,
@@ -15,41 +19,36 @@ from tabwright.core.data import (
     record_inputs,
 )
 from tabwright.core.job import Job
-from tabwright.core.lease import Lease, sandbox_options
-from tabwright.core.review import with_reading_doubts
+from tabwright.core.lease import SandboxLease, sandbox_options
+from tabwright.errors import CancelledError, TabwrightError, UnavailableError
+from tabwright.events import Began
+from tabwright.records.run import BY_PRODUCTS, Inputs, Run, RunState
+from tabwright.records.solution import Solution
 from tabwright.store import open_store
-from tabwright.types.budget import Budget, Purse
-from tabwright.types.errors import CancelledError, InputError, TabwrightError, UnavailableError
-from tabwright.types.events import Began, Listener
-from tabwright.types.run import Inputs, Run, RunState
-from tabwright.types.settings import Settings
-from tabwright.types.solution import Solution
-from tabwright.types.user import User
-from tabwright_datasets import Dataset, Place
+from tabwright_datasets import Dataset, Place, remember
 
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    """Data that another process has read, with that process's record of it."""
+    """This is data that another process has read, with that process's record of it."""
 
     dataset: Dataset
     inputs: Inputs
 
 
-class Context:
+class DataContext:
     """Many questions may run in one context at once."""
 
     def __init__(
         self,
         data: Data | Loaded,
-        settings: Settings,
-        emit: Listener,
+        caller: Caller,
         names: Sequence[str | Place] = (),
         runs_code: bool = True,
     ) -> None:
-        self.settings, self.emit = settings, emit
+        self.caller, settings, emit = caller, caller.settings, caller.emit
         self.store = open_store(settings.home)
-        self.lease = Lease(sandbox_options(settings), emit)
+        self.lease = SandboxLease(sandbox_options(settings), emit)
         self._jobs: set[Job] = set()
         try:
             if runs_code:
@@ -70,15 +69,14 @@ class Context:
         question: str,
         work: Callable[[Job], Solution],
         *,
-        settings: Settings | None = None,
-        user: User | None = None,
-        emit: Listener | None = None,
-        purse: Purse | None = None,
+        caller: Caller | None = None,
+        cost_limit: CostLimit | None = None,
         conversation: str | None = None,
         follows: str | None = None,
     ) -> Run:
         """Do one question's work under one budget, and log it however it ends."""
-        settings, began = settings or self.settings, time.monotonic()
+        caller, began = caller or self.caller, time.monotonic()
+        settings = caller.settings
         run = self.store.begin_run(
             kind,
             question,
@@ -93,9 +91,10 @@ class Context:
             settings,
             self.store,
             self.lease,
-            Budget(settings, purse),
-            user or User(),
-            emit or self.emit,
+            Budget(settings, cost_limit),
+            caller.user,
+            caller.emit,
+            caller.svg,
         )
 
         def end(state: RunState, solution: Solution, charts: tuple[str, ...] = ()) -> Run:
@@ -114,8 +113,13 @@ class Context:
 
         self._jobs.add(job)
         try:
+            if caller.cancel:
+                on_cancel(caller.cancel, job.cancel)
             job.emit(Began(run.id))
-            solution = with_reading_doubts(work(job), self.dataset)
+            job.check_cancelled()
+            solution = work(job)
+            if kind not in (*BY_PRODUCTS, "plan"):
+                solution = checked(question, solution, self.dataset)
             return end("finished", solution, self.save_charts(run, solution))
         except BaseException as error:
             if isinstance(error, TabwrightError):
@@ -134,12 +138,8 @@ class Context:
 
     def remember(self, text: str) -> Path:
         """Write a fact into the data's dictionary, for this and every later question."""
-        from tabwright_datasets import DataError, remember
-
-        try:
+        with as_input_error():
             path = remember(self.dataset, text)
-        except DataError as error:
-            raise InputError(str(error)) from error
         known = self.dataset.dictionary
         self.dataset = replace(self.dataset, dictionary=replace(known, notes=(*known.notes, text)))
         return path
@@ -160,7 +160,7 @@ class Context:
         self.close()
 
     def save_charts(self, run: Run, solution: Solution) -> tuple[str, ...]:
-        folder = self.settings.home / "charts"
+        folder = self.caller.settings.home / "charts"
         paths = [folder / f"{run.id}-{n}.png" for n in range(1, len(solution.figures) + 1)]
         try:
             for path, figure in zip(paths, solution.figures, strict=True):

@@ -1,14 +1,16 @@
 """Read the user's data as the settings say, and record how."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from tabwright.types.errors import InputError
-from tabwright.types.events import Listener, reporters
-from tabwright.types.run import Inputs, TableRecord
-from tabwright.types.settings import OPTIONS, Settings, format_size
+from tabwright.errors import InputError
+from tabwright.events import Listener, reporters
+from tabwright.records.run import Inputs, TableRecord
+from tabwright.settings import OPTIONS, Settings, format_size
+from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError, Dataset, Place, ReadOptions, load
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def read_data(
     data: Data, settings: Settings, emit: Listener, names: Sequence[str | Place] = ()
 ) -> Dataset:
     options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
-    try:
+    with as_input_error():
         return load(
             data,
             cache_dir=settings.home / "cache",
@@ -35,8 +37,6 @@ def read_data(
             names=names,
             progress=reporters(emit)[0],
         )
-    except DataError as error:
-        raise InputError(str(error)) from error
 
 
 def check_fit(dataset: Dataset, settings: Settings) -> None:
@@ -45,25 +45,17 @@ def check_fit(dataset: Dataset, settings: Settings) -> None:
     if needed > settings.memory:
         raise InputError(
             f"The data takes {format_size(size)} once loaded, too much to work on in "
-            f"{format_size(settings.memory)}. Pass --memory {format_size(needed)} or more."
+            f"{format_size(settings.memory)}. Pass `memory={format_size(needed)}` or more."
         )
 
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
-    """A misspelt `--hide` would send the very column that it was meant to keep back."""
-    names = {
-        name.casefold(): name
-        for table in dataset.tables
-        for column in table.columns
-        for name in (column.name, f"{table.name}.{column.name}")
-    }
+    """A misspelling in `hide` would send the very column that it was meant to keep back."""
+    names = [n for t in dataset.tables for c in t.columns for n in (c.name, f"{t.name}.{c.name}")]
     for hidden in settings.hide_given:
-        if hidden.casefold() not in names:
-            from difflib import get_close_matches
-
-            near = get_close_matches(hidden.casefold(), names, n=1)
-            advice = f"Did you mean {names[near[0]]!r}?" if near else "See `tabwright describe`."
-            raise InputError(f"--hide names {hidden!r}, but no table has that column. {advice}")
+        if hidden.casefold() not in map(str.casefold, names):
+            advice = did_you_mean(hidden, names) or " See `tabwright describe`."
+            raise InputError(f"`hide=` names {hidden!r}, but no table has that column.{advice}")
 
 
 def changed_options(settings: Settings, names: Sequence[str]) -> dict[str, Any]:
@@ -91,7 +83,7 @@ def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
 
 
 def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
-    """A logged run's data, and whether it is the original files rather than cached copies."""
+    """Give a logged run's data, and whether it is the original files rather than cached copies."""
     if inputs.sources and all(map(os.path.exists, inputs.sources)):
         return list(inputs.sources), True
     import pyarrow as pa
@@ -110,3 +102,11 @@ def _listed(data: Data) -> Sequence[object]:
     if isinstance(data, Mapping):
         return list(data.values())
     return data if isinstance(data, list | tuple) else [data]
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise InputError(str(error)) from error

@@ -1,4 +1,4 @@
-"""The one function through which code reaches a kernel: it scans, logs, runs, logs."""
+"""Code reaches a kernel only through `execute`, which scans, logs, runs and logs again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,14 @@ from typing import Literal, Self
 
 from tabwright.core.job import Job
 from tabwright.core.slicing import needed_by
-from tabwright.types.attempt import Attempt
-from tabwright.types.errors import UnavailableError
-from tabwright.types.events import Attempted, Executing
-from tabwright.types.solution import Given, State
+from tabwright.errors import UnavailableError
+from tabwright.events import Attempted, Executing
+from tabwright.records.attempt import Attempt
+from tabwright.records.solution import GivenValue, KernelState
+from tabwright.views.warnings import worded
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.execution import Execution
-from tabwright_sandbox.sandbox import Kernel
+from tabwright_sandbox.host.sandbox import Kernel
+from tabwright_sandbox.protocol.execution import Execution
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +29,14 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Tried:
     attempt: Attempt
     execution: Execution | None = None
-    """None when the code never reached a kernel."""
+    """It is None when the code never reached a kernel."""
 
 
-class Workspace:
-    """At most one live kernel, and the state that it is known to be in.
+class KernelSlot:
+    """It holds at most one live kernel, and the state that the kernel is known to be in.
 
     With `files`, the kernel gets those files in place of the tables, as a notebook would.
     """
@@ -43,7 +44,7 @@ class Workspace:
     def __init__(self, seed: int = 0, files: Sequence[Path] | None = None) -> None:
         self._seed, self._files = seed, files
         self._kernel: Kernel | None = None
-        self.state: State = ()
+        self.state: KernelState = ()
 
     def kernel(self, job: Job) -> Kernel:
         if self._kernel is None:
@@ -73,22 +74,22 @@ def get_ready(job: Job) -> None:
         raise UnavailableError(str(error)) from error
 
 
-def execute(job: Job, workspace: Workspace, cell: Cell, after: State = ()) -> Result:
+def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> Tried:
     """Run `cell` in a kernel that has been through exactly `after`, and nothing else."""
     attempt = Attempt(cell.code, "crashed", assumptions=cell.assumptions, lane=cell.lane)
-    findings = [] if cell.purpose == "load" else _scan(job, cell.code)
-    if findings:
+    violations = [] if cell.purpose == "load" else _scan(job, cell.code)
+    if violations:
         return refuse(
-            job, replace(attempt, outcome="rejected", reason="\n".join(findings)), findings
+            job, replace(attempt, outcome="rejected", reason="\n".join(violations)), violations
         )
 
     entry = job.store.begin_execution(job.run, cell.purpose, attempt, [], job.sandbox().kind)
     if cell.purpose == "attempt":
         job.emit(Executing(cell.code, cell.assumptions, cell.lane))
     try:
-        execution = _restore(job, workspace, after, cell) or _run(job, workspace, cell)
+        execution = _restore(job, slot, after, cell) or _run(job, slot, cell)
     except BaseException as error:
-        workspace.close()
+        slot.close()
         job.store.end_execution(entry, replace(attempt, reason=str(error) or "Interrupted."))
         if isinstance(error, SandboxError):
             job.check_cancelled()
@@ -104,18 +105,18 @@ def execute(job: Job, workspace: Workspace, cell: Cell, after: State = ()) -> Re
     )
     job.store.end_execution(entry, attempt)
     if attempt.failed:
-        workspace.close()
+        slot.close()
     if cell.purpose == "attempt":
         job.emit(Attempted(attempt))
-    return Result(attempt, execution)
+    return Tried(attempt, execution)
 
 
-def refuse(job: Job, attempt: Attempt, findings: Sequence[str] = ()) -> Result:
+def refuse(job: Job, attempt: Attempt, violations: Sequence[str] = ()) -> Tried:
     """Log an attempt that has nothing to run."""
-    entry = job.store.begin_execution(job.run, "attempt", attempt, findings, None)
+    entry = job.store.begin_execution(job.run, "attempt", attempt, violations, None)
     job.store.end_execution(entry, attempt)
     job.emit(Attempted(attempt))
-    return Result(attempt)
+    return Tried(attempt)
 
 
 def _tables(job: Job) -> dict[str, Path]:
@@ -126,11 +127,11 @@ def _scan(job: Job, code: str) -> list[str]:
     from tabwright_sandbox.scan import scan
 
     tables = {path.name: table.name for table in job.dataset.tables[::-1] for path in table.paths}
-    return [str(finding) for finding in scan(code, tables=tables, allow=job.settings.allow)]
+    return [str(violation) for violation in scan(code, tables=tables, allow=job.settings.allow)]
 
 
-def _run(job: Job, workspace: Workspace, cell: Cell) -> Execution:
-    kernel = workspace.kernel(job)
+def _run(job: Job, slot: KernelSlot, cell: Cell) -> Execution:
+    kernel = slot.kernel(job)
     with job.running(kernel):
         execution = kernel.run(
             cell.code,
@@ -139,25 +140,25 @@ def _run(job: Job, workspace: Workspace, cell: Cell) -> Execution:
             rows_of=cell.rows_of,
             svg=job.wants_svg,
         )
-    workspace.state += (cell.code,)
-    return execution
+    slot.state += (cell.code,)
+    return replace(execution, warnings=tuple(map(worded, execution.warnings)))
 
 
-def _restore(job: Job, workspace: Workspace, state: State, cell: Cell) -> Execution | None:
+def _restore(job: Job, slot: KernelSlot, state: KernelState, cell: Cell) -> Execution | None:
     """Bring the kernel to `state`. Gives a failure when an earlier cell no longer runs."""
-    if workspace.state != state[: len(workspace.state)]:
-        workspace.close()
-    for earlier in state[len(workspace.state) :]:
-        if isinstance(earlier, Given):
-            workspace.kernel(job).define(earlier.name, earlier.value)
-            workspace.state += (earlier,)
+    if slot.state != state[: len(slot.state)]:
+        slot.close()
+    for earlier in state[len(slot.state) :]:
+        if isinstance(earlier, GivenValue):
+            slot.kernel(job).define(earlier.name, earlier.value)
+            slot.state += (earlier,)
             continue
         again = Cell(earlier, lane=cell.lane, purpose="restore")
-        result = execute(job, workspace, again, workspace.state)
+        result = execute(job, slot, again, slot.state)
         if result.attempt.failed:
             # On other data, an old turn that has no part in this one must not block it.
             if earlier not in needed_by([c for c in state if isinstance(c, str)], cell.code):
-                return _restore(job, workspace, tuple(c for c in state if c != earlier), cell)
+                return _restore(job, slot, tuple(c for c in state if c != earlier), cell)
             reason = f"Earlier code that this builds on no longer runs: {result.attempt.reason}"
             outcome = result.execution.outcome if result.execution else "error"
             return Execution(outcome, reason)

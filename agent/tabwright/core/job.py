@@ -1,4 +1,4 @@
-"""One question's share of everything, and the one way to a model."""
+"""This module defines one question's share of everything, and the one way to a model."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator
@@ -8,20 +8,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from tabwright.core.lease import Lease
+from tabwright.core.budget import Budget
+from tabwright.core.lease import SandboxLease
 from tabwright.core.privacy import Disclosure
+from tabwright.core.user import User
+from tabwright.errors import CancelledError, InputError, PromptTooLongError
+from tabwright.events import CallingModel, Listener, Notice, Progress, Waiting
+from tabwright.models.base import Model
+from tabwright.models.choice import blamed_on, open_model
+from tabwright.records.calls import Prompt, Reply
+from tabwright.records.run import Run
+from tabwright.records.solution import StepResult
+from tabwright.settings import Settings
 from tabwright.store import Store
-from tabwright.types.background import in_background
-from tabwright.types.budget import Budget
-from tabwright.types.errors import CancelledError, InputError, PromptTooLongError
-from tabwright.types.events import Consulting, Listener, Notice, Progress, Waiting
-from tabwright.types.model import Model, Prompt, Reply
-from tabwright.types.run import Run
-from tabwright.types.settings import Settings
-from tabwright.types.solution import StepResult
-from tabwright.types.user import User
+from tabwright_common.threads import in_background
 from tabwright_datasets import Dataset
-from tabwright_sandbox.sandbox import Kernel, Sandbox
+from tabwright_sandbox.host.sandbox import Kernel, Sandbox
 
 T = TypeVar("T")
 
@@ -36,8 +38,8 @@ _announced: set[str] = set()
 
 
 @dataclass(frozen=True, slots=True)
-class Room:
-    """How much a prompt may hold."""
+class PromptSize:
+    """This says how much a prompt may hold."""
 
     characters: int
     brief: bool
@@ -45,40 +47,35 @@ class Room:
 
 
 def choose_model(settings: Settings, *, planner: bool = False) -> Model:
-    from tabwright.models import open_model
-
     spec = (planner and settings.planner_model) or settings.model
     model = open_model(spec, home=settings.home)
     if settings.max_cost is not None and not (model.has_price or model.is_local):
         raise InputError(
-            f"--max-cost needs a price, and none is known for {model.name}. "
+            f"`max_cost=` needs a price, and none is known for {model.name}. "
             "Set TABWRIGHT_PRICE to dollars per million input and output tokens, such as 3,15."
         )
     return model
 
 
 def falls_back_to_local(settings: Settings) -> bool:
-    """Whether the user has neither named a model nor set a key."""
-    from tabwright.models import open_model
-
     return settings.model is None and open_model(None, home=settings.home).is_local
 
 
-def rooms_for(model: Model) -> list[Room]:
-    """The room to try first, then smaller ones for a model whose context turns out short."""
+def prompt_sizes(model: Model) -> list[PromptSize]:
+    """Give the room to try first, then smaller ones for a model whose context turns out short."""
     full = LOCAL_ROOM if model.is_local else HOSTED_ROOM
-    return [Room(full // step, brief=model.is_local or step > 1) for step in SHRINK_STEPS]
+    return [PromptSize(full // step, brief=model.is_local or step > 1) for step in SHRINK_STEPS]
 
 
 @dataclass(eq=False)
 class Job:
-    """Shared by all the threads that work on one question."""
+    """All the threads that work on one question share its job."""
 
     run: Run
     dataset: Dataset
     settings: Settings
     store: Store
-    lease: Lease
+    lease: SandboxLease
     budget: Budget
     user: User
     emit: Listener
@@ -86,7 +83,7 @@ class Job:
     model_name: str | None = None
     sandbox_kind: str | None = None
     steps_so_far: tuple[StepResult, ...] = ()
-    """A plan's finished steps, for the log to keep if the question is cut short."""
+    """These are a plan's finished steps, for the log to keep if the question is cut short."""
     _cancelled: Future[None] = field(default_factory=Future)
     _busy: set[Kernel] = field(default_factory=set)
     _asking: threading.Lock = field(default_factory=threading.Lock)
@@ -102,8 +99,12 @@ class Job:
         self.sandbox_kind = sandbox.kind
         return sandbox
 
-    def consult(
-        self, purpose: str, write: Callable[[Room], Prompt], lane: str = "", planner: bool = False
+    def call_model(
+        self,
+        purpose: str,
+        write: Callable[[PromptSize], Prompt],
+        lane: str = "",
+        planner: bool = False,
     ) -> Reply:
         """Call the model, within the budget and on the record."""
         model = choose_model(self.settings, planner=planner)
@@ -112,7 +113,7 @@ class Job:
         if model.name.startswith("local:") and model.name not in _announced:
             _announced.add(model.name)
             self.emit(Notice(WEAK_MODEL.format(name=model.name)))
-        *larger, smallest = rooms_for(model)
+        *larger, smallest = prompt_sizes(model)
         for room in larger:
             with suppress(PromptTooLongError):
                 return self._call(model, purpose, write(room), lane)
@@ -153,9 +154,10 @@ class Job:
         with self.budget.paused():
             loading = in_background(lambda: model.load(self._notify))
             self.wait_for_any([loading])
-            loading.result()
+            with blamed_on(model.name):
+                loading.result()
         self.budget.begin_call(local=model.is_local)
-        self.emit(Consulting(model.name, purpose, lane))
+        self.emit(CallingModel(model.name, purpose, lane))
         call = self.store.begin_call(self.run.id, purpose, lane, model.name, prompt)
         try:
             # In a thread, so that neither Ctrl-C nor the time limit has to wait for the reply.
@@ -163,7 +165,9 @@ class Job:
             while not replying.done():
                 self.budget.check_time()
                 self.wait_for_any([replying], min(self.budget.seconds_left(), 60))
-            reply = replying.result()
+            with blamed_on(model.name):
+                if not isinstance(reply := replying.result(), Reply):
+                    raise TypeError("it gave no tabwright.Reply")
         except BaseException as error:
             self.store.fail_call(call, str(error) or "Interrupted.")
             raise

@@ -1,16 +1,16 @@
-"""One warm sandbox per process and set of options, closed soon after its last use."""
+"""A process keeps one warm sandbox for each set of options, until soon after its last use."""
 
 import atexit
 import os
 import threading
 from concurrent.futures import Future
 
-from tabwright.types.background import in_background
-from tabwright.types.errors import UnavailableError
-from tabwright.types.events import Listener, reporters
-from tabwright.types.settings import Settings
+from tabwright.errors import UnavailableError
+from tabwright.events import Listener, reporters
+from tabwright.settings import Settings
+from tabwright_common.threads import in_background
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.sandbox import Sandbox, SandboxOptions, open_sandbox
+from tabwright_sandbox.host.sandbox import Sandbox, SandboxOptions, open_sandbox
 
 # Long enough for a script's next question. A person's next question hides a cold start anyway.
 LINGER_SECONDS = 2.5
@@ -49,8 +49,8 @@ _shared: dict[SandboxOptions, _Shared] = {}
 _lock = threading.RLock()
 
 
-class Lease:
-    """Keeps the sandbox from its first use until released."""
+class SandboxLease:
+    """A lease keeps the sandbox from its first use until it is released."""
 
     def __init__(self, options: SandboxOptions, emit: Listener) -> None:
         self._options, self._emit = options, emit

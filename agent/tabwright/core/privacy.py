@@ -1,4 +1,4 @@
-"""What a model may see of the data. Nothing from the data reaches a prompt but by here."""
+"""This module decides what a model may see. Nothing from the data reaches a prompt but by here."""
 
 import json
 import re
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
-from tabwright.types.settings import Share
+from tabwright.settings import Share
 from tabwright_datasets import Dataset, Outline, outline
-from tabwright_sandbox.execution import Concern
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.protocol.warning import AnswerWarning
+from tabwright_sandbox.values.value import Value
 
 MAX_OUTPUT = 2_000
 MASK = "…"
@@ -21,7 +21,7 @@ TYPE_NAME = re.compile(
 
 
 def excerpt(text: str, limit: int = MAX_OUTPUT) -> str:
-    """The start and the end of a long text, with a mark where it was cut."""
+    """Give the start and the end of a long text, with a mark where it was cut."""
     if len(text) <= limit:
         return text
     mark = f"\n[... cut: {len(text):,} characters in all ...]\n"
@@ -37,7 +37,7 @@ class Disclosure:
 
     @property
     def is_open(self) -> bool:
-        """Whether text made at run time may go out. Any of it could derive from a hidden column."""
+        """It is true if text made at run time may go out. Any could come from a hidden column."""
         return self.share == "samples" and not self.hidden
 
     @cached_property
@@ -53,7 +53,7 @@ class Disclosure:
         return excerpt(text.strip("\n"), limit) if self.is_open else None
 
     def error(self, message: str, code: str) -> str:
-        """Closed, this keeps only words of the code, column names and common words of errors."""
+        """When values are private, keep only the code's words, column names and common words."""
         if self.is_open:
             return excerpt(message, MAX_OUTPUT // 2)
         known = _words_of(code) | self.column_names
@@ -72,16 +72,16 @@ class Disclosure:
         return excerpt(re.sub(rf"{MASK}([^\w'\"]*{MASK})+", MASK, masked), MAX_OUTPUT // 2)
 
     def columns(self, names: tuple[str, ...], code: str) -> list[str]:
-        """Closed, this leaves out names that a pivot made from cell values."""
+        """When values are private, leave out the names that a pivot made from cell values."""
         known = _words_of(code) | self.column_names
         listed = dict.fromkeys([*names, *sorted(self.column_names)])
         return [name for name in listed if self.is_open or name in known]
 
-    def concern(self, concern: Concern) -> str:
-        return concern.message if self.is_open else concern.masked
+    def warning(self, warning: AnswerWarning) -> str:
+        return warning.message if self.is_open else warning.masked
 
     def value(self, value: Value | None, limit: int = 600, rows: int = 5) -> str:
-        """Its type and shape; and, open, how it begins."""
+        """Give its type and shape and, if values may be shared, how it begins."""
         if value is None:
             return "nothing"
         shape = " x ".join(map(str, value.shape))
@@ -91,7 +91,7 @@ class Disclosure:
         return f"{kind}: {excerpt(json.dumps(value.preview(rows), ensure_ascii=False), limit)}"
 
     def labels(self, value: Value, code: str) -> list[str | None]:
-        """A table's column names or a record's keys, with None for each that may not be told."""
+        """Give a table's column names or a record's keys, with None for each private one."""
         form = value.preview(50 if value.type == "record" else 1)
         names = list(map(str, form["columns"] if value.type == "table" else form))
         allowed = set(self.columns(tuple(names), code))

@@ -1,18 +1,19 @@
-"""Model prose about computed values: placeholders are filled in, and other numbers are marked."""
+"""A model's prose about values has its placeholders filled in, and other numbers marked."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tabwright.core.job import Job, Room
+from tabwright.core.job import Job, PromptSize
 from tabwright.core.prompts import render
 from tabwright.core.reply import without_reasoning
-from tabwright.types.compare import is_table
-from tabwright.types.model import Message, Prompt
-from tabwright.types.solution import Solution, plain_concern
-from tabwright_sandbox.execution import Concern
+from tabwright.records.calls import Message, Prompt
+from tabwright.records.solution import Solution
+from tabwright.values.compare import is_table
+from tabwright.values.format import format_value
+from tabwright.views.warnings import warning_of
+from tabwright_sandbox.protocol.warning import AnswerWarning
 
 MARK = "[?]"
 ROWS_TOLD = 20
@@ -36,8 +37,8 @@ SCALES: dict[str, tuple[float, ...]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    """A computed answer to one question or step."""
+class Computed:
+    """This is a computed answer to one question or step."""
 
     about: str
     solution: Solution
@@ -49,19 +50,17 @@ class Prose:
     unproven: tuple[str, ...] = ()
 
     @property
-    def warnings(self) -> tuple[Concern, ...]:
+    def warnings(self) -> tuple[AnswerWarning, ...]:
         if not self.unproven:
             return ()
-        numbers = ", ".join(dict.fromkeys(self.unproven))
-        message = f"The kernel did not compute what is marked {MARK} in the text: {numbers}."
-        return (plain_concern("unproven_number", message),)
+        return (warning_of("unproven_number", cells={"found": list(dict.fromkeys(self.unproven))}),)
 
 
-def narrate(job: Job, template: str, goal: str, findings: Mapping[str, Finding]) -> Prose:
+def narrate(job: Job, template: str, goal: str, findings: Mapping[str, Computed]) -> Prose:
     """Have the model write about findings, each named as its placeholder is."""
     disclosure = job.disclosure
 
-    def facts(name: str, finding: Finding, limit: int) -> dict[str, object]:
+    def facts(name: str, finding: Computed, limit: int) -> dict[str, object]:
         solution, value = finding.solution, finding.solution.value
         labelled = value is not None and value.type in ("table", "record")
         return {
@@ -70,10 +69,10 @@ def narrate(job: Job, template: str, goal: str, findings: Mapping[str, Finding])
             "code": solution.code[:limit],
             "value": disclosure.value(value, limit, ROWS_TOLD),
             "labels": disclosure.labels(value, solution.code)[:30] if value and labelled else [],
-            "warnings": [disclosure.concern(warning) for warning in solution.warnings[:3]],
+            "warnings": [disclosure.warning(warning) for warning in solution.warnings[:3]],
         }
 
-    def write(room: Room) -> Prompt:
+    def write(room: PromptSize) -> Prompt:
         limit = room.characters // (2 * len(findings))
         told = [facts(name, finding, limit) for name, finding in findings.items()]
         instructions = render(template, is_open=disclosure.is_open, name=next(iter(findings)))
@@ -81,11 +80,11 @@ def narrate(job: Job, template: str, goal: str, findings: Mapping[str, Finding])
             instructions, (Message("user", render("findings", goal=goal, findings=told)),)
         )
 
-    reply = job.consult(template, write)
+    reply = job.call_model(template, write)
     return ground(without_reasoning(reply.text), goal, findings)
 
 
-def ground(text: str, goal: str, findings: Mapping[str, Finding]) -> Prose:
+def ground(text: str, goal: str, findings: Mapping[str, Computed]) -> Prose:
     """Fill placeholders from the values, and mark each number that the kernel did not produce."""
     values = {
         name: finding.solution.value.preview(ROWS_TOLD)
@@ -106,7 +105,7 @@ def ground(text: str, goal: str, findings: Mapping[str, Finding]) -> Prose:
             return match.group()
         if match["name"]:
             try:
-                return _in_words(_follow(values[match["name"]], match["path"]))
+                return format_value(_follow(values[match["name"]], match["path"]), rounded=True)
             except (LookupError, TypeError, ValueError):
                 pass
         unproven.append(match.group())
@@ -129,18 +128,6 @@ def _follow(form: Any, path: str) -> Any:
     return form
 
 
-def _in_words(form: Any) -> str:
-    if is_table(form):
-        return "; ".join(" ".join(map(_in_words, row)) for row in form["rows"])
-    if isinstance(form, dict):
-        return ", ".join(f"{key}: {_in_words(item)}" for key, item in form.items())
-    if isinstance(form, list):
-        return ", ".join(map(_in_words, form))
-    if isinstance(form, float):
-        return f"{form:,.2f}".removesuffix(".00") if abs(form) >= 1 else f"{form:.3g}"
-    return form if isinstance(form, str) else json.dumps(form)
-
-
 def _numbers_in(form: Any) -> Iterator[float]:
     if isinstance(form, dict):
         yield from _numbers_in([*form, *form.values()])
@@ -154,7 +141,6 @@ def _numbers_in(form: Any) -> Iterator[float]:
 
 
 def _is_among(match: re.Match[str], computed: set[float]) -> bool:
-    """Whether some computed number, rounded as the text rounds it, is the one written."""
     digits = re.sub(r"\s", "", match["digits"])
     # "Fell by 12" may stand for -12, but "-12" never stands for 12.
     candidates = [abs(number) for number in computed if number < 0 or not match["sign"]]

@@ -1,4 +1,4 @@
-"""Reading a model's reply: its prose and its code, or its JSON."""
+"""This module takes the prose and the code, or the JSON, from a model's reply."""
 
 import ast
 import json
@@ -51,7 +51,7 @@ class _Block:
 
 
 def parse_reply(text: str) -> ParsedReply:
-    """The code to run and the prose before it. Only a fenced block is ever code."""
+    """Give the code to run and the prose before it. Only a fenced block is ever code."""
     blocks, _ = _split(text)
     chosen = _code_blocks(blocks)
     if not chosen:
@@ -65,14 +65,14 @@ def parse_reply(text: str) -> ParsedReply:
 
 
 def without_reasoning(text: str) -> str:
-    """All that a reply says after any reasoning, with no fences."""
+    """Give all that a reply says after any reasoning, with no fences."""
     blocks, tail = _split(text)
     pieces = [piece for block in blocks for piece in (block.lead.strip(), block.body)]
     return "\n".join([*pieces, tail.strip()]).strip()
 
 
 def parse_json(text: str) -> object:
-    """The JSON in a reply: its last fenced block of JSON, or else the longest bare value."""
+    """Give the JSON in a reply: its last fenced block of JSON, or else the longest bare value."""
     blocks, tail = _split(text)
     fenced = [block.body for block in blocks if block.tag.startswith("json")]
     fenced = fenced or [block.body for block in blocks if block.body.startswith(("{", "["))]
@@ -101,7 +101,6 @@ def _longest_json(source: str) -> object:
 
 
 def _bracketed(source: str) -> Iterator[str]:
-    """Each outermost stretch in brackets that starts as JSON does."""
     opening = re.compile(r"""\{\s*(["'}]|\w+\s*:|//)|\[\s*(["'{\[\]\d-]|true|false|null)""")
     bracket_or_string = re.compile(r'[\[\]{}]|"(?:\\.|[^"\\])*+"')
     position = 0
@@ -116,7 +115,7 @@ def _bracketed(source: str) -> Iterator[str]:
 
 
 def _split(text: str) -> tuple[list[_Block], str]:
-    """The fenced blocks outside reasoning, each with the prose before it, and the prose after."""
+    """Give the fenced blocks outside reasoning, each with the prose before it, and the rest."""
     text = text.replace("\r\n", "\n")
     blocks: list[_Block] = []
     prose, position = "", 0
@@ -145,7 +144,7 @@ def _split(text: str) -> tuple[list[_Block], str]:
 
 
 def _fenced_body(text: str, start: int, fence: str, tag: str) -> tuple[str, int]:
-    """A block's text and where reading goes on. Backticks inside a string do not close it."""
+    """Give a block's text and where reading goes on. Backticks inside a string do not close it."""
     run = f"(?<!{fence[0]}){fence}{fence[0]}*+"
     strings = f"{_COMMENT_OR_STRING}|" if not tag or _PYTHON_TAG.fullmatch(tag) else ""
     pattern = (
@@ -183,7 +182,7 @@ def _looks_like_code(block: _Block) -> bool:
 
 
 def _replaces(block: _Block, earlier_code: str) -> bool:
-    """Whether a block is a new version of earlier code, and not the part that follows it."""
+    """Tell whether a block is a new version of earlier code, and not the part that follows it."""
     earlier, later = _syntax_tree(earlier_code), _syntax_tree(block.body)
     is_correction = bool(_CORRECTION_CUE.search(block.lead))
     if earlier is None or later is None:
@@ -209,7 +208,7 @@ def _steps(tree: ast.Module) -> list[str]:
 
 
 def _names(tree: ast.Module) -> tuple[set[str], set[str]]:
-    """The names that code sets or changes, and those that it reads before setting them."""
+    """Give the names that code sets or changes, and those that it reads before setting them."""
     made: set[str] = set()
     needed: set[str] = set()
     for statement in tree.body:

@@ -1,4 +1,4 @@
-"""Which earlier cells an answer's code needs in order to stand alone."""
+"""This module finds which earlier cells an answer's code needs in order to stand alone."""
 
 import ast
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ def self_contained(looks: Sequence[str], code: str) -> str:
 
 
 def needed_by(cells: Sequence[str], code: str) -> list[str]:
-    """Each cell that set a name that `code` comes to read, or that changed an object in place."""
+    """Give each cell that set a name that `code` reads, or that changed an object in place."""
     kept = []
     wanted = set(names_in(code).read) if cells else set()
     for cell in reversed(cells):

@@ -1,4 +1,4 @@
-"""What accepted code reads and binds, and small edits that keep the rest as it was written."""
+"""This module tells what code reads and binds, and edits it while keeping the rest as it is."""
 
 import ast
 import dis
@@ -68,7 +68,7 @@ def last_expression(code: str) -> ast.Expr | None:
 
 
 def replaced(code: str, edits: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str:
-    """`code` with new text in place of some nodes, and the rest, comments too, as it was."""
+    """Give `code` with new text in place of some nodes, and the rest, comments too, as it was."""
     source = code.encode()
     starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
     for node, text in sorted(edits, key=lambda edit: (-edit[0].lineno, -edit[0].col_offset)):
@@ -79,7 +79,7 @@ def replaced(code: str, edits: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str
 
 
 def binding(code: str, variable: str) -> str:
-    """An answer's code, made to leave its value in `variable` too."""
+    """Give an answer's code, made to leave its value in `variable` too."""
     if sets_result(code):
         return f"{code.rstrip()}\n{variable} = result"
     last = last_expression(code)

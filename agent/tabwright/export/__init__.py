@@ -1,1 +1,1 @@
-"""Answers as files. Each module imports its own heavy libraries, so none is imported here."""
+"""These modules write answers as files. Each imports its own heavy libraries."""

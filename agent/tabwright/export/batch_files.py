@@ -1,17 +1,22 @@
-"""A batch's results as a page, a CSV file or a workbook. All are written line by line."""
+"""This module writes a batch's results as a page, a CSV file or a workbook, line by line."""
 
 import csv
+import json
+import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tabwright.errors import InputError
 from tabwright.export import batch_words as words
 from tabwright.export.batch_words import Form, Lines
-from tabwright.export.files import writing
+from tabwright.export.files import check_target, writing
 from tabwright.export.sheets import MAX_CELL_CHARACTERS, write_text
 from tabwright.export.tables import csv_cell
+from tabwright_common.text import shorten
 
+REPORT_SUFFIXES = (".html", ".csv", ".xlsx")
 MARK = "tabwright batch report"
 WIDTHS = {
     "question_id": 16,
@@ -36,6 +41,16 @@ WIDTHS = {
 CELL_LENGTH = MAX_CELL_CHARACTERS // 2
 
 
+def check_reports(paths: Sequence[Path], inputs: Sequence[Path], *, force: bool) -> None:
+    """An earlier report is replaced, so that the same command can resume; nothing else is."""
+    for path in paths:
+        if path.suffix.lower() not in REPORT_SUFFIXES:
+            raise InputError(f"Cannot report to {path}. End its name in .html, .csv or .xlsx.")
+        if os.path.realpath(path) in map(os.path.realpath, inputs):
+            raise InputError(f"The report would replace {path}. Choose another name.")
+        check_target(path, force=force or is_report(path))
+
+
 def save_report(path: Path, summary: Form, lines: Lines) -> None:
     with writing(path, force=True) as draft:
         match path.suffix.lower():
@@ -50,7 +65,7 @@ def save_report(path: Path, summary: Form, lines: Lines) -> None:
 
 
 def is_report(path: Path) -> bool:
-    """Whether `save_report` wrote the file. A workbook that Excel saved again is the user's."""
+    """Tell whether `save_report` wrote the file. One that Excel saved again is the user's."""
     try:
         if not path.is_file():
             return False
@@ -120,4 +135,9 @@ def _write_row(sheet: Any, row: int, cells: Iterable[Any], style: Any = None) ->
         elif isinstance(cell, int | float) and abs(cell) < 1e15:
             sheet.write_number(row, place, cell)
         elif cell not in (None, ""):
-            write_text(sheet, row, place, words.value_text(cell, CELL_LENGTH), style)
+            write_text(sheet, row, place, shorten(_as_text(cell), CELL_LENGTH), style)
+
+
+def _as_text(cell: object) -> str:
+    text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()

@@ -1,8 +1,10 @@
-"""A batch's figures in words, alike in the terminal, the page and the workbook."""
+"""This module words a batch's figures alike for the terminal, the page and the workbook."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
+
+from tabwright.values.format import format_value
+from tabwright_common.text import shorten
 
 Form = Mapping[str, Any]
 Lines = Callable[[], Iterable[Form]]
@@ -55,9 +57,7 @@ def statuses(summary: Form) -> str:
 
 
 def value_text(value: object, limit: int) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = text.encode(errors="backslashreplace").decode()
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return shorten(format_value(value).encode(errors="backslashreplace").decode(), limit)
 
 
 def name_of(line: Form) -> str:

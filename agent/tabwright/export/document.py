@@ -1,32 +1,16 @@
-"""One document, from which the notebook, the page, the workbook and the script are rendered.
+"""The notebook, the page, the workbook and the script are rendered from this one document.
 
 All its text is plain. Each writer escapes it for its own format.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tabwright_sandbox.execution import Figure
-from tabwright_sandbox.value import Value
-
-
-@dataclass(frozen=True, slots=True)
-class Text:
-    text: str
-    tone: Literal["plain", "aside", "warning"] = "plain"
-    label: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Bullets:
-    items: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Grid:
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+from tabwright.views.blocks import Bullets, Grid, Text
+from tabwright.views.wording import Words
+from tabwright_sandbox.protocol.execution import Figure
+from tabwright_sandbox.values.value import Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +19,7 @@ class Output:
     value: Value | None = None
     figures: tuple[Figure, ...] = ()
     drawn: Value | None = None
-    """The numbers in the figures, where those are the answer."""
+    """These are the numbers in the figures, where those are the answer."""
 
 
 @dataclass(eq=False, slots=True)
@@ -44,7 +28,7 @@ class Code:
     """Only an `answer` holds code from a model or the user."""
     body: str
     shown: str = ""
-    """An expression to end on, which a notebook displays and a script prints."""
+    """This is an expression to end on, which a notebook displays and a script prints."""
     output: Output | None = None
 
     @property
@@ -69,8 +53,7 @@ class Document:
     lead: tuple[Text, ...]
     sections: tuple[Section, ...]
     language: str
-    words: Callable[..., str]
-    """Fixed wording in the document's language, by key."""
+    words: Words
     metadata: dict[str, Any]
 
     def blocks(self) -> Iterator[Block]:

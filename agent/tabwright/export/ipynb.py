@@ -1,4 +1,4 @@
-"""A document as a Jupyter notebook."""
+"""This module writes a document as a Jupyter notebook."""
 
 import base64
 import re
@@ -9,9 +9,11 @@ from typing import Any
 import nbformat
 from nbformat import v4
 
-from tabwright.export import display
-from tabwright.export.document import Bullets, Code, Document, Grid, Output, Text
-from tabwright_sandbox.text import printable
+from tabwright.export.document import Code, Document, Output
+from tabwright.values.format import text_width
+from tabwright.views.blocks import Bullets, Grid, Picture, Text, ValueLayout
+from tabwright.views.html import template
+from tabwright_common.text import printable
 
 MAX_ROWS = 60
 _MARKUP = re.compile(
@@ -24,7 +26,7 @@ _MARKUP = re.compile(
 
 
 def markdown(text: str) -> str:
-    """One line of Markdown that shows exactly `text`."""
+    """Give one line of Markdown that shows exactly `text`."""
 
     def defuse(match: re.Match[str]) -> str:
         character = match.group()
@@ -101,11 +103,25 @@ def _outputs(output: Output, count: int, document: Document) -> Iterator[Any]:
             "image/png": base64.b64encode(figure.png).decode(),
             "text/plain": printable(f"<Figure {figure.title}>"),
         }
-        width = display.picture_size(figure.png)[0]
+        width = Picture(figure.png).size[0]
         yield v4.new_output("display_data", data, metadata={"image/png": {"width": width}})
     if value := output.value:
-        exact = display.parts_of(value, MAX_ROWS, document.words, exact=True)
-        data = {"text/plain": display.as_text(exact)}
-        if any(part.header or part.rows for part in exact):
-            data["text/html"] = display.as_html(display.parts_of(value, MAX_ROWS, document.words))
+        blocks = ValueLayout(document.words, MAX_ROWS).of(value)
+        data = {"text/plain": printable("\n".join(map(_plain_text, blocks)))}
+        if any(isinstance(block, Grid) for block in blocks):
+            rounded = ValueLayout(document.words, MAX_ROWS, rounded=True).of(value)
+            macros: Any = template("views/blocks.html.j2").module
+            data["text/html"] = str(macros.show(rounded))
         yield v4.new_output("execute_result", data, execution_count=count)
+
+
+def _plain_text(block: Text | Grid) -> str:
+    if isinstance(block, Text):
+        return block.text
+    rows = [block.header, *block.rows] if block.header else block.rows
+    widths = [max(map(text_width, cells)) for cells in zip(*rows, strict=True)]
+
+    def padded(text: str, width: int, right: bool) -> str:
+        return (text.rjust if right else text.ljust)(width - text_width(text) + len(text))
+
+    return "\n".join("  ".join(map(padded, row, widths, block.numeric)).rstrip() for row in rows)

@@ -1,11 +1,12 @@
-"""A document as a Python script, with the cell marks that editors know."""
+"""This module writes a document as a Python script, with the cell marks that editors know."""
 
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from tabwright.export.document import Block, Bullets, Code, Document, Grid, Text
-from tabwright_sandbox.text import printable
+from tabwright.export.document import Block, Code, Document
+from tabwright.views.blocks import Bullets, Grid, Text
+from tabwright_common.text import printable
 
 WIDTH = 98
 # Python takes an encoding from a comment in the first two lines, so those are always ours.

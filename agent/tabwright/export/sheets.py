@@ -1,16 +1,16 @@
-"""A table as a formatted sheet, with nothing lost to Excel's limits."""
+"""This module writes a table as a formatted sheet, with nothing lost to Excel's limits."""
 
 import datetime as dt
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from tabwright.types.errors import InputError
-from tabwright_sandbox.value import Value
+from tabwright.errors import InputError
+from tabwright.values.format import text_width
+from tabwright_sandbox.values.value import Value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def write_sheet(
     workbook: Any, name: str, frame: "pd.DataFrame", *, title: str = "", notes: Sequence[str] = ()
 ) -> Any:
-    """Adds `frame`, without its index, to an xlsxwriter workbook and returns the worksheet.
+    """Add `frame`, without its index, to an xlsxwriter workbook and return the worksheet.
 
     The title and each note take a row, and a blank row parts them from the header. The name is
     made valid and unique. Rows past Excel's limit continue on further sheets.
@@ -99,7 +99,6 @@ def _write_table(sheet: Any, top: int, frame: "pd.DataFrame", formats: dict[str,
 
 
 def _column_style(cells: list[Any]) -> str:
-    """One style for all of a column's times, or of its numbers that are not integers."""
     if moments := [cell for cell in cells if isinstance(cell, dt.datetime)]:
         return "moment" if any(moment.time() != dt.time() for moment in moments) else "date"
     numbers = [cell for cell in cells if isinstance(cell, float) and math.isfinite(cell)]
@@ -173,4 +172,4 @@ def _width(cell: Any) -> int:
     if isinstance(cell, float):
         return len(f"{cell:,.4f}") if abs(cell) < 10**_EXACT_DIGITS else 12
     text = "" if cell is None else str(cell)[:_MAX_WIDTH]
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    return text_width(text)

@@ -1,4 +1,4 @@
-"""Saving an answer as CSV, a workbook or Parquet."""
+"""This module saves an answer as CSV, a workbook or Parquet."""
 
 import csv
 import json
@@ -7,29 +7,19 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tabwright.export.files import check_target, writing
+from tabwright.export.files import writing
 from tabwright.export.sheets import write_sheet
-from tabwright.types.errors import InputError
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.values.value import Value
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["TABLE_SUFFIXES", "as_table", "check_table_target", "save_table", "write_sheet"]
 
-TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 
-def check_table_target(path: str | os.PathLike[str], *, force: bool) -> None:
-    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
-        raise InputError(f"Cannot save a table as {path}. End its name in .csv, .xlsx or .parquet.")
-    check_target(path, force=force)
-
-
 def save_table(value: Value, path: str | os.PathLike[str], *, force: bool) -> None:
-    """Saves every row, in the format that the suffix names."""
-    check_table_target(path, force=force)
+    """Save every row, in the format that the suffix names."""
     save = {".csv": _save_csv, ".xlsx": _save_workbook, ".parquet": _save_parquet}
     with writing(path, force=force) as temporary:
         save[Path(path).suffix.lower()](value, temporary)
@@ -130,7 +120,6 @@ def _save_parquet(value: Value, path: Path) -> None:
 
 
 def _fits_arrow(column: "pd.Series[Any]") -> bool:
-    """Whether one Arrow type holds the column without changing a cell."""
     import pyarrow as pa
 
     cells = column.tolist()

@@ -1,4 +1,4 @@
-"""A document as a workbook: the findings, a sheet for each answer, the data and the assumptions."""
+"""This module writes a document as a workbook, with a sheet for each answer."""
 
 import io
 import math
@@ -9,12 +9,13 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from tabwright.export import display
-from tabwright.export.document import Block, Bullets, Code, Document, Grid, Output, Section, Text
+from tabwright.export.document import Block, Code, Document, Output, Section
 from tabwright.export.sheets import sheet_name, write_sheet, write_text
 from tabwright.export.tables import sheets_of
-from tabwright_sandbox.execution import Figure
-from tabwright_sandbox.text import printable
+from tabwright.values.format import text_width
+from tabwright.views.blocks import Bullets, Grid, Picture, Text
+from tabwright_common.text import printable, shorten
+from tabwright_sandbox.protocol.execution import Figure
 
 PAGE_WIDTH = 110
 LINE_POINTS, MAX_ROW_POINTS, ROW_PIXELS = 15, 409, 20
@@ -33,7 +34,7 @@ STYLES: dict[str, dict[str, Any]] = {
 
 
 class _Page:
-    """A sheet of paragraphs, one in each row."""
+    """This is a sheet of paragraphs, one in each row."""
 
     def __init__(self, workbook: Any, name: str) -> None:
         self.sheet = workbook.add_worksheet(sheet_name(workbook, name))
@@ -50,7 +51,7 @@ class _Page:
         scale = STYLES[style].get("font_size", 11) / 11
         for start in range(0, len(text), MAX_TEXT):
             piece = text[start : start + MAX_TEXT]
-            widths = (display.text_width(line) * scale for line in piece.split("\n"))
+            widths = (text_width(line) * scale for line in piece.split("\n"))
             lines = sum(math.ceil(width / PAGE_WIDTH) or 1 for width in widths)
             self.sheet.set_row(self.row, min(lines * LINE_POINTS * scale + 3, MAX_ROW_POINTS))
             write_text(self.sheet, self.row, 0, piece, self._formats[style])
@@ -121,7 +122,7 @@ def _labelled(text: Text) -> str:
 def _answer(workbook: Any, section: Section, output: Output, document: Document) -> Any:
     heading = printable(section.heading)
     warnings = [b for b in section.blocks if isinstance(b, Text) and b.tone == "warning"]
-    notes = [display.shortened(printable(_labelled(text)), MAX_TEXT) for text in warnings]
+    notes = [shorten(printable(_labelled(text)), MAX_TEXT) for text in warnings]
     value = output.value or output.drawn
     tables = sheets_of(value) if value else []
     sheets = []
@@ -155,4 +156,4 @@ def _add_figures(sheet: Any, row: int, column: int, figures: Iterable[Figure]) -
             "object_position": 3,
         }
         sheet.insert_image(row, column, "chart.png", options)
-        row += display.picture_size(figure.png)[1] // ROW_PIXELS + 2
+        row += Picture(figure.png).size[1] // ROW_PIXELS + 2

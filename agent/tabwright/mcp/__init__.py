@@ -1,1 +1,1 @@
-"""tabwright as tools for an assistant, over the Model Context Protocol."""
+"""This package offers tabwright to an assistant, over the Model Context Protocol."""

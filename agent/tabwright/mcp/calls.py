@@ -1,4 +1,4 @@
-"""One tool call: its work in a thread, its progress, its cancellation and its errors."""
+"""A tool call does its work in a thread, reports its progress, and can be cancelled."""
 
 import asyncio
 import itertools
@@ -9,32 +9,32 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
 
+from tabwright import Cancellation, events
 from tabwright.api.listening import SparseReporter
+from tabwright.errors import TabwrightError
 from tabwright.mcp.results import tool_result
-from tabwright.types import events
-from tabwright.types.errors import CancelledError, TabwrightError
 
 STAGES = {"consulting": "Asking the model", "executing": "Running the code"}
 
 
 class Call(SparseReporter):
-    """Also the listener for the work's events."""
+    """A call is also the listener for the events of its work."""
 
     def __init__(self, request: Context[Any, Any]) -> None:
         super().__init__()
         self._request, self._loop = request, asyncio.get_running_loop()
         self._steps = itertools.count(1)
         self._over = threading.Event()
-        self.on_cancel: Callable[[], None] = lambda: None
+        self.cancellation = Cancellation()
 
     async def perform(self, work: Callable[[], CallToolResult]) -> CallToolResult:
         try:
             return await asyncio.to_thread(work)
         except TabwrightError as error:
-            reason = str(error).replace("--force", "overwrite=true")
+            reason = str(error)
             return tool_result({"status": "failed", "reason": reason}, failed=True)
         except asyncio.CancelledError:
-            self._loop.run_in_executor(None, self.on_cancel)
+            self._loop.run_in_executor(None, self.cancellation.cancel)
             raise
         finally:
             self._over.set()
@@ -42,9 +42,7 @@ class Call(SparseReporter):
     def __call__(self, event: events.Event) -> None:
         if event.event not in STAGES:
             super().__call__(event)
-        elif self._over.is_set():
-            raise CancelledError("The call was cancelled.")
-        else:
+        elif not self._over.is_set():
             self._report(STAGES[event.event])
 
     def say(self, text: str) -> None:

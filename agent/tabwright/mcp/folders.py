@@ -1,4 +1,4 @@
-"""The folders that a server was given. Every path from the assistant passes through here."""
+"""Every path from the assistant is checked here against the folders that the server was given."""
 
 import errno
 import os
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tabwright.api.datasets import files_behind
-from tabwright.types.errors import InputError
+from tabwright.api.data import files_behind
+from tabwright.errors import InputError
 
 
 class Folders:
@@ -24,7 +24,7 @@ class Folders:
         return [str(self._readable(name)) for name in names]
 
     def to_write(self, name: str) -> Path:
-        """With no link left in it, so that what is checked is what is written."""
+        """Give the path with no link left in it, so that what is checked is what is written."""
         with _explained(name):
             return self._inside(self.roots[0] / os.path.expanduser(name), name)
 

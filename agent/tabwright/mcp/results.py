@@ -1,4 +1,4 @@
-"""Tool results: structured, of bounded size, and plain about what was cut."""
+"""This module defines tool results: structured, of bounded size, and plain about what was cut."""
 
 import json
 from base64 import b64encode
@@ -8,11 +8,16 @@ from typing import Any
 
 from mcp.types import CallToolResult, ImageContent, TextContent
 
-from tabwright.api.datasets import Dataset, outline_for_model
-from tabwright.types.run import Run
-from tabwright.types.settings import Settings
-from tabwright_sandbox.execution import Figure
-from tabwright_sandbox.value import Value
+from tabwright import Answer, Dataset
+from tabwright.api.answer import record_of
+from tabwright.api.data import outline_for_model
+from tabwright.settings import Settings
+from tabwright.views.answer import remarks
+from tabwright.views.options import as_flags, respelt
+from tabwright.views.wording import Words
+from tabwright_common.text import shorten
+from tabwright_sandbox.protocol.execution import Figure
+from tabwright_sandbox.values.value import Value
 
 # Items of a list, record or table, and characters of a text: the first pair that fits is used.
 LIMITS = ((100, 10_000), (50, 500), (20, 200), (5, 100), (1, 100))
@@ -24,7 +29,9 @@ def tool_result(
     form: dict[str, Any], figures: Sequence[Figure] = (), *, failed: bool = False
 ) -> CallToolResult:
     # One lone surrogate, as from a file name, would break the protocol's stream.
-    text = json.dumps(form, ensure_ascii=False).encode(errors="replace").decode()
+    text = (
+        json.dumps(respelt(form, _spelling), ensure_ascii=False).encode(errors="replace").decode()
+    )
     images = [
         ImageContent(data=b64encode(figure.png).decode(), mime_type="image/png")
         for figure in figures[:MOST_CHARTS]
@@ -36,26 +43,32 @@ def tool_result(
     )
 
 
-def answer_form(run: Run) -> dict[str, Any]:
-    solution = run.solution
+def _spelling(text: str) -> str:
+    """Only `force` is an argument of the tools. The others are flags of `tabwright mcp`."""
+    return as_flags(text.replace("`force=True`", "overwrite=true"))
+
+
+def answer_form(answer: Answer) -> dict[str, Any]:
+    solution = record_of(answer).solution
     value, cuts = _value(solution.value)
     if len(solution.figures) > MOST_CHARTS:
         cuts.append(f"{MOST_CHARTS} of {len(solution.figures)} charts are attached.")
     printed = "".join(attempt.stdout for attempt in solution.attempts[-1:])
+    texts = {part.key: part.text for part in remarks(solution, Words.like(answer.question))}
+    texts |= {"reason": answer.reason, "assumptions": answer.assumptions}
+    texts["printed"] = "" if printed.rstrip("\n") == value else printed
     return {
-        "id": run.id,
-        "status": solution.status,
-        "type": solution.type,
+        "id": answer.id,
+        "status": answer.status,
+        "type": answer.type,
         "value": value,
         "cut": cuts,
-        "reason": _shortened(solution.reason, TEXT_CHARACTERS),
-        "warnings": [{"kind": w.kind, "message": w.message} for w in solution.warnings],
-        "assumptions": _shortened(solution.assumptions, TEXT_CHARACTERS),
-        "receipt": run.receipt_lines(),
-        "code": _shortened(solution.code, VALUE_CHARACTERS),
-        "printed": "" if printed.rstrip("\n") == value else _shortened(printed, TEXT_CHARACTERS),
-        "sandbox": run.sandbox,
-        "usage": asdict(run.usage),
+        **{key: shorten(text, TEXT_CHARACTERS) for key, text in texts.items()},
+        "warnings": [{"kind": w.kind, "message": w.message} for w in answer.warnings],
+        "receipt": answer.receipt,
+        "code": shorten(answer.code, VALUE_CHARACTERS),
+        "sandbox": answer.sandbox,
+        "usage": asdict(answer.usage),
     }
 
 
@@ -117,11 +130,7 @@ def _cut(form: Any, items: int, characters: int, depth: int = 0) -> Any:
         return "[cut]"
     if isinstance(form, dict):
         kept = list(form.items())[: max(items, 2)]  # A table's form has two keys.
-        return {_shortened(key, characters): inner(item) for key, item in kept}
+        return {shorten(key, characters): inner(item) for key, item in kept}
     if isinstance(form, list):
         return [inner(item) for item in form[:items]]
-    return _shortened(form, characters) if isinstance(form, str) else form
-
-
-def _shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}[cut: {len(text):,} characters in all]"
+    return shorten(form, characters) if isinstance(form, str) else form

@@ -1,8 +1,8 @@
 """The four tools. Their docstrings and descriptions are what the assistant reads."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,18 +10,17 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
-from tabwright import __version__
-from tabwright.api import datasets, notebooks
-from tabwright.api.conversations import Conversation, open_conversation
-from tabwright.api.history import find_run
-from tabwright.api.questions import checked_question, decode_text
-from tabwright.api.saving import TABLES, check_out, save_answer
+import tabwright
+from tabwright import Answer, Options
+from tabwright.api.answer import record_of
+from tabwright.api.log import find_answer
+from tabwright.api.notebook import export_answer
+from tabwright.config import resolve
+from tabwright.errors import InputError
+from tabwright.export.answers import TABLES, check_out
 from tabwright.mcp.calls import Call
 from tabwright.mcp.folders import Folders
 from tabwright.mcp.results import answer_form, dataset_form, tool_result
-from tabwright.types.errors import InputError
-from tabwright.types.run import Run
-from tabwright.types.settings import Settings
 
 INSTRUCTIONS = """\
 Answers about data files (CSV, Excel, Parquet, JSON, SQLite), computed in a sandbox.
@@ -39,12 +38,12 @@ SaveTo = Annotated[
 Overwrite = Annotated[bool, Field(description="Replace a file that exists.")]
 
 
-def build_server(folders: Folders, settings: Settings) -> MCPServer[Any]:
+def build_server(folders: Folders, options: Mapping[str, object]) -> MCPServer[Any]:
     instructions = INSTRUCTIONS.format(folders=", ".join(map(str, folders.roots)))
     server: MCPServer[Any] = MCPServer(
-        "tabwright", instructions=instructions, version=__version__, log_level="WARNING"
+        "tabwright", instructions=instructions, version=tabwright.__version__, log_level="WARNING"
     )
-    tools = Tools(folders, settings)
+    tools = Tools(folders, options)
     for tool in (tools.describe, tools.run_code, tools.ask, tools.notebook):
         hints = ToolAnnotations(
             read_only_hint=tool == tools.describe,
@@ -55,10 +54,10 @@ def build_server(folders: Folders, settings: Settings) -> MCPServer[Any]:
 
 
 class Tools:
-    def __init__(self, folders: Folders, settings: Settings) -> None:
+    def __init__(self, folders: Folders, options: Mapping[str, object]) -> None:
         self._folders = folders
-        # `hide` covers whole folders, so most files have only some of its columns, or none.
-        self._settings = replace(settings, hide_given=())
+        # As defaults, since `hide` covers whole folders and most files lack some of its columns.
+        self._defaults = options
         # The log also holds answers about files elsewhere, so only these ids may be exported.
         self._given: set[str] = set()
 
@@ -75,8 +74,8 @@ class Tools:
         call = Call(request)
 
         def work() -> CallToolResult:
-            dataset = datasets.describe(self._folders.to_read(files), self._settings, call)
-            return tool_result(dataset_form(dataset, self._settings, question))
+            dataset = tabwright.describe(self._folders.to_read(files), **self._options(call))
+            return tool_result(dataset_form(dataset, resolve(self._defaults), question))
 
         return await call.perform(work)
 
@@ -98,12 +97,7 @@ class Tools:
         imported. No variable outlives the call. You get the value, charts, the rows in and out of
         each step, and warnings about mistakes that raise no error."""
 
-        def turn(talk: Conversation) -> Run:
-            return talk.run(
-                decode_text(code.encode(errors="replace"), "code"),
-                checked_question(question) if question.strip() else "",
-            )
-
+        turn = partial(tabwright.run, code=code, question=question)
         return await self._answer(Call(request), files, turn, save_to, overwrite)
 
     async def ask(
@@ -116,13 +110,8 @@ class Tools:
     ) -> CallToolResult:
         """Answer a question in words about files. The server's own model writes the code, which
         runs as in run_code. Each question stands alone."""
-        return await self._answer(
-            Call(request),
-            files,
-            lambda talk: talk.ask(checked_question(question)),
-            save_to,
-            overwrite,
-        )
+        turn = partial(tabwright.ask, question=question)
+        return await self._answer(Call(request), files, turn, save_to, overwrite)
 
     async def notebook(
         self,
@@ -144,14 +133,12 @@ class Tools:
             if answer_id and (files or goal):
                 raise InputError("Give answer_id, or files and a goal, but not both.")
             if answer_id:
-                run = self._earlier(answer_id)
-                written = notebooks.export_run(run, target, self._sandbox(), call, force=overwrite)
+                answer = self._earlier(answer_id)
+                written = export_answer(answer, target, force=overwrite, **self._options(call))
             else:
-                paths = self._folders.to_read(files)
-                aim = checked_question(goal) if goal.strip() else None
-                written = notebooks.write_notebook(
-                    paths, aim, target, self._settings, call, force=overwrite
-                )
+                paths, options = self._folders.to_read(files), self._options(call)
+                aim = goal.strip() or None
+                written = tabwright.notebook(paths, target, aim, force=overwrite, **options)
             form = {"id": written.run.id, "reason": written.run.solution.reason}
             return tool_result(form | written.to_json(), failed=written.path is None)
 
@@ -161,26 +148,24 @@ class Tools:
         self,
         call: Call,
         files: list[str],
-        turn: Callable[[Conversation], Run],
+        turn: Callable[..., Answer],
         save_to: str,
         overwrite: bool,
     ) -> CallToolResult:
         def work() -> CallToolResult:
             if save_to:
                 self._table_target(save_to, overwrite)
-            paths = self._folders.to_read(files)
-            with open_conversation(paths, self._settings, call, resumable=False) as talk:
-                call.on_cancel = talk.context.cancel
-                run = turn(talk)
-            self._given.add(run.id)
-            form = answer_form(run)
-            if save_to and run.solution.answered:
+            answer = turn(self._folders.to_read(files), **self._options(call))
+            self._given.add(answer.id)
+            form = answer_form(answer)
+            if save_to and answer.status == "answered":
                 try:
                     target = self._table_target(save_to, overwrite)
-                    form["saved"] = str(save_answer(run, target, force=overwrite)[0])
+                    form["saved"] = str(answer.save(target, force=overwrite)[0])
                 except InputError as error:
                     form["not_saved"] = str(error)
-            return tool_result(form, run.solution.figures, failed=run.solution.status == "failed")
+            figures = record_of(answer).solution.figures
+            return tool_result(form, figures, failed=answer.status == "failed")
 
         return await call.perform(work)
 
@@ -191,15 +176,12 @@ class Tools:
         check_out(target, force=overwrite)
         return target
 
-    def _earlier(self, answer_id: str) -> Run:
+    def _earlier(self, answer_id: str) -> Answer:
         if answer_id not in self._given:
             raise InputError("That is no id that run_code or ask gave since this server started.")
-        run = find_run(answer_id)
-        self._folders.to_read(run.inputs.sources)
-        return run
+        answer = find_answer(answer_id)
+        self._folders.to_read(record_of(answer).inputs.sources)
+        return answer
 
-    def _sandbox(self) -> dict[str, object]:
-        return {
-            name: getattr(self._settings, name)
-            for name in ("sandbox", "timeout", "memory", "runtime")
-        }
+    def _options(self, call: Call) -> Options:
+        return {"defaults": self._defaults, "listener": call, "cancel": call.cancellation}

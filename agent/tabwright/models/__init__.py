@@ -1,5 +1,1 @@
-"""Adapters for language models: hosted ones through their SDKs, Ollama, and one in-process."""
-
-from tabwright.models.choice import open_model
-
-__all__ = ["open_model"]
+"""These adapters reach hosted models by their SDKs, Ollama, and a model in this process."""

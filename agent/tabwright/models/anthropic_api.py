@@ -1,8 +1,9 @@
-"""Claude, and servers that speak Anthropic's Messages API."""
+"""This module calls Claude, and servers that speak Anthropic's Messages API."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from tabwright.errors import ModelSetupError
 from tabwright.models.endpoint import Endpoint
 from tabwright.models.failures import connection_error
 from tabwright.models.messages import sendable
@@ -15,8 +16,7 @@ from tabwright.models.served import (
     ServedModel,
     Stop,
 )
-from tabwright.types.errors import ModelSetupError
-from tabwright.types.model import Prompt
+from tabwright.records.calls import Prompt
 
 if TYPE_CHECKING:
     import anthropic
@@ -40,7 +40,7 @@ class AnthropicModel(ServedModel["anthropic.Anthropic"]):
         )
         key_variable = "ANTHROPIC_AUTH_TOKEN" if self._uses_token else "ANTHROPIC_API_KEY"
         url = variables.get("ANTHROPIC_BASE_URL", _PUBLIC_URL)
-        advice = f"Check the name {model_id!r} against the provider's list and set it with --model"
+        advice = f"Check the name {model_id!r} against the provider's list and set it with `model=`"
         if url != _PUBLIC_URL:
             advice += "; ANTHROPIC_BASE_URL should not end in /v1"
         super().__init__(
@@ -68,7 +68,7 @@ class AnthropicModel(ServedModel["anthropic.Anthropic"]):
             raise self._credentials_error(str(error)) from None
         if key is None and client.credentials is None:
             raise ModelSetupError(
-                f"{self.name} needs a key. Set ANTHROPIC_API_KEY, or use --model local."
+                f"{self.name} needs a key. Set ANTHROPIC_API_KEY, or use `model=local`."
             )
         return client
 

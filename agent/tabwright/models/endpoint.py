@@ -1,11 +1,11 @@
-"""Where a model is served, and how to speak of it without giving a key away."""
+"""This module says where a model is served, and speaks of it without giving a key away."""
 
 import ipaddress
 import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from tabwright.types.errors import ModelSetupError
+from tabwright.errors import ModelSetupError
 
 _KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|\S*\*{4,}\S*")
 _LONGEST_QUOTE = 300
@@ -50,7 +50,7 @@ class Endpoint:
         return address.is_loopback or address.is_unspecified
 
     def quote(self, text: str) -> str:
-        """The server's words as one short line. Some servers echo the key, whole or in part."""
+        """Give the server's words as one short line. Some servers echo the key, or part of it."""
         for secret in (self.key, urlsplit(self.url).password):
             if secret:
                 # A placeholder such as "x" must not be blanked out of every word.

@@ -1,4 +1,4 @@
-"""What a failed request means: a pause, a shorter prompt, or something the user must change."""
+"""A failed request calls for a pause, a shorter prompt, or a change by the user."""
 
 import math
 import re
@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 
+from tabwright.errors import ModelSetupError, PromptTooLongError, UnavailableError
 from tabwright.models.endpoint import Endpoint
 from tabwright.models.retry import Setback, TemporaryFailure
-from tabwright.types.errors import ModelSetupError, PromptTooLongError, UnavailableError
 
 if TYPE_CHECKING:
     import httpx2
@@ -36,7 +36,6 @@ _WRONG_KEY = re.compile(r"(invalid|incorrect)[ _](x-)?api[ _-]key|api key not va
 def refusal_error(
     response: "httpx2.Response", endpoint: Endpoint, model_advice: str
 ) -> TemporaryFailure | UnavailableError:
-    """The error for a response whose status or body says that the request failed."""
     status, body, host = response.status_code, response.text[:4000], endpoint.host
     said = f"(HTTP {status}: {endpoint.quote(_message(response))})"
     if status == 401 or _WRONG_KEY.search(body):
@@ -47,7 +46,7 @@ def refusal_error(
     if status == 402 or _NO_CREDIT.search(body):
         return ModelSetupError(
             f"The account at {host} has no credit or quota left {said}. "
-            "Add credit, or choose another model with --model."
+            "Add credit, or choose another model with `model=`."
         )
     if status == 413 or _TOO_LONG.search(body):
         return too_long(said)
@@ -56,7 +55,7 @@ def refusal_error(
     if status == 403:
         return ModelSetupError(
             f"{host} denied access {said}. Check that {endpoint.key_variable} may use this model "
-            "from where you are, or choose another with --model."
+            "from where you are, or choose another with `model=`."
         )
     pause = retry_after(response.headers)
     if status == 429:
@@ -64,7 +63,7 @@ def refusal_error(
     if status in (200, 408, 409) or (status >= 500 and status != 501):
         return TemporaryFailure(Setback.OUTAGE, f"{host} is unavailable {said}", pause)
     return UnavailableError(
-        f"{host} rejected the request {said}. Check --model and {endpoint.url_variable}."
+        f"{host} rejected the request {said}. Check `model=` and {endpoint.url_variable}."
     )
 
 
@@ -87,7 +86,6 @@ def too_long(detail: str) -> PromptTooLongError:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the server asks for, given as a number or as a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         value = headers.get(name, "")
         try:

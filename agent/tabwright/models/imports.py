@@ -1,4 +1,4 @@
-"""Importing large libraries cheaply."""
+"""This module makes large libraries quicker to import."""
 
 import gc
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""A prompt in the form that chat APIs take."""
+"""This module defines a prompt in the form that chat APIs take."""
 
-from tabwright.types.model import Prompt
+from tabwright.records.calls import Prompt
 
 
 def sendable(text: str) -> str:

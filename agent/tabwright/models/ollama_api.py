@@ -1,4 +1,4 @@
-"""Ollama, through its own API: the only one that takes a context size and can forbid cutting."""
+"""This module calls Ollama's own API, which alone takes a context size and can forbid cutting."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from tabwright.models.failures import connection_error, too_long
 from tabwright.models.messages import chat_messages
 from tabwright.models.prices import Tokens
 from tabwright.models.served import CONNECT_SECONDS, REPLY_SECONDS, Completion, ServedModel
-from tabwright.types.model import Prompt
+from tabwright.records.calls import Prompt
 
 if TYPE_CHECKING:
     import httpx2
@@ -92,7 +92,6 @@ class OllamaModel(ServedModel["httpx2.Client"]):
 
 
 def ollama_behind(openai_url: str) -> str | None:
-    """The server's own address, if this is Ollama's OpenAI-style endpoint."""
     match = re.fullmatch(rf"(https?://[^/]+:{_PORT})/v1/?", openai_url)
     return match[1] if match else None
 

@@ -1,8 +1,9 @@
-"""OpenAI, and servers that speak its Chat Completions API: DeepSeek, vLLM, llama.cpp and others."""
+"""This module calls OpenAI, and servers that speak its Chat Completions API, such as vLLM."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from tabwright.errors import ModelSetupError
 from tabwright.models.endpoint import Endpoint
 from tabwright.models.failures import connection_error, too_long
 from tabwright.models.messages import chat_messages
@@ -16,8 +17,7 @@ from tabwright.models.served import (
     ServedModel,
     Stop,
 )
-from tabwright.types.errors import ModelSetupError
-from tabwright.types.model import Prompt
+from tabwright.records.calls import Prompt
 
 if TYPE_CHECKING:
     import openai
@@ -32,7 +32,7 @@ class OpenAIModel(ServedModel["openai.OpenAI"]):
     def __init__(self, model_id: str, variables: Mapping[str, str]) -> None:
         self._model_id = model_id
         url = variables.get("OPENAI_BASE_URL", _PUBLIC_URL)
-        advice = f"Check the name {model_id!r} against the provider's list and set it with --model"
+        advice = f"Check the name {model_id!r} against the provider's list and set it with `model=`"
         if url != _PUBLIC_URL:
             advice += "; OPENAI_BASE_URL usually ends in /v1"
         super().__init__(
@@ -46,7 +46,7 @@ class OpenAIModel(ServedModel["openai.OpenAI"]):
         if self._endpoint.key is None and self._endpoint.url == _PUBLIC_URL:
             raise ModelSetupError(
                 f"{self.name} needs a key. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server "
-                "of your own, or use --model local."
+                "of your own, or use `model=local`."
             )
         import openai
 

@@ -1,12 +1,12 @@
-"""What a call costs: by the user's own price, or else by the genai-prices table."""
+"""A call is priced by the user's own rates, or else by the genai-prices table."""
 
 import math
 import threading
 from dataclasses import dataclass
 from functools import cached_property
 
+from tabwright.errors import InputError
 from tabwright.models.imports import collector_paused
-from tabwright.types.errors import InputError
 
 PRICE_VARIABLE = "TABWRIGHT_PRICE"
 
@@ -23,7 +23,7 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Rates:
-    """US dollars for a million tokens."""
+    """These are US dollars for a million tokens."""
 
     input: float
     output: float
@@ -88,7 +88,7 @@ class Price:
 
     @cached_property
     def _seller(self) -> str | None:
-        """Whoever serves at this address; behind a proxy, the maker of the API."""
+        """The seller is whoever serves at this address or, behind a proxy, the maker of the API."""
         with collector_paused():
             from genai_prices.data_snapshot import get_snapshot
 

@@ -1,4 +1,4 @@
-"""Waiting out rate limits and outages. This is the only place where requests are repeated."""
+"""This module waits out rate limits and outages. Requests are repeated nowhere else."""
 
 import random
 import threading
@@ -7,9 +7,9 @@ from enum import Enum, auto
 from time import monotonic, sleep
 from typing import TypeVar
 
-from tabwright.types.errors import UnavailableError
-from tabwright.types.events import Waiting
-from tabwright.types.model import Notify
+from tabwright.errors import UnavailableError
+from tabwright.events import Waiting
+from tabwright.models.base import Notify
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class TemporaryFailure(Exception):
 
 
 class Retrier:
-    """Repeats one model's requests. A rate limit that one thread meets holds back all of them."""
+    """It repeats one model's requests. A rate limit that one thread meets holds back all."""
 
     def __init__(self, connection_advice: str) -> None:
         self._connection_advice = connection_advice
@@ -85,7 +85,7 @@ class Retrier:
             return self._connection_advice
         minutes = (failure.retry_after or 0) / 60
         when = f"in {minutes:,.0f} minutes" if minutes >= 2 else "later"
-        return f"Try again {when}, or choose another model with --model."
+        return f"Try again {when}, or choose another model with `model=`."
 
     def _close_gate(self, reason: str, seconds: float) -> None:
         with self._lock:

@@ -1,18 +1,19 @@
-"""What all models behind a web API share."""
+"""This module holds what all models behind a web API share."""
 
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from tabwright.errors import ModelSetupError
+from tabwright.models.base import Model, Notify
 from tabwright.models.endpoint import Endpoint
 from tabwright.models.failures import refusal_error
 from tabwright.models.imports import collector_paused
 from tabwright.models.prices import Price, Tokens
 from tabwright.models.retry import Retrier
-from tabwright.types.errors import ModelSetupError
-from tabwright.types.model import Notify, Prompt, Reply, Usage
+from tabwright.records.calls import Prompt, Reply, Usage
 
 if TYPE_CHECKING:
     import httpx2
@@ -34,7 +35,7 @@ class Completion:
     tokens: Tokens
 
 
-class ServedModel(ABC, Generic[Client]):
+class ServedModel(Model, Generic[Client]):
     def __init__(
         self,
         name: str,
@@ -45,7 +46,6 @@ class ServedModel(ABC, Generic[Client]):
         connection_advice: str | None = None,
     ) -> None:
         self.name = name
-        self.is_local = False
         self._endpoint = endpoint
         self._price = price
         self._model_advice = model_advice
@@ -76,7 +76,7 @@ class ServedModel(ABC, Generic[Client]):
 
     @abstractmethod
     def _request(self, client: Client, prompt: Prompt) -> Completion:
-        """One try, which raises `TemporaryFailure` where another may succeed."""
+        """Try once, and raise `TemporaryFailure` where another try may succeed."""
 
     def _loaded_client(self) -> Client:
         with self._loading:

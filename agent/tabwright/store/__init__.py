@@ -1,4 +1,4 @@
-"""The log of every question, model call and execution."""
+"""This package holds the log of every question, model call and execution."""
 
 from tabwright.store.log import Store, Summary, open_store
 

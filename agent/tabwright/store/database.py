@@ -1,4 +1,4 @@
-"""The SQLite file: private to its user, migrated in order, shared by many processes."""
+"""The SQLite file is private to its user, migrated in order, and shared by many processes."""
 
 import os
 import sqlite3
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tabwright.types.errors import UnavailableError
+from tabwright.errors import UnavailableError
 
 BUSY_SECONDS = 60
 
@@ -39,7 +39,7 @@ MIGRATIONS: list[Sequence[str]] = [
 
 
 class Database:
-    """One connection, shared by the threads of a process."""
+    """This is one connection, shared by the threads of a process."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,10 +1,9 @@
-"""Runs, model calls and executions: each is written before it starts and completed after."""
+"""Each run, model call and execution is logged before it starts, and completed after."""
 
 import hashlib
 import json
 import os
 import platform
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,13 +11,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from tabwright.errors import InputError
+from tabwright.records.attempt import Attempt
+from tabwright.records.calls import Prompt, Reply, Usage
+from tabwright.records.run import Run, RunState
+from tabwright.records.solution import Solution
 from tabwright.store.database import Database
-from tabwright.store.records import from_record, to_record
-from tabwright.types.attempt import Attempt
-from tabwright.types.errors import InputError
-from tabwright.types.model import Prompt, Reply, Usage
-from tabwright.types.run import Run, RunState
-from tabwright.types.solution import Solution
+from tabwright.store.serialise import from_record, to_record
 
 UNFINISHED = {
     "running": "It is still running.",
@@ -96,7 +95,12 @@ class Store:
         self._db.update("calls", call, finished=now(), error=error)
 
     def begin_execution(
-        self, run: Run, purpose: str, attempt: Attempt, findings: Sequence[str], sandbox: str | None
+        self,
+        run: Run,
+        purpose: str,
+        attempt: Attempt,
+        violations: Sequence[str],
+        sandbox: str | None,
     ) -> int:
         return self._db.insert(
             "executions",
@@ -105,7 +109,7 @@ class Store:
             lane=attempt.lane,
             code=attempt.code,
             assumptions=attempt.assumptions,
-            scan=json.dumps(findings),
+            scan=json.dumps(violations),
             fingerprint=run.inputs.fingerprint,
             sandbox=sandbox,
             started=now(),
@@ -124,13 +128,13 @@ class Store:
         )
 
     def run(self, name: str) -> Run:
-        """By id, by the start of an id, or `last`."""
+        """Find a run by its id, by the start of its id, or as `last`."""
         row = self._db.read("SELECT * FROM runs WHERE id = ?", self._resolve(name))[0]
         run: Run = from_record(Run, json.loads(row["record"]), self._get_blob)
         return run if run.state == "finished" else self._piece_together(run, _state(row))
 
     def summaries(self, search: str = "", limit: int | None = None) -> Iterator[Summary]:
-        """Newest first. `search` looks in questions, file names, code and errors."""
+        """The newest come first. `search` looks in questions, file names, code and errors."""
         rows = self._db.read(
             """SELECT id, kind, started, state, status, question, files, host, pid FROM runs
             WHERE ?1 = '' OR instr(lower(id || ' ' || question || ' ' || files), lower(?1))
@@ -166,14 +170,12 @@ class Store:
         )
 
     def conversations(self) -> dict[str, str]:
-        """The latest turn of each conversation that has one, the most recent first."""
         rows = self._db.read(
             "SELECT id, head FROM conversations WHERE head IS NOT NULL ORDER BY updated DESC"
         )
         return {row["id"]: row["head"] for row in rows}
 
     def turns(self, run_id: str) -> list[Run]:
-        """A run after the turns that led to it."""
         turns = [self.run(run_id)]
         while turns[-1].follows:
             turns.append(self.run(turns[-1].follows))
@@ -242,12 +244,10 @@ class Store:
 
 def _state(row: Any) -> RunState:
     state: RunState = row["state"]
-    # On Windows, signal 0 is Ctrl-C rather than a probe.
-    if state == "running" and row["host"] == platform.node() and sys.platform != "win32":
-        try:
-            os.kill(row["pid"], 0)
-        except (ProcessLookupError, PermissionError):
-            return "killed"
+    if state == "running" and row["host"] == platform.node():
+        import psutil
+
+        return state if psutil.pid_exists(row["pid"]) else "killed"
     return state
 
 
@@ -256,7 +256,7 @@ _opening = threading.Lock()
 
 
 def open_store(home: Path) -> Store:
-    """The log under `home`. A process keeps its latest one open."""
+    """Give the log under `home`. A process keeps its latest one open."""
     path = home / "log.sqlite"
     key = (os.getpid(), path)
     with _opening:

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from tabwright.records.run import Run
 from tabwright.store.log import Store
-from tabwright.store.records import from_record
-from tabwright.types.run import Run
+from tabwright.store.serialise import from_record
 
 Row = dict[str, Any]
 
@@ -15,7 +15,6 @@ Row = dict[str, Any]
 class Parcel:
     run: Row
     children: dict[str, list[Row]]
-    """The rows of `calls` and `executions`."""
     blobs: tuple[bytes, ...]
 
 

@@ -1,1 +1,1 @@
-"""The web page and its HTTP API. Needs the `web` extra."""
+"""This package holds the web page and its HTTP API. Needs the `web` extra."""

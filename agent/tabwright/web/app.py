@@ -1,4 +1,4 @@
-"""The application: its routes, its static files, and how errors reach a client."""
+"""This module joins the routes and the static files, and says how errors reach a client."""
 
 import mimetypes
 from pathlib import Path
@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from tabwright import __version__
-from tabwright.types.errors import InputError, TabwrightError
+from tabwright.errors import InputError, TabwrightError
 from tabwright.web.guard import Guard
 from tabwright.web.responses import Json
 from tabwright.web.routes import conversations, runs

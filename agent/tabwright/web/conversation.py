@@ -1,4 +1,4 @@
-"""A conversation whose turns run in a worker thread, whatever becomes of the request."""
+"""A conversation's turns run in a worker thread, whatever becomes of the request."""
 
 import logging
 import threading
@@ -8,11 +8,10 @@ from functools import partial
 
 from starlette.exceptions import HTTPException
 
-from tabwright.api.conversations import Conversation
-from tabwright.api.questions import checked_question
-from tabwright.api.settings import override
-from tabwright.types.errors import CancelledError, InputError, TabwrightError
-from tabwright.types.events import Began, Event, Listener, Notice
+from tabwright import Options, Session
+from tabwright.api.inputs import checked_question
+from tabwright.errors import CancelledError, InputError, TabwrightError
+from tabwright.events import Event, Notice
 from tabwright.web.schemas import NewTurn
 from tabwright.web.turn import LiveTurn
 
@@ -20,12 +19,12 @@ logger = logging.getLogger("tabwright")
 
 
 class LiveConversation:
-    def __init__(self, opener: Callable[[Listener], Conversation]) -> None:
+    def __init__(self, opener: Callable[..., Session]) -> None:
         self.turn: LiveTurn | None = None
         self.notices: list[str] = []
         self.resting = False
         self._lock = threading.Lock()
-        self.talk = opener(self._hear)
+        self.talk = opener(listener=self._hear)
         self.used = time.monotonic()
 
     @property
@@ -45,12 +44,11 @@ class LiveConversation:
         with self._lock:
             if self.turn and self.busy:
                 self.turn.cancel()
-                self.talk.context.cancel()
 
     def rest(self) -> None:
         with self._lock:
             if not self.busy and not self.resting:
-                self.talk.rest()
+                self.talk.release()
                 self.resting = True
 
     def close(self) -> None:
@@ -61,18 +59,20 @@ class LiveConversation:
         talk = self.talk
         if asked.code is None:
             turn = LiveTurn(checked_question(asked.question), None, patience)
-            settings = override(talk.context.settings, {"plan": asked.plan})
-            user = turn if asked.interactive else None
-            return turn, partial(talk.ask, turn.question, settings=settings, user=user)
+            options: Options = {"cancel": turn.cancellation}
+            if asked.plan is not None:
+                options["plan"] = asked.plan
+            if asked.interactive:
+                options["user"] = turn
+            return turn, partial(talk.ask, turn.question, **options)
         if not asked.code.strip():
             raise InputError("The code is empty.")
-        if asked.replaces is None:
-            return LiveTurn("", None, patience), partial(talk.run, asked.code)
-        replaced = next((run for run in talk.turns if run.id == asked.replaces), None)
-        if replaced is None:
+        replaced = next((answer for answer in talk.answers if answer.id == asked.replaces), None)
+        if asked.replaces and replaced is None:
             raise HTTPException(409, "That run is no longer in this conversation. Reopen it.")
-        turn = LiveTurn(replaced.question, replaced.id, patience)
-        return turn, partial(talk.redo, replaced, asked.code)
+        turn = LiveTurn(replaced.question if replaced else "", asked.replaces, patience)
+        work = partial(talk.run, replaces=asked.replaces or "", cancel=turn.cancellation)
+        return turn, partial(work, asked.code)
 
     def _work(self, turn: LiveTurn, work: Callable[[], object]) -> None:
         try:
@@ -93,8 +93,5 @@ class LiveConversation:
     def _hear(self, event: Event) -> None:
         if (turn := self.turn) and self.busy:
             turn.note(event)
-            # A cancel that came before the work began had nothing to stop.
-            if isinstance(event, Began) and turn.cancelled:
-                self.talk.context.cancel()
         elif isinstance(event, Notice) and event.text not in self.notices:
             self.notices.append(event.text)

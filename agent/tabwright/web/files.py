@@ -1,4 +1,4 @@
-"""The files that clients may use. They know each by an id, and can name no path."""
+"""Clients know each file that they may use by an id, and can name no path."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from tabwright.types.errors import InputError, UnavailableError
+from tabwright.errors import InputError, UnavailableError
 from tabwright.web.schemas import File
 
 MAX_NAME_BYTES = 200
@@ -18,7 +18,6 @@ WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORE
 
 
 def safe_name(given: str) -> str:
-    """The name of the file alone, changed no more than any file system needs."""
     name = UNSAFE.sub("_", unicodedata.normalize("NFC", re.split(r"[/\\]", given)[-1]))
     if len(name.encode()) > MAX_NAME_BYTES:
         start, end = name.encode()[: MAX_NAME_BYTES - 20], name.encode()[-20:]
@@ -49,7 +48,7 @@ class Files:
         return re.sub(re.escape(str(self._folder)) + r"[/\\]\w+[/\\]", "", message)
 
     async def receive(self, name: str, blocks: AsyncIterator[bytes]) -> File:
-        """Kept by content, so a file that is uploaded again takes no more room."""
+        """It is kept by content, so a file that is uploaded again takes no more room."""
         try:
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)

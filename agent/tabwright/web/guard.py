@@ -1,4 +1,4 @@
-"""What every request passes first: Host, Origin, token and size."""
+"""This module defines what every request passes first: Host, Origin, token and size."""
 
 import re
 import secrets

@@ -1,4 +1,4 @@
-"""What the HTTP API takes and gives. The OpenAPI description is made from these."""
+"""These schemas say what the HTTP API takes and gives, and make its OpenAPI description."""
 
 from typing import Any, Literal, Self
 
@@ -29,7 +29,7 @@ class About(BaseModel):
 
 
 class Reading(Request):
-    """The reading options of the command line. What is left out is worked out from the file."""
+    """These are the reading options. What is left out is worked out from the file."""
 
     encoding: str | None = None
     sep: str | None = None
@@ -112,6 +112,7 @@ class ConversationState(BaseModel):
     reading: Reading
     share: str = Field(description="What the model may see.")
     data: dict[str, Any] = Field(description="As `tabwright describe --json` gives it.")
+    display: list[dict[str, Any]] = Field(description="Texts for the page, which may change.")
     suggestions: list[str]
     notices: list[str]
     runs: list[str] = Field(description="The ids of its runs, oldest first.")
@@ -129,7 +130,7 @@ class RunSummary(BaseModel):
 
 
 class RunRecord(BaseModel):
-    """As `tabwright ask --json` gives it, with every row."""
+    """This is what `tabwright ask --json` gives, with every row."""
 
     model_config = ConfigDict(extra="allow")
 

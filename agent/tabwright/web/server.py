@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import uvicorn
 
-from tabwright.api.settings import resolve
-from tabwright.types.errors import InputError
+from tabwright.config import resolve
+from tabwright.errors import InputError
 from tabwright.web.app import create_app
 from tabwright.web.files import Files
 from tabwright.web.service import Service

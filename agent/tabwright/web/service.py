@@ -1,22 +1,24 @@
-"""The conversations of one server: opened, found again, and put to rest when idle."""
+"""This module opens a server's conversations, finds them again, and rests them when idle."""
 
-import os
 import threading
 import time
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from tabwright.api.conversations import open_conversation, resume_conversation
-from tabwright.api.history import find_run
-from tabwright.api.settings import resolve
-from tabwright.api.suggestions import suggest_questions
-from tabwright.types.errors import InputError
-from tabwright.types.settings import OPTIONS
+from tabwright import Session
+from tabwright.api.answer import record_of
+from tabwright.api.log import find_answer
+from tabwright.config import resolve
+from tabwright.errors import InputError
+from tabwright.settings import OPTIONS
+from tabwright.views.suggestions import suggest_questions
 from tabwright.web.conversation import LiveConversation
 from tabwright.web.files import Files
 from tabwright.web.schemas import ConversationState, NewConversation, Reading
+from tabwright.web.views import profile_texts
 
 # Idle conversations beyond the first number give their kernels back at once, since all share
 # the sandbox's memory. Those beyond the second are left to the log.
@@ -25,7 +27,7 @@ PATIENCE_IN_IDLES = 12
 
 
 class Service:
-    def __init__(self, options: Mapping[str, object], files: Files, idle: float) -> None:
+    def __init__(self, options: Mapping[str, Any], files: Files, idle: float) -> None:
         self.options, self.files, self.idle = options, files, idle
         self.settings = resolve(options)
         self.patience = PATIENCE_IN_IDLES * idle
@@ -52,8 +54,8 @@ class Service:
         if asked.run:
             return self._reopen(asked.run)
         paths = [self.files.path(file_id) for file_id in dict.fromkeys(asked.files)]
-        settings = resolve({**self.options, **asked.reading.model_dump(exclude_unset=True)})
-        return self._keep(LiveConversation(partial(open_conversation, paths, settings)))
+        options = {**self.options, **asked.reading.model_dump(exclude_unset=True)}
+        return self._keep(LiveConversation(partial(Session, paths, **options)))
 
     def find(self, conversation_id: str) -> LiveConversation:
         """One that is not open is resumed from the log."""
@@ -66,24 +68,25 @@ class Service:
         return self._keep(live)
 
     def state(self, live: LiveConversation) -> ConversationState:
-        context = live.talk.context
+        talk, options = live.talk, live.talk.options
         # The turn is read first, so a finished one is never ahead of the runs.
         turn = live.turn.snapshot() if live.turn else None
         return ConversationState(
             id=live.talk.id,
-            files=[self.files.offer(source) for source in context.inputs.sources],
-            reading=Reading(**{n: getattr(context.settings, n) for n in Reading.model_fields}),
-            share=context.settings.share,
-            data=context.dataset.to_json(),
-            suggestions=suggest_questions(context.dataset),
+            files=[self.files.offer(source) for source in talk.files],
+            reading=Reading.model_validate({n: options[n] for n in Reading.model_fields}),
+            share=str(options["share"]),
+            data=talk.dataset.to_json(),
+            display=list(map(profile_texts, talk.dataset.tables)),
+            suggestions=suggest_questions(talk.dataset),
             notices=live.notices,
-            runs=[run.id for run in live.talk.turns],
+            runs=[run.id for run in live.talk.answers],
             turn=turn,
         )
 
     def _reopen(self, run_id: str) -> LiveConversation:
-        """The run's whole conversation; or a new branch, if that went on without the run."""
-        run = find_run(run_id)
+        """Give the run's whole conversation; or a new branch, if that went on without the run."""
+        run = record_of(find_answer(run_id))
         if run.conversation:
             try:
                 live = self.find(run.conversation)
@@ -93,14 +96,14 @@ class Service:
                 under_way = live.turn.snapshot().run if live.turn else None
                 if run.id == under_way and live.busy:
                     return live
-                if any(turn.id == run.id for turn in live.talk.turns):
+                if any(turn.id == run.id for turn in live.talk.answers):
                     return live
-        branch = self._resume(run.id)
-        branch.talk.id = os.urandom(6).hex()
-        return self._keep(branch)
+        return self._keep(self._resume(run.id, branch=True))
 
-    def _resume(self, name: str) -> LiveConversation:
-        return LiveConversation(partial(resume_conversation, name, self.options_for_logged))
+    def _resume(self, name: str, branch: bool = False) -> LiveConversation:
+        return LiveConversation(
+            partial(Session.resume, name, branch=branch, **self.options_for_logged)
+        )
 
     def _keep(self, live: LiveConversation) -> LiveConversation:
         with self._lock:

@@ -1,4 +1,4 @@
-"""A turn under way. All of it is kept here, so a client may leave and come back."""
+"""All of a turn under way is kept here, so a client may leave and come back."""
 
 import os
 import threading
@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from starlette.exceptions import HTTPException
 
-from tabwright.api.questions import read_plan
-from tabwright.types.errors import CancelledError, InputError
-from tabwright.types.events import Attempted, Began, Event, Progress
-from tabwright.types.plan import Plan
-from tabwright.types.user import User
+from tabwright import Cancellation, User
+from tabwright.api.inputs import read_plan
+from tabwright.errors import CancelledError, InputError
+from tabwright.events import Attempted, Began, Event, Progress
+from tabwright.records.plan import Plan
 from tabwright.web.schemas import Prompt, Reply, Turn
 
 PRINTED_CHARACTERS = 2_000
@@ -25,7 +25,7 @@ class LiveTurn(User):
     def __init__(self, question: str, replaces: str | None, patience: float) -> None:
         self.question, self._replaces, self._patience = question, replaces, patience
         self.version = 1
-        self.cancelled = False
+        self.cancellation = Cancellation()
         self.ending: Ending | None = None
         self.prompt: Prompt | None = None
         self._events: list[dict[str, Any]] = []
@@ -65,8 +65,8 @@ class LiveTurn(User):
             self.version += 1
 
     def cancel(self) -> None:
+        self.cancellation.cancel()
         with self._lock:
-            self.cancelled = True
             self._settle(None)
 
     def take_reply(self, reply: Reply) -> None:
@@ -96,10 +96,12 @@ class LiveTurn(User):
             self.prompt = prompt
             self.version += 1
             # A closed tab must not hold a sandbox for ever.
-            self._lock.wait_for(lambda: self.cancelled or not self.prompt, self._patience)
+            self._lock.wait_for(
+                lambda: self.cancellation.cancelled or not self.prompt, self._patience
+            )
             if self.prompt:
                 self._settle(None)
-            if self.cancelled:
+            if self.cancellation.cancelled:
                 raise CancelledError("The question was cancelled.")
             return self._given
 

@@ -1,20 +1,30 @@
-"""A run laid out for the page. Its tables stay here, to be sorted whole and sent by the page."""
+"""This module lays a run out for the page. Its tables stay here, to be sorted and paged."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from decimal import Decimal
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
 from numbers import Real
 from typing import Any
 
 import pandas as pd
 
-from tabwright.api.history import find_run
+from tabwright.api.answer import record_of
+from tabwright.api.log import find_answer
+from tabwright.errors import InputError
 from tabwright.export.tables import as_table
-from tabwright.types.errors import InputError
-from tabwright.types.run import Run
-from tabwright.types.solution import Solution
-from tabwright_sandbox.value import Value
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.values.format import MISSING, format_column, format_value
+from tabwright.views.answer import answer_view
+from tabwright.views.answer_json import run_json
+from tabwright.views.blocks import Picture, Text
+from tabwright.views.options import as_flags
+from tabwright.views.wording import ENGLISH, Words
+from tabwright_common.text import shorten
+from tabwright_datasets import Table
+from tabwright_sandbox.values.value import Value
 
 PAGE_ROWS, PAGE_COLUMNS = 15, 200
 SHORT_LIST, MAX_PARTS = 12, 50
@@ -24,22 +34,26 @@ Json = dict[str, Any]
 
 
 class RunView:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, words: Words = ENGLISH) -> None:
+        self._words, self._missing = words, words("missing_value")
         self._tables: list[pd.DataFrame] = []
         self._sorted: tuple[tuple[int, int, bool], pd.Index[int]] | None = None
-        solution = run.solution
-        self.json = run.to_json(max_rows=0) | self._solution(solution)
-        self.json["charts"] = [figure.title for figure in solution.figures]
-        self.json["code"] = _editable_code(solution)
-        self.json["lines_before"] = _lines_before_last_cell(solution)
-        self.json["steps"] = [
-            {**asdict(done.step), **self._solution(done.solution)} for done in solution.steps
-        ]
-        if solution.ballot:
-            for form, rival in zip(
-                self.json["votes"]["rivals"], solution.ballot.rivals, strict=True
-            ):
-                form["value"] = self._value(rival.value)
+        charts = count(1)
+
+        def block_json(block: Text | Picture | Value) -> Json:
+            if isinstance(block, Picture):
+                return {"kind": "picture", "title": block.title, "number": next(charts)}
+            return asdict(block) if isinstance(block, Text) else self._part(block.to_python())
+
+        self.json = run_json(run, max_rows=0) | {
+            "code": _editable_code(run.solution),
+            "lines_before": _lines_before_last_cell(run.solution),
+            "parts": [
+                {"key": part.key, "title": part.title, "folded": part.folded}
+                | {"blocks": list(map(block_json, part.blocks))}
+                for part in answer_view(run, words, as_flags)
+            ],
+        }
 
     def page(self, table: int, offset: int, sort: int | None, descending: bool) -> Json:
         if table >= len(self._tables) or (sort or 0) >= max(self._tables[table].shape[1], 1):
@@ -51,7 +65,10 @@ class RunView:
             "table": table,
             "columns": shown["columns"],
             "numeric": [_is_numeric(frame.iloc[:, n]) for n in range(len(shown["columns"]))],
-            "rows": [[_cut(cell, CELL_CHARACTERS) for cell in row] for row in shown["rows"]],
+            "rows": _row_texts(shown["rows"], self._missing),
+            "exact": [
+                [c if type(c) is float or c is None else "" for c in r] for r in shown["rows"]
+            ],
             "offset": offset,
             "page_rows": PAGE_ROWS,
             "total_rows": len(frame),
@@ -72,17 +89,6 @@ class RunView:
             known = self._sorted = (key, order)
         return known[1]
 
-    def _solution(self, solution: Solution) -> Json:
-        return {
-            "status": solution.status,
-            "reason": solution.reason,
-            "value": self._value(solution.value),
-            "receipt": asdict(solution.receipt),
-        }
-
-    def _value(self, value: Value | None) -> Json | None:
-        return self._part(value.to_python()) if value else None
-
     def _part(self, content: Any) -> Json:
         if isinstance(content, pd.DataFrame):
             self._tables.append(content)
@@ -91,7 +97,8 @@ class RunView:
             form = Value.of(content).to_json()
             return {
                 "kind": "scalar",
-                "value": _cut(form, TEXT_CHARACTERS),
+                "text": shorten(format_value(form, missing=self._missing), TEXT_CHARACTERS),
+                "missing": form is None,
                 "numeric": _is_number(content),
                 "cut": isinstance(form, str) and len(form) > TEXT_CHARACTERS,
             }
@@ -110,8 +117,8 @@ class RunView:
         }
 
 
-def view_of(run_id: str) -> RunView:
-    view = _remembered(run_id)
+def view_of(run_id: str, language: str) -> RunView:
+    view = _remembered(run_id, language)
     if view.json["state"] == "running" or view.json["id"] != run_id:
         # Neither an unfinished run nor a name such as `last` stays the same.
         _remembered.cache_clear()
@@ -119,8 +126,25 @@ def view_of(run_id: str) -> RunView:
 
 
 @lru_cache(maxsize=6)
-def _remembered(run_id: str) -> RunView:
-    return RunView(find_run(run_id))
+def _remembered(run_id: str, language: str) -> RunView:
+    return RunView(record_of(find_answer(run_id)), Words(language))
+
+
+def profile_texts(table: Table) -> Json:
+    """Write the sample rows, and the range and commonest values of each column."""
+    columns = [
+        {
+            "range": [format_value(end, digits=5) for end in (column.minimum, column.maximum)],
+            "common": [format_value(value) for value, _ in column.frequent[:4]],
+        }
+        for column in table.columns
+    ]
+    return {"rows": _row_texts(table.sample, MISSING), "columns": columns}
+
+
+def _row_texts(rows: Sequence[Sequence[Any]], missing: str) -> list[list[str]]:
+    columns = (format_column(cells, missing=missing) for cells in zip(*rows, strict=True))
+    return [[shorten(text, CELL_CHARACTERS) for text in row] for row in zip(*columns, strict=True)]
 
 
 def _editable_code(solution: Solution) -> str:
@@ -141,10 +165,6 @@ def _holds_table(content: Any) -> bool:
     if isinstance(content, dict | list):
         return any(map(_holds_table, content.values() if isinstance(content, dict) else content))
     return isinstance(content, pd.DataFrame)
-
-
-def _cut(cell: Any, length: int) -> Any:
-    return f"{cell[:length]}…" if isinstance(cell, str) and len(cell) > length else cell
 
 
 def _is_number(cell: object) -> bool:

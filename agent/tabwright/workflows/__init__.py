@@ -1,1 +1,1 @@
-"""Ways of answering, each built on the one loop, the one budget and the one log."""
+"""Each workflow is built on the one loop, the one budget and the one log."""

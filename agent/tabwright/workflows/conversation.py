@@ -1,23 +1,21 @@
-"""Questions that build on each other, in one kernel."""
+"""The questions of a conversation build on each other, in one kernel."""
 
 import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Self
 
-from tabwright.core.context import Context
-from tabwright.core.execute import Cell, Workspace
+from tabwright.core.caller import Caller
+from tabwright.core.context import DataContext
+from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
+from tabwright.core.loop_state import Task
 from tabwright.core.prompts.history import correction_strength, rule_of
-from tabwright.core.trail import Task
-from tabwright.types.events import Listener
-from tabwright.types.plan import Plan
-from tabwright.types.run import Run
-from tabwright.types.settings import Settings
-from tabwright.types.solution import Solution, State
-from tabwright.types.user import User
-from tabwright.workflows.answering import answer
+from tabwright.errors import InputError
+from tabwright.methods.answering import answer
+from tabwright.records.plan import Plan
+from tabwright.records.run import Run
+from tabwright.records.solution import KernelState, Solution
 from tabwright.workflows.script import run_code
 
 
@@ -25,57 +23,52 @@ class Conversation:
     """Its state is the code of its answered turns, so a turn that fails leaves no trace."""
 
     def __init__(
-        self, context: Context, turns: Sequence[Run] = (), *, resumable: bool = True
+        self,
+        context: DataContext,
+        turns: Sequence[Run] = (),
+        *,
+        resumable: bool = True,
+        branch: bool = False,
     ) -> None:
         self.context = context
         self.turns = list(turns)
-        self.id = (turns[-1].conversation if turns else None) or os.urandom(6).hex()
+        self.id = (turns[-1].conversation if turns and not branch else None) or os.urandom(6).hex()
         self._resumable = resumable
-        self._workspace = Workspace()
+        self._slot = KernelSlot()
         self._one_at_a_time = threading.RLock()
 
     @property
-    def state(self) -> State:
-        return tuple(cell for turn in self.turns for cell in turn.solution.handed_on())
+    def state(self) -> KernelState:
+        return tuple(cell for turn in self.turns for cell in turn.solution.state_left())
 
-    def ask(
-        self,
-        question: str,
-        *,
-        plan: Plan | None = None,
-        settings: Settings | None = None,
-        user: User | None = None,
-        emit: Listener | None = None,
-        svg: bool = False,
-    ) -> Run:
+    def ask(self, question: str, caller: Caller, plan: Plan | None = None) -> Run:
         def work(job: Job) -> Solution:
-            job.wants_svg = svg
             history = tuple((turn.question, turn.solution) for turn in self.turns)
-            return answer(job, self._workspace, Task(question, self.state, history), plan)
+            return answer(job, self._slot, Task(question, self.state, history), plan)
 
-        return self._turn("ask", question, work, settings, user, emit)
+        return self._turn("ask", question, work, caller)
 
-    def run(
-        self, code: str, question: str = "", *, emit: Listener | None = None, svg: bool = False
-    ) -> Run:
-        """A turn whose code the user wrote."""
+    def run(self, code: str, question: str, caller: Caller) -> Run:
+        """Take a turn whose code the user wrote."""
 
         def work(job: Job) -> Solution:
-            job.wants_svg = svg
-            return run_code(job, self._workspace, Cell(code, question=question), self.state)
+            return run_code(job, self._slot, Cell(code, question=question), self.state)
 
-        return self._turn("run", question, work, None, None, emit)
+        return self._turn("run", question, work, caller)
 
-    def redo(self, turn: Run, code: str) -> Run:
+    def redo(self, run_id: str, code: str, caller: Caller) -> Run:
         """Run other code from the state before a turn.
 
         An answer takes the place of that turn and of those after it. A failure changes nothing.
         """
         with self._one_at_a_time:
             turns, answered = self.turns, False
-            self.turns = turns[: [earlier.id for earlier in turns].index(turn.id)]
+            turn = next((turn for turn in turns if turn.id == run_id), None)
+            if turn is None:
+                raise InputError(f"The answer {run_id} is not in this conversation.")
+            self.turns = turns[: turns.index(turn)]
             try:
-                run = self.run(code, turn.question)
+                run = self.run(code, turn.question, caller)
                 answered = run.solution.answered
                 return run
             finally:
@@ -95,7 +88,7 @@ class Conversation:
             return undone
 
     def last_correction(self) -> str | None:
-        """The last turn as a rule worth remembering, if it corrected an earlier one."""
+        """Give the last turn as a rule worth remembering, if it corrected an earlier one."""
         if len(self.turns) < 2 or not self.turns[-1].solution.answered:
             return None
         turn = (self.turns[-1].question, self.turns[-1].solution)
@@ -104,36 +97,22 @@ class Conversation:
     def rest(self) -> None:
         """Give the kernel and the sandbox back. The next turn rebuilds the state."""
         with self._one_at_a_time:
-            self._workspace.close()
+            self._slot.close()
             self.context.lease.release()
 
     def close(self) -> None:
         self.context.cancel()
         self.rest()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        self.close()
-
     def _turn(
-        self,
-        kind: str,
-        question: str,
-        work: Callable[[Job], Solution],
-        settings: Settings | None,
-        user: User | None,
-        emit: Listener | None,
+        self, kind: str, question: str, work: Callable[[Job], Solution], caller: Caller
     ) -> Run:
         with self._one_at_a_time:
             run = self.context.perform(
                 kind,
                 question,
                 work,
-                settings=settings,
-                user=user,
-                emit=emit,
+                caller=caller,
                 conversation=self.id if self._resumable else None,
                 follows=self.turns[-1].id if self.turns else None,
             )

@@ -1,18 +1,18 @@
-"""The rows that a step of a receipt kept, dropped or failed to match."""
+"""This module finds the rows that a step of a receipt kept, dropped or failed to match."""
 
 from dataclasses import dataclass, replace
 
-from tabwright.core.context import Context
+from tabwright.core.context import DataContext
 from tabwright.core.execute import Cell
 from tabwright.core.job import Job
-from tabwright.core.trail import Task
-from tabwright.types.errors import InputError
-from tabwright.types.events import Notice
-from tabwright.types.run import Run
-from tabwright.types.solution import Solution
-from tabwright.workflows.replay import require_answer, rerun_cells, state_after
-from tabwright.workflows.step import state_before
-from tabwright_sandbox.value import Value
+from tabwright.core.loop_state import Task
+from tabwright.errors import InputError
+from tabwright.events import Notice
+from tabwright.methods.plan_step import state_before
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.workflows.replay import require_answer, rerun_cells, same_data, state_after
+from tabwright_sandbox.values.value import Value
 
 FATE_COLUMN = "row_was"
 
@@ -28,7 +28,7 @@ class StepRows:
         return {fate: Value.of(rows) for fate, rows in value.to_python().items()} if value else {}
 
     def as_one_table(self) -> Run:
-        """The run with all those rows as its value, and a first column that tells them apart."""
+        """Give the run with all those rows as its value, and a column that tells them apart."""
         import pandas as pd
 
         solution = self.run.solution
@@ -40,7 +40,7 @@ class StepRows:
         return replace(self.run, solution=replace(solution, value=Value.of(table)))
 
 
-def rows_behind(context: Context, original: Run, step: str) -> StepRows:
+def rows_behind(context: DataContext, original: Run, step: str) -> StepRows:
     """`step` is as the receipt numbers it: "2", or "3.2" within step 3 of a plan."""
     require_answer(original)
     plan_step, _, number = step.strip("[]").rpartition(".")
@@ -52,8 +52,10 @@ def rows_behind(context: Context, original: Run, step: str) -> StepRows:
             f"The receipt of {original.id} has no step {step}. "
             f"`tabwright log {original.id}` shows its steps in [brackets]."
         )
-    if context.inputs.fingerprint != original.inputs.fingerprint:
-        context.emit(Notice("The data has changed since then: these rows are from today's data."))
+    if not same_data(original.inputs, context.dataset):
+        context.caller.emit(
+            Notice("The data has changed since then: these rows are from today's data.")
+        )
 
     def work(job: Job) -> Solution:
         after = state_after(job, context.store.turns(original.id)[:-1])

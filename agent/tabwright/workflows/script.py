@@ -1,21 +1,21 @@
-"""Code that is already written, through the same scan, sandbox and review, with no model."""
+"""Code that is already written goes through the same scan, sandbox and checks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tabwright.core.execute import Cell, Workspace, execute, get_ready
+from tabwright.core.execute import Cell, KernelSlot, execute, get_ready
 from tabwright.core.job import Job
-from tabwright.core.trail import answer_of
-from tabwright.types.solution import Solution, State
-from tabwright_sandbox.value import Value
+from tabwright.core.loop_state import answer_of
+from tabwright.records.solution import KernelState, Solution
+from tabwright_sandbox.values.value import Value
 
 
 def run_code(
-    job: Job, workspace: Workspace, cell: Cell, after: State = (), looks: Sequence[str] = ()
+    job: Job, slot: KernelSlot, cell: Cell, after: KernelState = (), looks: Sequence[str] = ()
 ) -> Solution:
     """`looks` are cells that run first and belong to this answer. What code only prints is text."""
     get_ready(job)
-    result = execute(job, workspace, cell, (*after, *looks))
+    result = execute(job, slot, cell, (*after, *looks))
     attempt, execution = result.attempt, result.execution
     if execution is None or attempt.failed:
         solution = Solution("failed", attempt.reason, code=cell.code)

@@ -1,4 +1,4 @@
-"""The facts about a dataset that a model gets, within a budget of characters."""
+"""This package gives a model the facts about a dataset, within a budget of characters."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

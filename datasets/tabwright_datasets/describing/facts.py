@@ -1,12 +1,13 @@
-"""Single facts as text. Whatever a cell holds passes the sharing rule here."""
+"""This module writes single facts. Whatever a cell holds passes the sharing rule here."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from ..spelling import fold
-from ..table import Cell, Column, Dataset, Join, Note, Table
+from tabwright_common.spelling import fold
+
+from ..table import CellValue, Column, Dataset, Join, Note, Table
 
 Share = Literal["schema", "stats", "samples"]
 
@@ -18,7 +19,7 @@ URGENT_NOTES = ("ambiguous", "check", "totals", "sentinel")
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    """How much is said of each column."""
+    """This says how much is said of each column."""
 
     # A column with no more values than this has them all listed.
     listed: int
@@ -33,8 +34,8 @@ def escaped(text: str) -> str:
     return MARKUP.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
-def literal(value: Cell, width: int = LONGEST_NAME) -> str:
-    """A Python literal on one line. An ellipsis after it means that it was cut."""
+def literal(value: CellValue, width: int = LONGEST_NAME) -> str:
+    """Write a Python literal on one line. An ellipsis after it means that it was cut."""
     if isinstance(value, float):
         return repr(value) if len(repr(value)) <= 10 else repr(float(f"{value:.7g}"))
     if isinstance(value, str):
@@ -89,7 +90,7 @@ class Facts:
     def dtype(self, column: Column) -> str:
         return escaped(repr(column.dtype[:60])[1:-1])
 
-    def values_shown(self, table: Table, column: Column, detail: Detail) -> list[Cell]:
+    def values_shown(self, table: Table, column: Column, detail: Detail) -> list[CellValue]:
         if self.share_of(table, column) != "samples" or column.type not in ("text", "number"):
             return []
         listed = detail.listed if column.type == "text" else min(detail.listed, 5)

@@ -1,10 +1,10 @@
-"""Fits the tables to a budget, by saying less and less of each column."""
+"""This module fits the tables to a budget, by saying less and less of each column."""
 
 import itertools
 import re
 from dataclasses import dataclass, field
 
-from ..table import Cell, Column, Table
+from ..table import CellValue, Column, Table
 from .facts import Detail, Facts, literal
 
 FULL = Detail(listed=25, examples=4, width=50, sample_rows=3)
@@ -25,7 +25,7 @@ NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)", re.DOTALL)
 class Page:
     lines: list[str] = field(default_factory=list)
     # The columns that have a line of their own, and the values on it.
-    described: dict[tuple[str, str], list[Cell]] = field(default_factory=dict)
+    described: dict[tuple[str, str], list[CellValue]] = field(default_factory=dict)
     detail: Detail = DETAILS[-1]
     omitted: list[str] = field(default_factory=list)
 
@@ -39,7 +39,7 @@ def _size(lines: list[str]) -> int:
 
 
 def _take(lines: list[str], room: int, what: str) -> tuple[list[str], list[str]]:
-    """The lines that fit, ending with a count of the others; and those others."""
+    """Give the lines that fit, ending with a count of the others; and those others."""
     if _size(lines) <= room:
         return lines, []
     room -= len(what) + 20
@@ -127,7 +127,7 @@ def _squeeze(facts: Facts, table: Table, room: int, page: Page) -> list[str]:
 
 
 def _runs(columns: tuple[Column, ...]) -> list[list[Column]]:
-    """Groups columns such as sensor_1 to sensor_600."""
+    """Group columns such as sensor_1 to sensor_600."""
 
     def key(item: tuple[int, Column]) -> object:
         position, column = item

@@ -1,8 +1,9 @@
-"""How well a name or a cell matches the words of a question, allowing for typing errors."""
+"""This module scores a name or a cell against a question, allowing for typing errors."""
 
 import re
 
-from ..spelling import fold, is_near
+from tabwright_common.spelling import fold
+from tabwright_datasets.profile.typos import is_near
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Compiled on first use: such wide ranges take milliseconds, which every start would pay.
@@ -28,7 +29,7 @@ def _pairs(text: str) -> list[str]:
     return [run[i : i + 2] for run in re.findall(CJK_RUN, text) for i in range(len(run) - 1)]
 
 
-class Question:
+class Mentions:
     def __init__(self, text: str) -> None:
         self.typed = text[:LONGEST_QUESTION]
         self.text = fold(self.typed)
@@ -48,7 +49,7 @@ class Question:
         self._heard: dict[str, str | None] = {}
 
     def needles(self, without: frozenset[str] = frozenset()) -> list[str]:
-        """Pieces of the question, one of which any match holds."""
+        """Give pieces of the question, one of which any match holds."""
         pieces = [pair for pair in self.pairs if pair not in without]
         # Accents are folded away in the words, but not in a large column.
         for word in dict.fromkeys([*self.words, *re.findall(WORD, self.typed.lower())]):
@@ -59,14 +60,14 @@ class Question:
         return list(dict.fromkeys(pieces))[:80]
 
     def heard_as(self, word: str) -> str | None:
-        """The word of the question that stands for this one."""
+        """Give the word of the question that stands for this one."""
         if word not in self._heard:
             near = (asked for asked in self.words if is_near(word, asked))
             self._heard[word] = word if word in self.words else next(near, None)
         return self._heard[word]
 
     def match(self, text: str) -> tuple[float, frozenset[str]]:
-        """A score, which is 0 for no match, and the pieces of the question that matched."""
+        """Give a score, which is 0 for no match, and the pieces of the question that matched."""
         folded = fold(text)
         words, pairs = re.findall(WORD, folded), _pairs(folded)
         joined = "".join(words)

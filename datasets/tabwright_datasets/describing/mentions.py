@@ -1,4 +1,4 @@
-"""The columns and cell values that a question mentions."""
+"""This module finds the columns and cell values that a question mentions."""
 
 import json
 import re
@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from ..spelling import fold
+from tabwright_common.spelling import fold
+
 from ..table import Column, Table
 from .facts import Facts, literal
 from .layout import DETAILS, Page
-from .matching import EXACT, MISSPELT, Question
+from .matching import EXACT, MISSPELT, Mentions
 
 MOST_CANDIDATES = 300
 MOST_PER_COLUMN = 5
@@ -20,8 +21,7 @@ LONGEST_VALUE = 120
 
 
 def mentioned_lines(facts: Facts, page: Page, text: str) -> list[str]:
-    """Best first."""
-    question = Question(text)
+    question = Mentions(text)
     if not question.words and not question.pairs:
         return []
     scored: list[tuple[float, str]] = []
@@ -50,7 +50,7 @@ def mentioned_lines(facts: Facts, page: Page, text: str) -> list[str]:
 def _distinctive(
     matches: Iterable[tuple[float, frozenset[str], Any]], most: int
 ) -> list[tuple[float, Any]]:
-    """Drops loose matches that a better one explains, or that too many others share."""
+    """Drop loose matches that a better one explains, or that too many others share."""
     ranked = sorted((match for match in matches if match[0]), key=lambda match: -match[0])
     shared = Counter(pieces for _, pieces, _ in ranked)
     kept: list[tuple[float, frozenset[str], Any]] = []
@@ -70,7 +70,7 @@ def _distinctive(
 
 
 def _value_lines(
-    facts: Facts, page: Page, table: Table, question: Question, names: frozenset[str]
+    facts: Facts, page: Page, table: Table, question: Mentions, names: frozenset[str]
 ) -> list[tuple[float, str]]:
     lines = []
     listed: dict[str, list[str]] | None = None
@@ -97,7 +97,7 @@ def _value_lines(
     return sorted(lines, key=lambda pair: -pair[0])[:MOST_VALUE_LINES]
 
 
-def _line(table: Table, column: Column, values: list[str], question: Question) -> str:
+def _line(table: Table, column: Column, values: list[str], question: Mentions) -> str:
     shown = []
     for value in values[: 2 if len(values[0]) > LONGEST_VALUE else None]:
         if len(value) > LONGEST_VALUE:
@@ -120,7 +120,7 @@ def _listed_values(table: Table) -> dict[str, list[str]]:
 
 
 def _likely(values: list[str], needles: list[str]) -> list[str]:
-    """The values that hold the most of the question; a short list is tried in full."""
+    """Give the values that hold the most of the question; a short list is tried in full."""
     if len(values) <= 50 or not needles:
         return values[:50]
     pattern = re.compile("|".join(map(re.escape, sorted(needles, key=len, reverse=True))))
@@ -134,7 +134,7 @@ def _likely(values: list[str], needles: list[str]) -> list[str]:
 
 
 def _search(table: Table, position: int, needles: list[str]) -> list[str]:
-    """For a column with too many values to list. Rare pieces of the question count most."""
+    """Search a column with too many values to list. Rare pieces of the question count most."""
     needles = [needle for needle in needles if len(needle) > 2 or not needle.isascii()]
     if not needles:
         return []

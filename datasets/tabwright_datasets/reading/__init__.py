@@ -1,25 +1,25 @@
-"""Works out how to read a file, as pandas code that is run while it is written."""
+"""This module works out how to read a file, as pandas code that is run while it is written."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..options import ReadOptions
-from .formats import read_file
+from .columns.typed import note_serial_dates, settle_types
+from .files import read_file
 from .recipe import Recipe
 from .rules import apply_fixes, run_checks
-from .settings import Settings
+from .settings import FileSettings
 from .stacking import stack
-from .typed import note_serial_dates, settle_types
 
 
 def read_files(
     paths: list[Path], labels: list[str], options: ReadOptions, rules: list[dict[str, Any]]
 ) -> Iterator[Recipe]:
-    """The tables of one file, or with `options.stack` one table for all."""
+    """Give the tables of one file, or with `options.stack` one table for all."""
 
     def parts(index: int, hints: dict[str, Any]) -> Iterator[Recipe]:
-        settings = Settings(options, rules[index], hints)
+        settings = FileSettings(options, rules[index], hints)
         for recipe in read_file(paths, index, labels[index], settings):
             apply_fixes(recipe, settings.for_part(recipe.part))
             note_serial_dates(recipe)
@@ -34,7 +34,7 @@ def read_files(
         return
     files = range(len(paths))
     stacked = stack(lambda hints: [(i, part) for i in files for part in parts(i, hints)], labels)
-    settle_types(stacked, Settings(options, {}))
+    settle_types(stacked, FileSettings(options, {}))
     # A key must be unique across the files, not only within each.
-    run_checks(stacked, Settings(options, rules[0]))
+    run_checks(stacked, FileSettings(options, rules[0]))
     yield stacked

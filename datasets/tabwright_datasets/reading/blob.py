@@ -1,4 +1,4 @@
-"""The bytes of one data file, wherever they are packed, and the code that opens them."""
+"""A blob is the bytes of one data file, wherever they are packed, and the code to open them."""
 
 import contextlib
 import importlib
@@ -10,7 +10,7 @@ from typing import IO
 from .. import limits
 from ..errors import DataError
 from ..table import path_slot
-from .recipe import Code, Recipe
+from .recipe import Expression, Recipe
 
 BLOCK = 1 << 20
 PACKERS = {"gzip": b"\x1f\x8b", "bz2": b"BZh", "lzma": b"\xfd7zXZ\0"}
@@ -63,28 +63,29 @@ class Blob:
             while block := file.read(size):
                 yield block
 
-    def argument(self, recipe: Recipe) -> Code:
-        """What to pass to a pandas reader."""
+    def argument(self, recipe: Recipe) -> Expression:
         if self.is_plain and self.path.suffix.lower() not in UNPACKED_BY_PANDAS:
-            return Code(path_slot(self.index))
-        return Code(f"{recipe.needs('io')}.BytesIO({self.bytes_code(recipe)})")
+            return Expression(path_slot(self.index))
+        return Expression(f"{recipe.needs('io')}.BytesIO({self.bytes_code(recipe)})")
 
-    def csv_argument(self, recipe: Recipe) -> tuple[Code, dict[str, object]]:
-        path, suffix = Code(path_slot(self.index)), self.path.suffix.lower()
+    def csv_argument(self, recipe: Recipe) -> tuple[Expression, dict[str, object]]:
+        path, suffix = Expression(path_slot(self.index)), self.path.suffix.lower()
         if self.member is not None:
-            return Code(f"{recipe.needs('zipfile')}.ZipFile({path}).open({self.member!r})"), {}
+            return Expression(
+                f"{recipe.needs('zipfile')}.ZipFile({path}).open({self.member!r})"
+            ), {}
         if self.packer:
             return path, {"compression": self.packer.replace("lzma", "xz")}
         return path, {"compression": None} if suffix in UNPACKED_BY_PANDAS else {}
 
-    def bytes_code(self, recipe: Recipe) -> Code:
+    def bytes_code(self, recipe: Recipe) -> Expression:
         path = path_slot(self.index)
         if self.member is not None:
-            return Code(f"{recipe.needs('zipfile')}.ZipFile({path}).read({self.member!r})")
+            return Expression(f"{recipe.needs('zipfile')}.ZipFile({path}).read({self.member!r})")
         content = f"{recipe.needs('pathlib')}.Path({path}).read_bytes()"
         if self.packer:
-            return Code(f"{recipe.needs(self.packer)}.decompress({content})")
-        return Code(content)
+            return Expression(f"{recipe.needs(self.packer)}.decompress({content})")
+        return Expression(content)
 
 
 def check_unpacked(size: int, packed: int, label: str) -> None:

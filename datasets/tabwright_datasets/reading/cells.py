@@ -1,27 +1,16 @@
-"""A quick look at single cells, for finding headers and footers."""
+"""These functions take a quick look at single cells, for finding headers and footers."""
 
 import functools
 import re
 from typing import Literal
 
+from tabwright_common.missing import MISSING_WORDS
+from tabwright_common.text import shorten
+
 from .months import names_a_day
 
 Kind = Literal["empty", "number", "date", "text"]
 
-PANDAS_MISSING = (
-    *("", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"),
-    *("<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"),
-)
-# In a column of numbers or dates, these mean that there is no value.
-MISSING = {
-    *(marker.lower() for marker in PANDAS_MISSING),
-    *("-", "--", "---", "–", "—", "——", "－", "−", ".", "..", "...", "…", "?", "/", "\\n", "nat"),
-    *("n.a.", "n.a", "n.d.", "n/d", "k.a.", "nil", "missing", "(null)", "(blank)", "not available"),
-    *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "0000-00-00", "н/д"),
-    *("0000-00-00 00:00:00", "无", "無", "暂无", "空", "缺失", "未知", "なし", "不明"),
-    *("n.v.", "k. a.", "n.v.t.", "n.b.", "s/d", "n.c.", "b.d.", "нет данных", "#н/д", "#wert!"),
-    *("n./a.", "n\\a", "no data", "(empty)", "无数据", "暂无数据", "不详", "未填写", "없음"),
-}
 CURRENCY = (
     r"(?:US|HK|NT|AU|CA|NZ|[ACRS])?\$|[€£¥￥₹₩₽₺₪฿₫₴元円원]|zł|Kč|kr\.?|Ft|руб\.?|"
     r"[美港日欧]元|грн\.?|Rs\.?|"
@@ -53,7 +42,7 @@ def kind_of(cell: str) -> Kind:
 
 @functools.lru_cache(maxsize=8192)
 def _kind_of_short(cell: str) -> Kind:
-    if cell.lower() in MISSING:
+    if cell.lower() in MISSING_WORDS:
         return "empty"
     if DATE.fullmatch(cell) or names_a_day(cell):
         return "date"
@@ -61,6 +50,5 @@ def _kind_of_short(cell: str) -> Kind:
 
 
 def show(cells: list[str]) -> str:
-    """A row, as a note quotes it."""
     text = ", ".join(filter(None, map(str.strip, cells)))
-    return repr(text if len(text) <= 80 else text[:80] + "…")
+    return repr(shorten(text, 80))

@@ -1,4 +1,4 @@
-"""Makes a frame that already has types fit to travel as Arrow."""
+"""This module makes a frame that already has types fit to travel as Arrow."""
 
 from collections.abc import Iterable
 

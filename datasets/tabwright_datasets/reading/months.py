@@ -1,4 +1,4 @@
-"""The words of dates in other languages, and their English forms."""
+"""This module holds the words of dates in other languages, and their English forms."""
 
 import functools
 import re
@@ -35,7 +35,7 @@ WORD = r"[^\W\d_]+\.?"
 
 @functools.cache
 def _translations() -> dict[str, str]:
-    """Each name, and each start of one that fits a single month."""
+    """Give each name, and each start of one that fits a single month."""
     months = [name[:3] for name in ENGLISH.split()]
     starts, whole = defaultdict(set), {}
     for names in (*NAMES, ENGLISH.lower()):
@@ -48,7 +48,7 @@ def _translations() -> dict[str, str]:
 
 
 def in_english(word: str) -> str | None:
-    """`Mar` for a name of March, nothing for a filler, and None for any other word."""
+    """Give `Mar` for a name of March, nothing for a filler, and None for any other word."""
     return _translations().get(word.lower().rstrip("."))
 
 

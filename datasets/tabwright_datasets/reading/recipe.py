@@ -1,4 +1,4 @@
-"""Code that is run as it is written, so that what is shown is what produced the table."""
+"""A recipe is run as it is written, so what is shown is what produced the table."""
 
 import importlib
 import inspect
@@ -19,25 +19,25 @@ SCOPE_NAME = "tabwright_recipe"
 warnings.filterwarnings("ignore", module=SCOPE_NAME)
 
 
-class Code(str):
-    """An argument that is an expression, not a literal."""
+class Expression(str):
+    """This is an argument that is an expression, not a literal."""
 
 
-def call(function: str, *arguments: object, **keywords: object) -> Code:
+def call(function: str, *arguments: object, **keywords: object) -> Expression:
     parts = [_source(argument) for argument in arguments]
     parts += [f"{name}={_source(value)}" for name, value in keywords.items()]
     if len(function) + sum(len(part) + 2 for part in parts) <= LINE_WIDTH - 16:
-        return Code(f"{function}({', '.join(parts)})")
+        return Expression(f"{function}({', '.join(parts)})")
     lines = "".join("    " + part.replace("\n", "\n    ") + ",\n" for part in parts)
-    return Code(f"{function}(\n{lines})")
+    return Expression(f"{function}(\n{lines})")
 
 
 def _source(value: object) -> str:
-    return value if isinstance(value, Code) else repr(value)
+    return value if isinstance(value, Expression) else repr(value)
 
 
-def column_code(name: str) -> Code:
-    return Code(f"{TABLE_SLOT}[{name!r}]")
+def column_code(name: str) -> Expression:
+    return Expression(f"{TABLE_SLOT}[{name!r}]")
 
 
 class Recipe:
@@ -48,6 +48,8 @@ class Recipe:
         self.helpers: dict[str, str] = {}
         self.lines: list[str] = []
         self.paths = paths
+        # Either text of a pair may stand in the code, and the table is the same.
+        self.synonyms: list[tuple[str, str]] = []
         # What the cells proved about "decimal" and "dayfirst".
         self.conventions: dict[str, Any] = {}
         # Columns whose stored fractions became text, and the decimal mark they were given.
@@ -78,7 +80,7 @@ class Recipe:
         return module
 
     def helper(self, function: Callable[..., Any]) -> str:
-        """Copy a function from `steps` into the code."""
+        """Copy a function from `helpers` into the code."""
         name = function.__name__
         if name not in self.helpers:
             self.helpers[name] = inspect.getsource(function).rstrip()
@@ -103,18 +105,18 @@ class Recipe:
         self.frame[name] = self.evaluate(expression)
         self.lines.append(f"{column_code(name)} = {expression}")
 
-    def assign_columns(self, names: Sequence[str], step: str) -> None:
-        """`step` holds COLUMN in place of each column. Several are written as a loop."""
+    def assign_columns(self, names: Sequence[str], expression: str) -> None:
+        """`expression` holds COLUMN in place of each column. Several are written as a loop."""
         if len(names) < 3:
             for name in names:
-                self.assign_column(name, step.replace(COLUMN, column_code(name)))
+                self.assign_column(name, expression.replace(COLUMN, column_code(name)))
             return
-        changed = {n: self.evaluate(step.replace(COLUMN, column_code(n))) for n in names}
+        changed = {n: self.evaluate(expression.replace(COLUMN, column_code(n))) for n in names}
         columns = {name: changed.get(str(name), column) for name, column in self.frame.items()}
         self.scope["table"] = pd.DataFrame(columns, copy=False)
-        each = Code(f"{TABLE_SLOT}[_name]")
-        step = step.replace(COLUMN, each)
-        self.lines.append(f"for _name in {list(names)!r}:\n    {each} = {step}")
+        each = Expression(f"{TABLE_SLOT}[_name]")
+        expression = expression.replace(COLUMN, each)
+        self.lines.append(f"for _name in {list(names)!r}:\n    {each} = {expression}")
 
     def restart(self) -> None:
         self.scope.pop("table", None)

@@ -1,4 +1,4 @@
-"""Applies a dictionary to a table: the fixes that were accepted, then the checks."""
+"""This module applies a dictionary to a table: the fixes that were accepted, then the checks."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ import pandas as pd
 
 from ..table import TABLE_SLOT as TABLE
 from .recipe import COLUMN, Recipe
-from .settings import Settings
+from .settings import FileSettings
 
 KINDS = {"number": "iuf", "date": "M"}
 
 
-def apply_fixes(recipe: Recipe, settings: Settings) -> None:
+def apply_fixes(recipe: Recipe, settings: FileSettings) -> None:
     for name, rules in settings.rules.get("columns", {}).items():
         if name not in recipe.frame:
             message = f"The dictionary has rules for {name!r}, but there is no such column."
@@ -22,8 +22,8 @@ def apply_fixes(recipe: Recipe, settings: Settings) -> None:
         if is_text and rules.get("strip"):
             _fix(recipe, name, f"{COLUMN}.str.strip()", "Spaces were stripped")
         if is_text and rules.get("replace"):
-            step = f"{COLUMN}.replace({rules['replace']!r})"
-            _fix(recipe, name, step, "Other spellings were replaced")
+            expression = f"{COLUMN}.replace({rules['replace']!r})"
+            _fix(recipe, name, expression, "Other spellings were replaced")
         if codes := _missing_code(recipe.frame[name], rules.get("missing", [])):
             _fix(recipe, name, f"{COLUMN}.mask({COLUMN}.isin({codes}))", "Codes became missing")
     if settings.rules.get("drop_duplicates"):
@@ -48,14 +48,14 @@ def _moment(value: object) -> pd.Timestamp | None:
     return None if pd.isna(moment) else moment
 
 
-def _fix(recipe: Recipe, name: str, step: str, what: str) -> None:
+def _fix(recipe: Recipe, name: str, expression: str, what: str) -> None:
     before = recipe.frame[name]
-    recipe.assign_columns([name], step)
+    recipe.assign_columns([name], expression)
     if count := int((before.notna() & (before != recipe.frame[name])).sum()):
         recipe.note(name, "cleaned", f"{what}, as the dictionary says. Rows changed: {count:,}.")
 
 
-def run_checks(recipe: Recipe, settings: Settings) -> None:
+def run_checks(recipe: Recipe, settings: FileSettings) -> None:
     frame = recipe.frame
     for name, rules in settings.rules.get("columns", {}).items():
         if name not in frame:

@@ -1,4 +1,4 @@
-"""What the user has settled about one file, on the command line or in its dictionary."""
+"""The user settled these things about one file, by options or in its dictionary."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -8,7 +8,7 @@ from ..options import ReadOptions
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class FileSettings:
     given: ReadOptions
     rules: dict[str, Any]
     # What other files of a stack proved.
@@ -20,7 +20,7 @@ class Settings:
         unset = [f.name for f in fields(self.given) if getattr(self.given, f.name) is None]
         return replace(self.given, **{key: self.rules[key] for key in unset if key in self.rules})
 
-    def for_part(self, part: str | None) -> "Settings":
+    def for_part(self, part: str | None) -> "FileSettings":
         own = self.rules.get("parts", {}).get(part, {})
         columns = {**self.rules.get("columns", {}), **own.get("columns", {})}
         return replace(self, rules={**self.rules, **own, "columns": columns})
@@ -33,8 +33,8 @@ class Settings:
         return self.column(column).get(key, getattr(self.options, key))
 
 
-def choose_parts(names: list[str], settings: Settings, label: str) -> list[str]:
-    """The sheets or tables to read: the one asked for, by name or by number, or else all."""
+def choose_parts(names: list[str], settings: FileSettings, label: str) -> list[str]:
+    """Give the sheets or tables to read: the one asked for, by name or by number, or else all."""
     wanted = settings.options.sheet
     if wanted is None:
         return names
@@ -46,4 +46,4 @@ def choose_parts(names: list[str], settings: Settings, label: str) -> list[str]:
     if wanted in map(str, range(1, len(names) + 1)):
         return [names[int(wanted) - 1]]
     listed = ", ".join(map(repr, names[:20]))
-    raise DataError(f"{label} has no sheet or table {wanted!r}. Give --sheet one of: {listed}.")
+    raise DataError(f"{label} has no sheet or table {wanted!r}. Give `sheet=` one of: {listed}.")

@@ -1,4 +1,4 @@
-"""One table from many exports of the same kind."""
+"""This module makes one table from many exports of the same kind."""
 
 from collections.abc import Callable
 from dataclasses import replace

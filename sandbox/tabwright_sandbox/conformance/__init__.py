@@ -1,4 +1,4 @@
-"""The guarantees of a sandbox, each with a check that runs code in it with no scan.
+"""Each guarantee of a sandbox has a check here, which runs code in it with no scan.
 
 The checks aim only at files and listeners that they set up themselves.
 """
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.sandbox import Sandbox
+from tabwright_sandbox.host.sandbox import Sandbox
 
 from . import isolation, limits
 from .probe import Broken, Probe

@@ -1,11 +1,11 @@
-"""Checks that code reaches nothing of the host's, and nothing of another question's."""
+"""These checks show that code reaches nothing of the host's or of another question's."""
 
 import contextlib
 import os
 import socket
 import tempfile
 
-from tabwright_sandbox.link import guest_environment
+from tabwright_sandbox.host.link import guest_environment
 
 from .probe import Broken, Probe, random_marker, require
 

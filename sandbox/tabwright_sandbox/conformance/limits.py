@@ -1,7 +1,7 @@
-"""Checks that runaway code is stopped. The code also stops by itself, just past the limit."""
+"""These checks show that runaway code is stopped. It also stops itself, just past the limit."""
 
-from tabwright_sandbox.guest.limits import MAX_OUTPUT_BYTES, MAX_SCRATCH_BYTES, MAX_THREADS, MIB
-from tabwright_sandbox.guest.value_limits import MAX_VALUE_BYTES
+from tabwright_sandbox.protocol.limits import MAX_OUTPUT_BYTES, MAX_SCRATCH_BYTES, MAX_THREADS, MIB
+from tabwright_sandbox.values.limits import MAX_VALUE_BYTES
 
 from .probe import Probe, require
 
@@ -105,7 +105,7 @@ def crashes(probe: Probe) -> str:
 def malformed_messages(probe: Probe) -> str:
     code = """
 import sys
-kernel = sys.modules["tabwright_sandbox.guest.kernel"].unconnected_kernel()
+kernel = sys.modules["tabwright_sandbox.guest.runtime.kernel"].unconnected_kernel()
 {send}
 """
     for send in (

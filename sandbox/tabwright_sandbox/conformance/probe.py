@@ -1,11 +1,11 @@
-"""What the checks work with: a sandbox, and files of their own on the host."""
+"""This module holds what the checks work with: a sandbox, and files of their own on the host."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from tabwright_sandbox.execution import Execution
-from tabwright_sandbox.sandbox import Kernel, Sandbox
+from tabwright_sandbox.host.sandbox import Kernel, Sandbox
+from tabwright_sandbox.protocol.execution import Execution
 
 TIMEOUT_SECONDS = 60.0
 

@@ -1,1 +1,1 @@
-"""What runs inside the sandbox. Imports nothing from the rest of tabwright."""
+"""This package runs inside the sandbox, where nothing of the host's side is installed."""

@@ -1,4 +1,4 @@
-"""The guest: python -m tabwright_sandbox.guest MEMORY_BYTES [MOUNTED_FILE].
+"""The guest is started as: python -m tabwright_sandbox.guest MEMORY_BYTES [MOUNTED_FILE].
 
 It talks to the host on standard input and output, keeps its scratch folders in the current one,
 and exits at the end of its input. MOUNTED_FILE is given in a container, which must show that file.
@@ -10,8 +10,8 @@ import resource
 import signal
 import sys
 
-from . import linux
-from .limits import MAX_MESSAGE_BYTES
+from ..protocol.limits import MAX_MESSAGE_BYTES
+from .confine import linux
 
 
 def main() -> None:
@@ -33,14 +33,15 @@ def main() -> None:
     gc.disable()
     import asyncio
 
-    from . import charts, confine, forks, watch
-    from .relay import Relay
+    from . import charts
+    from .confine import restrict
+    from .runtime import forks
+    from .runtime.relay import Relay
 
-    watch.install()
     charts.install()
-    confine.library_paths()
+    restrict.library_paths()
     gc.freeze()
-    settings = forks.Settings(memory_bytes, in_container=bool(mounted))
+    settings = forks.GuestSettings(memory_bytes, in_container=bool(mounted))
     zygote = forks.start_zygote(settings, private=(inbox, outbox))
 
     gc.enable()
@@ -48,7 +49,7 @@ def main() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # ZeroMQ buffers a message of any number of parts before the relay can refuse it.
-    confine.limit_memory(max(memory_bytes, 2 * MAX_MESSAGE_BYTES))
+    restrict.limit_memory(max(memory_bytes, 2 * MAX_MESSAGE_BYTES))
     asyncio.run(Relay(settings, zygote, inbox, outbox).serve())
 
 

@@ -1,4 +1,4 @@
-"""Runs one piece of code in a kernel's namespace, and reports what it gave."""
+"""This module runs one piece of code in a kernel's namespace, and reports what it gave."""
 
 import ast
 import builtins
@@ -7,15 +7,16 @@ import random
 import sys
 import types
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from ..protocol.frames import Message, Part
+from ..values.encode import encode, restore
 from . import charts
 from .failure import describe_failure
-from .frames import Message, Part
-from .values import encode, restore
 from .watch import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
@@ -23,7 +24,7 @@ _NOTHING = object()
 
 
 class _Stopped(BaseException):
-    """Not an Exception, so that the code's own handlers let it through."""
+    """It is no Exception, so that the code's own handlers let it through."""
 
 
 class Executor:
@@ -111,7 +112,7 @@ class Executor:
         if cell and rows_of is not None:
             value, has_value = cell.rows(), True
         report["outcome"] = "ok" if has_value or drawn["figures"] else "looked"
-        report["concerns"] = [*report.get("concerns", ()), *drawn["concerns"]]
+        report["warnings"] = list(map(asdict, [*report.get("warnings", ()), *drawn["warnings"]]))
         if has_value:
             report["value"] = _attach_value(value, blobs)
         if drawn["data"] is not None:
@@ -127,7 +128,7 @@ class Executor:
         return report
 
     def _evaluate(self, tree: ast.Module, filename: str) -> object:
-        """`result` if this code set it, else its last expression, else _NOTHING."""
+        """Give `result` if this code set it, else its last expression, else _NOTHING."""
         namespace = self._namespace
         earlier = namespace.get("result", _NOTHING)
         last = tree.body[-1] if tree.body else None

@@ -1,4 +1,4 @@
-"""An exception that the code raised, as a report for the host."""
+"""This module writes an exception that the code raised, as a report for the host."""
 
 import errno
 import traceback
@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from .frames import Message
-from .limits import MAX_SCRATCH_BYTES, MIB
+from ..protocol.frames import Message
+from ..protocol.limits import MAX_SCRATCH_BYTES, MIB
 
 _MAX_MESSAGE_CHARACTERS = 4000
 _MAX_COLUMNS = 5000

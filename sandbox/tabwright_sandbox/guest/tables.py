@@ -1,9 +1,9 @@
-"""Arrow files as DataFrames."""
+"""This module reads Arrow files as DataFrames."""
 
 import pandas as pd
 import pyarrow as pa
 
-from .limits import MIB
+from ..protocol.limits import MIB
 
 _COPY_BELOW_BYTES = 16 * MIB
 # pandas warns of a fragmented frame at 100 blocks, and the code needs room to add columns.

@@ -1,11 +1,11 @@
-"""The Docker image that kernels run in: its name, its state, and building it."""
+"""This package names, inspects and builds the Docker image that kernels run in."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from .engine import Notice, Progress, Reporter, engine_errors, find_image
-from .identity import RUNNER, Recipe, image_tag
-from .locks import lease
+from .engine import BuildReporter, Notice, Progress, engine_errors, find_image
+from .identity import RUNNER, ImageSpec, image_tag
+from .locks import mark_needed
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -20,18 +20,18 @@ def ensure_image(
     progress: Progress | None = None,
     notice: Notice | None = None,
 ) -> str:
-    """The tag of the image for this installation, which is built if it is not there.
+    """Give the tag of the image for this installation, which is built if it is not there.
 
     No other process cleans that image away while this one lives.
     """
-    recipe = Recipe.current(packages)
-    lease(recipe.tag)
+    spec = ImageSpec.current(packages)
+    mark_needed(spec.tag)
     with engine_errors():
-        if not find_image(api, recipe.tag):
+        if not find_image(api, spec.tag):
             from .build import build
 
-            build(api, recipe, Reporter(progress, notice))
-    return recipe.tag
+            build(api, spec, BuildReporter(progress, notice))
+    return spec.tag
 
 
 def build_image(
@@ -50,11 +50,11 @@ def build_image(
         return ensure_image(api, packages=packages, progress=progress, notice=notice)
     from .build import build
 
-    recipe = Recipe.current(packages)
-    lease(recipe.tag)
+    spec = ImageSpec.current(packages)
+    mark_needed(spec.tag)
     with engine_errors():
-        build(api, recipe, Reporter(progress, notice), base)
-    return recipe.tag
+        build(api, spec, BuildReporter(progress, notice), base)
+    return spec.tag
 
 
 def image_state(

@@ -1,4 +1,4 @@
-"""Builds the image in two parts: the libraries, which are slow, and the guest on top of them."""
+"""The image is built in two parts: the libraries, which are slow, and the guest on top."""
 
 import contextlib
 import json
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from tabwright_sandbox.errors import SandboxError
 
 from . import cleanup, identity
-from .engine import Reporter, find_image, remove_image
+from .engine import BuildReporter, find_image, remove_image
 from .guest_layer import load_guest
-from .identity import DISTRIBUTIONS, PROVISION, PYTHON, Recipe
-from .locks import exclusive
+from .identity import DISTRIBUTIONS, PROVISION, PYTHON, ImageSpec
+from .locks import building
 from .pip_settings import pip_settings
 from .pull import PullFailed, pull
 from .stages import BuildFailed, run_stages
@@ -25,26 +25,28 @@ if TYPE_CHECKING:
 DEFAULT_BASE = f"python:{PYTHON}-slim"
 HOST_BASE = "host"
 _OTHER_BASE = (
-    f"Name a Python {PYTHON} image that Docker can get: tabwright image build --base IMAGE"
+    f"Name a Python {PYTHON} image that Docker can get: tabwright image build `base=IMAGE`"
 )
-_HOST_HINT = " (--base host uses this computer's Python)" if sys.platform == "linux" else ""
+_HOST_HINT = " (`base=host` uses this computer's Python)" if sys.platform == "linux" else ""
 
 
-def build(api: "APIClient", recipe: Recipe, report: Reporter, base: str | None = None) -> None:
+def build(
+    api: "APIClient", spec: ImageSpec, report: BuildReporter, base: str | None = None
+) -> None:
     if base is not None and not re.fullmatch(r"\w[\w./:@-]*", base, re.ASCII):
         raise SandboxError(f"{base!r} is not the name of an image. {_OTHER_BASE}")
 
     def wait() -> None:
         report.progress("Waiting for another process that is building the runner image")
 
-    with exclusive(recipe.libraries_tag, wait=wait):
-        replaced = [find_image(api, tag) for tag in (recipe.tag, recipe.libraries_tag)]
+    with building(spec.libraries_tag, wait):
+        replaced = [find_image(api, tag) for tag in (spec.tag, spec.libraries_tag)]
         has_runner, has_libraries = replaced
         if has_runner and not base:
             return
         if base or not has_libraries:
-            _libraries(api, recipe, report, base or cleanup.remembered_base(api))
-        _guest(api, recipe, report)
+            _libraries(api, spec, report, base or cleanup.remembered_base(api))
+        _guest(api, spec, report)
         if base:
             for image in filter(None, replaced):
                 if (old := find_image(api, image["Id"])) and not old["RepoTags"]:
@@ -53,7 +55,9 @@ def build(api: "APIClient", recipe: Recipe, report: Reporter, base: str | None =
         cleanup.remove_outdated(api)
 
 
-def _libraries(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str | None) -> None:
+def _libraries(
+    api: "APIClient", spec: ImageSpec, report: BuildReporter, chosen: str | None
+) -> None:
     report.notice("Building the runner image. This takes a minute or two, once.")
     base = chosen or DEFAULT_BASE
     can_fall_back = not chosen and sys.platform == "linux"
@@ -61,7 +65,7 @@ def _libraries(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
         if base != HOST_BASE:
             try:
                 pull(api, base, report, patient=not can_fall_back)
-                _install(api, recipe, report, base, chosen)
+                _install(api, spec, report, base, chosen)
                 return
             except (PullFailed, BuildFailed) as error:
                 if not can_fall_back:
@@ -70,30 +74,32 @@ def _libraries(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
                 report.notice(
                     f"{base} could not {what} ({error}), so the image is made from this "
                     "computer's Python and libraries. To use a mirror instead: "
-                    "tabwright image build --base IMAGE"
+                    "tabwright image build `base=IMAGE`"
                 )
         base = "this computer's Python"
-        _from_host(api, recipe, report, chosen)
+        _from_host(api, spec, report, chosen)
     except PullFailed as error:
         raise SandboxError(
             f"The base image {base} could not be pulled: {error}. {_OTHER_BASE}{_HOST_HINT}"
         ) from None
     except BuildFailed as error:
-        names = "the added packages' names and " if recipe.packages else ""
+        names = "the added packages' names and " if spec.packages else ""
         raise SandboxError(
             f"The runner image could not be built on {base}: {error}. Check {names}pip's index "
             f"(PIP_INDEX_URL or pip.conf), or try another base. {_OTHER_BASE}{_HOST_HINT}"
         ) from None
 
 
-def _from_host(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str | None) -> None:
+def _from_host(
+    api: "APIClient", spec: ImageSpec, report: BuildReporter, chosen: str | None
+) -> None:
     from .distributions import is_met
     from .host_base import ZONES, as_tar, host_tree
 
     label = "Copying this computer's Python"
     report.progress(label)
-    tree = host_tree(recipe.requirements)
-    is_complete = ZONES / "UTC" in tree and all(map(is_met, recipe.requirements))
+    tree = host_tree(spec.requirements)
+    is_complete = ZONES / "UTC" in tree and all(map(is_met, spec.requirements))
     if is_complete:
         tree[PurePosixPath("/opt/tabwright/provision.py")] = PROVISION
         tree[PurePosixPath("/opt/tabwright/modules.txt")] = _modules()
@@ -108,21 +114,21 @@ def _from_host(api: "APIClient", recipe: Recipe, report: Reporter, chosen: str |
         )
         if not find_image(api, base):
             raise BuildFailed(reply.strip()[-300:])
-        _install(api, recipe, report, base, chosen, download=not is_complete)
+        _install(api, spec, report, base, chosen, download=not is_complete)
     finally:
         remove_image(api, base)
 
 
 def _install(
     api: "APIClient",
-    recipe: Recipe,
-    report: Reporter,
+    spec: ImageSpec,
+    report: BuildReporter,
     base: str,
     chosen: str | None,
     *,
     download: bool = True,
 ) -> None:
-    files = _download_context(recipe) if download else {}
+    files = _download_context(spec) if download else {}
     expected = len(files.get("constraints.txt", b"").split())
     collected = 0
 
@@ -142,21 +148,21 @@ def _install(
         ["download", "installed", "libraries"] if download else ["libraries"],
         files=files,
         arguments={"BASE" if download else "INSTALLED": base},
-        labels=cleanup.labels(recipe, chosen),
-        tag=recipe.libraries_tag,
+        labels=cleanup.labels(spec, chosen),
+        tag=spec.libraries_tag,
         network=("default" if remaps_users else "host") if download else "none",
         on_line=follow,
     )
 
 
-def _download_context(recipe: Recipe) -> dict[str, bytes]:
+def _download_context(spec: ImageSpec) -> dict[str, bytes]:
     from .distributions import with_dependencies
 
-    on_host = with_dependencies(recipe.requirements)
+    on_host = with_dependencies(spec.requirements)
     pins = [f"{name}=={found.version.partition('+')[0]}" for name, found in on_host.items()]
-    names = {re.split(r"[^\w-]", line)[0] for line in recipe.requirements}
+    names = {re.split(r"[^\w-]", line)[0] for line in spec.requirements}
     pip = pip_settings({*on_host, *names, "tzdata"})
-    plan = {"requirements": recipe.requirements, "environment": pip.environment}
+    plan = {"requirements": spec.requirements, "environment": pip.environment}
     return {
         **pip.files,
         "provision.py": PROVISION.read_bytes(),
@@ -170,22 +176,22 @@ def _modules() -> bytes:
     return "\n".join(DISTRIBUTIONS.values()).encode()
 
 
-def _guest(api: "APIClient", recipe: Recipe, report: Reporter) -> None:
+def _guest(api: "APIClient", spec: ImageSpec, report: BuildReporter) -> None:
     report.progress("Adding tabwright to the runner image")
-    libraries = api.inspect_image(recipe.libraries_tag)
+    libraries = api.inspect_image(spec.libraries_tag)
     labels = {cleanup.OWNER: identity.installation()}
     # Bytecode made here suits only this Python version, which a chosen base need not have.
     is_same_python = libraries["Config"]["Labels"][cleanup.BASE] in ("", HOST_BASE, DEFAULT_BASE)
     try:
-        if is_same_python and load_guest(api, recipe, libraries, labels):
+        if is_same_python and load_guest(api, spec, libraries, labels):
             return
         run_stages(
             api,
             ["runner"],
-            files={f"guest/tabwright_sandbox/{name}": code for name, code in recipe.guest.items()},
-            arguments={"LIBRARIES": recipe.libraries_tag},
+            files={f"guest/{name}": code for name, code in spec.guest.items()},
+            arguments={"LIBRARIES": spec.libraries_tag},
             labels=labels,
-            tag=recipe.tag,
+            tag=spec.tag,
             network="none",
             on_line=lambda line: None,
         )

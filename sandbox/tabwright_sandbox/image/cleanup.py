@@ -1,13 +1,12 @@
-"""What the labels on earlier images tell: the base that was chosen, and what is outdated."""
+"""The labels on earlier images tell which base was chosen, and what is outdated."""
 
-import contextlib
 import time
 from typing import TYPE_CHECKING, Any
 
 from . import identity
 from .engine import remove_image
-from .identity import LIBRARIES, PYTHON, RUNNER, Recipe
-from .locks import exclusive
+from .identity import LIBRARIES, PYTHON, RUNNER, ImageSpec
+from .locks import is_needed
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -20,18 +19,18 @@ _LIBRARIES = "tabwright.libraries"
 _ABANDONED_SECONDS = 6 * 3600
 
 
-def labels(recipe: Recipe, chosen_base: str | None) -> dict[str, str]:
+def labels(spec: ImageSpec, chosen_base: str | None) -> dict[str, str]:
     return {
         OWNER: identity.installation(),
         BASE: chosen_base or "",
-        _PACKAGES: ";".join(recipe.packages),
+        _PACKAGES: ";".join(spec.packages),
         _PYTHON: PYTHON,
-        _LIBRARIES: recipe.libraries_tag,
+        _LIBRARIES: spec.libraries_tag,
     }
 
 
 def remembered_base(api: "APIClient") -> str | None:
-    """The base last chosen for this installation, moved on to today's Python version."""
+    """Give the base last chosen for this installation, moved on to today's Python version."""
     images = _own(api, RUNNER) + _own(api, LIBRARIES)
     for image in sorted(images, key=lambda image: -image["Created"]):
         if base := image["Labels"].get(BASE):
@@ -40,16 +39,16 @@ def remembered_base(api: "APIClient") -> str | None:
 
 
 def remove_outdated(api: "APIClient") -> None:
-    """Only this installation's images, and only those that no living process has asked for."""
+    """Remove only this installation's images that no living process has asked for."""
     runners, libraries = _own(api, RUNNER), _own(api, LIBRARIES)
     package_sets = {image["Labels"].get(_PACKAGES, "") for image in runners + libraries}
-    recipes = [Recipe.current(text.split(";") if text else ()) for text in package_sets]
-    for tag in _tags(runners, RUNNER) - {recipe.tag for recipe in recipes}:
-        _remove_unless_locked(api, tag)
+    specs = [ImageSpec.current(text.split(";") if text else ()) for text in package_sets]
+    for tag in _tags(runners, RUNNER) - {spec.tag for spec in specs}:
+        _remove_unless_needed(api, tag)
 
     needed = {(image["Labels"] or {}).get(_LIBRARIES) for image in api.images(name=RUNNER)}
-    for tag in _tags(libraries, LIBRARIES) - needed - {recipe.libraries_tag for recipe in recipes}:
-        _remove_unless_locked(api, tag)
+    for tag in _tags(libraries, LIBRARIES) - needed - {spec.libraries_tag for spec in specs}:
+        _remove_unless_needed(api, tag)
 
     # Images that lost their tag to a newer build, and steps of a build that was killed.
     strays = _own(api, "tabwright-base")
@@ -70,6 +69,6 @@ def _tags(images: list[dict[str, Any]], repository: str) -> set[str]:
     return {tag for tag in tags if tag.startswith(f"{repository}:py")}
 
 
-def _remove_unless_locked(api: "APIClient", tag: str) -> None:
-    with contextlib.suppress(BlockingIOError), exclusive(tag):
+def _remove_unless_needed(api: "APIClient", tag: str) -> None:
+    if not is_needed(tag):
         remove_image(api, tag)

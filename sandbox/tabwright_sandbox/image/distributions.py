@@ -1,4 +1,4 @@
-"""The libraries installed on the host, with all that they depend on."""
+"""This module finds the libraries installed on the host, with all that they depend on."""
 
 from collections.abc import Iterable, Iterator
 from importlib import metadata
@@ -34,7 +34,6 @@ def with_dependencies(requirements: Iterable[str]) -> dict[str, metadata.Distrib
 
 
 def files_of(distribution: metadata.Distribution) -> Iterator[tuple[PurePosixPath, Path]]:
-    """Each file's place under site-packages, and where it is on the host."""
     root = Path(str(distribution.locate_file("")))
     for name in _recorded(distribution) or _guessed(distribution, root):
         is_outside = name.is_absolute() or ".." in name.parts

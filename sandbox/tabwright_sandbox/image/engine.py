@@ -1,4 +1,4 @@
-"""What every step needs when it talks to the Docker engine."""
+"""This module holds what every step needs when it talks to the Docker engine."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ Notice = Callable[[str], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Reporter:
+class BuildReporter:
     on_progress: Progress | None = None
     on_notice: Notice | None = None
 
@@ -56,7 +56,7 @@ def find_image(api: "APIClient", name: str) -> dict[str, Any] | None:
 
 
 def remove_image(api: "APIClient", name: str) -> None:
-    """Never by force, so the engine keeps an image that a container or another image needs."""
+    """Never use force, so the engine keeps an image that a container or another image needs."""
     from docker.errors import APIError
 
     with contextlib.suppress(APIError):

@@ -1,4 +1,4 @@
-"""A short cut for the Dockerfile's last stage: the guest as a ready-made layer.
+"""This short cut for the Dockerfile's last stage loads the guest as a ready-made layer.
 
 Where the storage driver cannot tell what a step changed (fuse-overlayfs, vfs), every step of a
 build walks all the libraries' files. Loading one small layer on top of them walks none.
@@ -14,25 +14,25 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from .engine import find_image
-from .identity import Recipe
+from .identity import ImageSpec
 from .stages import BuildFailed, archive
 
 if TYPE_CHECKING:
     from docker import APIClient
 
-_FOLDER = PurePosixPath("opt/tabwright/guest/tabwright_sandbox")
+_FOLDER = PurePosixPath("opt/tabwright/guest")
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
 def load_guest(
-    api: "APIClient", recipe: Recipe, libraries: dict[str, Any], labels: dict[str, str]
+    api: "APIClient", spec: ImageSpec, libraries: dict[str, Any], labels: dict[str, str]
 ) -> bool:
-    """False where the engine wants the lower layers sent too, as containerd's store does."""
+    """Give False where the engine wants the lower layers sent too, as containerd's store does."""
     from docker.errors import APIError
 
     if "containerd" in str(api.info().get("DriverStatus")):
         return False
-    layer = archive(_with_bytecode(recipe.guest))
+    layer = archive(_with_bytecode(spec.guest))
     layers = [*libraries["RootFS"]["Layers"], f"sha256:{hashlib.sha256(layer).hexdigest()}"]
     created = datetime.now(UTC).isoformat()
     config = {
@@ -48,7 +48,7 @@ def load_guest(
         "history": [{"created": created} for _ in layers],
     }
     names = [f"{number}.tar" for number in range(len(layers))]
-    manifest = [{"Config": "config.json", "RepoTags": [recipe.tag], "Layers": names}]
+    manifest = [{"Config": "config.json", "RepoTags": [spec.tag], "Layers": names}]
     files = {
         "manifest.json": json.dumps(manifest).encode(),
         "config.json": json.dumps(config).encode(),
@@ -58,7 +58,7 @@ def load_guest(
         events = list(api.load_image(archive(files)))
     except APIError:
         return False
-    return not any("error" in event for event in events) and bool(find_image(api, recipe.tag))
+    return not any("error" in event for event in events) and bool(find_image(api, spec.tag))
 
 
 def _with_bytecode(guest: dict[str, bytes]) -> dict[str, bytes]:

@@ -1,4 +1,4 @@
-"""A base image made of this computer's Python, for Linux where no registry can be reached.
+"""This module makes a base image of this computer's Python, for Linux with no registry.
 
 It holds the interpreter, the standard library, the analysis libraries, the shared libraries that
 those load, and time zones. Python moves to /usr/local, wherever it lives on the host.
@@ -33,19 +33,18 @@ _CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class Symlink:
     target: str
 
 
-Tree = dict[PurePosixPath, Path | Link | bytes]
+Tree = dict[PurePosixPath, Path | Symlink | bytes]
 
 
 def host_tree(requirements: Iterable[str]) -> Tree:
-    """Every file of the base, by its path in the image."""
     if sys.platform != "linux" or not shutil.which("ldd"):
         raise SandboxError(
             "Only on Linux, with ldd, can the base be made from this computer's Python. "
-            "Name a Python image that Docker can pull: tabwright image build --base IMAGE"
+            "Name a Python image that Docker can pull: tabwright image build `base=IMAGE`"
         )
     stdlib = Path(sysconfig.get_path("stdlib"))
     site = _PREFIX / "lib" / stdlib.name / "site-packages"
@@ -61,15 +60,15 @@ def host_tree(requirements: Iterable[str]) -> Tree:
     return {
         **files,
         **_shared_libraries(interpreter, files.values()),
-        _PREFIX / "bin/python": Link("python3"),
-        site.with_name("dist-packages"): Link(site.name),  # Debian's Python looks there.
+        _PREFIX / "bin/python": Symlink("python3"),
+        site.with_name("dist-packages"): Symlink(site.name),  # Debian's Python looks there.
         PurePosixPath("/etc/passwd"): b"root:x:0:0::/root:\nnobody:x:65534:65534::/tmp:\n",
         PurePosixPath("/etc/group"): b"root:x:0:\nnogroup:x:65534:\n",
     }
 
 
 def as_tar(tree: Tree, progress: Callable[[float, float], None]) -> Iterator[bytes]:
-    """Owned by root and readable by all, whatever the owners and modes on the host."""
+    """Files are owned by root and readable by all, whatever their owners and modes on the host."""
     total = sum(source.stat().st_size for source in tree.values() if isinstance(source, Path))
     done = 0
     buffer = bytearray(_header("/tmp", type=tarfile.DIRTYPE, mode=0o1777))
@@ -86,8 +85,8 @@ def as_tar(tree: Tree, progress: Callable[[float, float], None]) -> Iterator[byt
     yield bytes(buffer) + bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _entry(name: PurePosixPath, source: Path | Link | bytes) -> Iterator[bytes]:
-    if isinstance(source, Link):
+def _entry(name: PurePosixPath, source: Path | Symlink | bytes) -> Iterator[bytes]:
+    if isinstance(source, Symlink):
         yield _header(name, type=tarfile.SYMTYPE, linkname=source.target)
     elif isinstance(source, bytes):
         yield _header(name, size=len(source)) + source + bytes(-len(source) % tarfile.BLOCKSIZE)
@@ -117,7 +116,7 @@ def _walk(root: Path, skip: re.Pattern[str]) -> Iterator[tuple[str, Path]]:
 
 
 def _bytecode(files: dict[PurePosixPath, Path]) -> dict[PurePosixPath, Path]:
-    """What the host has already compiled, which saves most of the build's time."""
+    """Give what the host has already compiled, which saves most of the build's time."""
     found = {}
     for name, path in files.items():
         if name.suffix == ".py":
@@ -167,5 +166,5 @@ def _shared_libraries(interpreter: Path, files: Iterable[Path]) -> Tree:
         for place in places:
             if place not in tree:
                 original = first_copy.setdefault(real, place)
-                tree[place] = real if original == place else Link(str(original))
+                tree[place] = real if original == place else Symlink(str(original))
     return tree

@@ -1,4 +1,4 @@
-"""What goes into the image, and the tag that follows from it. On every start-up path."""
+"""The image's tag follows from what goes into it. This module is on every start-up path."""
 
 import hashlib
 import os
@@ -8,12 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import tabwright_common
 from tabwright_sandbox.errors import SandboxError
 
 RUNNER = "tabwright-runner"
 LIBRARIES = "tabwright-libraries"
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 PACKAGE = Path(__file__).parents[1]
+GUEST_FOLDERS = ("guest", "protocol", "values")
 PROVISION = Path(__file__).with_name("provision.py")
 
 # Each distribution with a module that must import in the finished image.
@@ -38,7 +40,7 @@ _REQUIREMENT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class ImageSpec:
     packages: tuple[str, ...]
     requirements: tuple[str, ...]
     guest: dict[str, bytes]
@@ -47,7 +49,7 @@ class Recipe:
     tag: str
 
     @classmethod
-    def current(cls, packages: Sequence[str] = ()) -> "Recipe":
+    def current(cls, packages: Sequence[str] = ()) -> "ImageSpec":
         extra = tuple(sorted({package.strip() for package in packages}))
         versions = _installed_versions()
         requirements = tuple(_pin(name, versions) for name in (*DISTRIBUTIONS, *extra))
@@ -62,12 +64,12 @@ class Recipe:
 
 
 def image_tag(packages: Sequence[str] = ()) -> str:
-    """Changes with Python's minor version, the libraries' versions, `packages` and the guest."""
-    return Recipe.current(packages).tag
+    """The tag changes with Python's minor version, the libraries, `packages` and the guest."""
+    return ImageSpec.current(packages).tag
 
 
 def installation() -> str:
-    """Tells this copy of tabwright from others that use the same engine."""
+    """Tell this copy of tabwright from others that use the same engine."""
     return digest([sys.prefix, str(PACKAGE)])
 
 
@@ -103,7 +105,7 @@ def _pin(requirement: str, versions: dict[str, str]) -> str:
 
 
 def _installed_versions() -> dict[str, str]:
-    """From folder names alone, which is many times quicker than importlib.metadata."""
+    """Reading folder names alone is many times quicker than importlib.metadata."""
     versions: dict[str, str] = {}
     for folder in sys.path:
         try:
@@ -119,8 +121,16 @@ def _installed_versions() -> dict[str, str]:
 
 
 def _guest_source() -> dict[str, bytes]:
-    paths = [PACKAGE / "__init__.py"]
-    for folder, folders, files in os.walk(PACKAGE / "guest"):
-        folders[:] = [name for name in folders if not name.startswith(("__pycache__", "."))]
-        paths += [Path(folder, name) for name in files if name.endswith(".py") and name[0] != "."]
-    return dict(sorted((path.relative_to(PACKAGE).as_posix(), path.read_bytes()) for path in paths))
+    """Give the files that the guest imports, by their paths in the image."""
+    packages = {
+        "tabwright_sandbox": (PACKAGE, ("__init__.py", *(f"{n}/**/*.py" for n in GUEST_FOLDERS))),
+        "tabwright_common": (Path(tabwright_common.__file__).parent, ("*.py",)),
+    }
+    files = {
+        f"{name}/{path.relative_to(root).as_posix()}": path.read_bytes()
+        for name, (root, patterns) in packages.items()
+        for pattern in patterns
+        for path in root.glob(pattern)
+        if not path.name.startswith(".")
+    }
+    return dict(sorted(files.items()))

@@ -1,68 +1,37 @@
-"""File locks between the processes of one user. They end with the process, however it ends.
-
-They only save work: where they cannot be had, as on Windows, builds run side by side and the
-engine itself refuses to remove an image that a container uses.
-"""
+"""The processes of one user take turns to build an image, and tell each other which they need."""
 
 import contextlib
+import getpass
 import os
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
-_leases: dict[str, int | None] = {}
+from tabwright_common.files import locked
 
 
-def lease(tag: str) -> None:
-    """Mark an image as needed for as long as this process lives."""
-    if tag not in _leases:
-        _leases[tag] = _acquire(tag, shared=True)
+def mark_needed(tag: str) -> None:
+    """Keep an image from being cleaned away for as long as this process lives."""
+    with contextlib.suppress(OSError):
+        Path(f"{_path(tag)}@{os.getpid()}").touch()
 
 
-@contextlib.contextmanager
-def exclusive(name: str, *, wait: Callable[[], None] | None = None) -> Iterator[None]:
-    """Hold `name` alone. When it is taken, call `wait` and wait, or raise BlockingIOError."""
-    try:
-        descriptor = _acquire(name, block=False)
-    except BlockingIOError:
-        if wait is None:
-            raise
-        wait()
-        descriptor = _acquire(name)
-    try:
-        yield
-    finally:
-        if descriptor is not None:
-            _path(name).unlink(missing_ok=True)
-            os.close(descriptor)
+def is_needed(tag: str) -> bool:
+    import psutil
+
+    path = _path(tag)
+    for mark in path.parent.glob("*@*"):
+        if not psutil.pid_exists(int(mark.name.rpartition("@")[2])):
+            mark.unlink(missing_ok=True)
+    return any(path.parent.glob(f"{path.name}@*")) or any(path.parent.glob(f".{path.name}.lock"))
 
 
-def _path(name: str) -> Path:
-    return Path(tempfile.gettempdir(), f"tabwright-locks-{os.getuid()}", name.replace(":", "-"))
+def building(tag: str, waiting: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
+    return locked(_path(tag), waiting)
 
 
-def _acquire(name: str, *, shared: bool = False, block: bool = True) -> int | None:
-    if sys.platform == "win32":
-        return None
-    import fcntl
-
-    mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if block else fcntl.LOCK_NB)
-    try:
-        path = _path(name)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        if path.parent.lstat().st_uid != os.getuid():
-            return None
-        while True:
-            with contextlib.ExitStack() as undo:
-                descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-                undo.callback(os.close, descriptor)
-                fcntl.flock(descriptor, mode)
-                # The holder before us unlinks the file, and a lock on that one guards nothing.
-                if os.fstat(descriptor).st_nlink:
-                    undo.pop_all()
-                    return descriptor
-    except BlockingIOError:
-        raise
-    except OSError:
-        return None
+def _path(tag: str) -> Path:
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
+    folder = Path(tempfile.gettempdir(), f"tabwright-locks-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder / tag.replace(":", "-")

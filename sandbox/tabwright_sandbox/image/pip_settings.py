@@ -1,4 +1,4 @@
-"""The user's pip settings, carried into the build stage that is thrown away."""
+"""This module carries the user's pip settings into the build stage that is thrown away."""
 
 import configparser
 import contextlib
@@ -25,7 +25,7 @@ _STAND_INS = {
 class PipSettings:
     environment: dict[str, str] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
-    """By their path in the build context, which the stage sees as /build."""
+    """They are keyed by their path in the build context, which the stage sees as /build."""
 
     def add_file(self, variable: str, content: bytes) -> None:
         self.files[variable.lower()] = content
@@ -108,7 +108,6 @@ def _config_files() -> list[Path]:
 
 
 def _logins(urls: list[str]) -> str:
-    """The entries of ~/.netrc for these hosts, and no others."""
     try:
         known = netrc.netrc(os.environ.get("NETRC")).hosts
         hosts = {urlsplit(url).hostname for url in urls}

@@ -1,4 +1,4 @@
-"""Runs inside the image while it is built, with the base's Python and nothing else."""
+"""This module runs inside the image while it is built, with the base's Python and nothing else."""
 
 import compileall
 import importlib

@@ -1,10 +1,10 @@
-"""Pulls a base image, and gives up soon where a firewall swallows the request."""
+"""This module pulls a base image, and gives up soon where a firewall swallows the request."""
 
 import queue
 import threading
 from typing import TYPE_CHECKING, Any
 
-from .engine import Reporter, explain, find_image
+from .engine import BuildReporter, explain, find_image
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -17,7 +17,7 @@ class PullFailed(Exception):
     """The message is the reason alone."""
 
 
-def pull(api: "APIClient", image: str, report: Reporter, *, patient: bool) -> None:
+def pull(api: "APIClient", image: str, report: BuildReporter, *, patient: bool) -> None:
     """Be `patient` when there is no other base to turn to."""
     if find_image(api, image):
         return

@@ -1,4 +1,4 @@
-"""Runs stages of Dockerfile.runner in the engine."""
+"""This module runs stages of Dockerfile.runner in the engine."""
 
 import contextlib
 import io

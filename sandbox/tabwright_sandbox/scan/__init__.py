@@ -1,4 +1,4 @@
-"""The static scan. It saves a run and gives a clear reason; the sandbox is the boundary."""
+"""The static scan saves a run and gives a clear reason, but the sandbox is the boundary."""
 
 import ast
 import re
@@ -9,10 +9,10 @@ from types import MappingProxyType
 
 from tabwright_sandbox.scan import bandit_tests
 from tabwright_sandbox.scan.checks import Checker
-from tabwright_sandbox.scan.finding import Finding, one_line
 from tabwright_sandbox.scan.names import TooInvolved
+from tabwright_sandbox.scan.violation import Violation, one_line
 
-__all__ = ["MAX_CODE_CHARACTERS", "Finding", "scan", "warm_up"]
+__all__ = ["MAX_CODE_CHARACTERS", "Violation", "scan", "warm_up"]
 
 MAX_CODE_CHARACTERS = 200_000
 _MAX_FINDINGS = 20
@@ -28,15 +28,15 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 def scan(
     code: str, *, tables: Mapping[str, str] = MappingProxyType({}), allow: Collection[str] = ()
-) -> tuple[Finding, ...]:
-    """The reasons to reject `code`, in line order; none means that it is accepted.
+) -> tuple[Violation, ...]:
+    """Give the reasons to reject `code`, in line order; none means that it is accepted.
 
     `tables` maps each loaded file's name to its variable. `allow` names further top-level modules.
     """
     if len(code) > MAX_CODE_CHARACTERS:
         problem = f"The code is longer than {MAX_CODE_CHARACTERS:,} characters."
         return (
-            Finding(1, "size", f"{problem} Compute from the loaded tables; don't retype them."),
+            Violation(1, "size", f"{problem} Compute from the loaded tables; don't retype them."),
         )
     code = code.removeprefix("\ufeff")
     if _SHELL_COMMAND.match(code) and code.strip() not in tables.values():
@@ -47,35 +47,34 @@ def scan(
             checker = Checker(tree, tables, allow, _FILE_NAME)
             # Some mistakes, such as `return` outside a function, show only when compiling.
             compile(code, _FILE_NAME, "exec", dont_inherit=True)
-            findings = checker.findings()
-            lines = {finding.line for finding in findings}
-            findings += [f for f in bandit_tests.run(checker.calls) if f.line not in lines]
+            violations = checker.violations()
+            lines = {violation.line for violation in violations}
+            violations += [f for f in bandit_tests.run(checker.calls) if f.line not in lines]
     except SyntaxError as error:
         return (_unparsed(code, error),)
     except ValueError:
         problem = "The code holds a null byte or a broken character. Remove it."
-        return (Finding(1, "syntax", problem),)
+        return (Violation(1, "syntax", problem),)
     except (TooInvolved, RecursionError, MemoryError):
         problem = "The code is nested too deeply to check. Split it into simple statements."
-        return (Finding(1, "size", problem),)
-    return tuple(sorted(dict.fromkeys(findings), key=lambda f: f.line)[:_MAX_FINDINGS])
+        return (Violation(1, "size", problem),)
+    return tuple(sorted(dict.fromkeys(violations), key=lambda f: f.line)[:_MAX_FINDINGS])
 
 
 def warm_up() -> None:
-    """Does the imports that the first scan would otherwise wait for."""
     scan("pd.isna(0)")
 
 
-def _magic(line: int) -> Finding:
+def _magic(line: int) -> Violation:
     problem = "IPython magics and shell commands are not available."
-    return Finding(line, "magic", f"{problem} Remove the line and write plain Python.")
+    return Violation(line, "magic", f"{problem} Remove the line and write plain Python.")
 
 
-def _unparsed(code: str, error: SyntaxError) -> Finding:
+def _unparsed(code: str, error: SyntaxError) -> Violation:
     number = error.lineno or 1
     line = "".join(re.split(r"\r\n?|\n", code)[number - 1 : number])
     if _MAGIC.match(line[:200]):
         return _magic(number)
     where = f" in `{one_line(line.strip())}`" if line.strip() else ""
     problem = f"{type(error).__name__}: {one_line(error.msg, 200)}{where}."
-    return Finding(number, "syntax", f"{problem} Correct it so that it is valid Python.")
+    return Violation(number, "syntax", f"{problem} Correct it so that it is valid Python.")

@@ -1,4 +1,4 @@
-"""Runs the chosen tests of bandit on each call."""
+"""This module runs the chosen tests of bandit on each call."""
 
 import ast
 import builtins
@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tabwright_sandbox.scan.finding import Finding, one_line
+from tabwright_sandbox.scan.violation import Violation, one_line
 
 # Deserialising, temporary files, eval, URLs, telnet and FTP. The rest would reject `random`,
 # `assert`, md5 or a variable called `token`.
@@ -22,7 +22,7 @@ _SHELL_TESTS = (
 )
 
 
-def run(calls: Sequence[tuple[ast.Call, str, int]]) -> Iterator[Finding]:
+def run(calls: Sequence[tuple[ast.Call, str, int]]) -> Iterator[Violation]:
     """Each call comes with its function's full name and its line."""
     if not calls:
         return
@@ -40,7 +40,7 @@ def run(calls: Sequence[tuple[ast.Call, str, int]]) -> Iterator[Finding]:
             if issue:
                 message = f"`{one_line(name)}`: {issue.text.rstrip('.')}."
                 advice = "Remove the call and compute from the loaded tables."
-                yield Finding(line, f"bandit-{_test_id(issue, test)}", f"{message} {advice}")
+                yield Violation(line, f"bandit-{_test_id(issue, test)}", f"{message} {advice}")
                 break
 
 

@@ -1,14 +1,14 @@
-"""The walk that holds each node against the policy."""
+"""This walk holds each node against the policy."""
 
 import ast
 import re
 from collections.abc import Collection, Mapping
 
 from tabwright_sandbox.scan import embedded, judge, policy
-from tabwright_sandbox.scan.finding import Finding
 from tabwright_sandbox.scan.meanings import BUFFER, BUILT, GAP, NONE, UNKNOWN, Resolver
-from tabwright_sandbox.scan.names import Function, Names, TooInvolved
+from tabwright_sandbox.scan.names import Function, NameResolver, TooInvolved
 from tabwright_sandbox.scan.policy import Harm
+from tabwright_sandbox.scan.violation import Violation
 
 _MAX_EMBEDDED_CHARACTERS = 400_000
 _STYLE_FILE = re.compile(r"[/\\]|\.mplstyle$")
@@ -19,19 +19,19 @@ class Checker:
     def __init__(
         self, tree: ast.Module, tables: Mapping[str, str], allow: Collection[str], file_name: str
     ) -> None:
-        self.names = Names(tree)
+        self.names = NameResolver(tree)
         self.variables = set(tables.values())
         self.resolver = Resolver(self.names, self.variables)
         self.wording = judge.Wording(tables)
         self.allow = allow
         self.file_name = file_name
         self.calls: list[tuple[ast.Call, str, int]] = []
-        """Each call of a function whose full name is known, with that name and its line."""
-        self._found: dict[tuple[int, str], Finding] = {}
+        """This lists each call of a function whose full name is known, with its name and line."""
+        self._found: dict[tuple[int, str], Violation] = {}
         self._embedded_line: int | None = None
         self._embedded_size = 0
 
-    def findings(self) -> list[Finding]:
+    def violations(self) -> list[Violation]:
         self._check(self.names.nodes)
         return list(self._found.values())
 
@@ -56,8 +56,8 @@ class Checker:
         line = getattr(node, "end_lineno" if isinstance(node, ast.Attribute) else "lineno", 1)
         return self._embedded_line or line
 
-    def _add(self, finding: Finding) -> None:
-        self._found.setdefault((finding.line, finding.rule), finding)
+    def _add(self, violation: Violation) -> None:
+        self._found.setdefault((violation.line, violation.rule), violation)
 
     def _refuse(self, node: ast.AST, name: str, harm: Harm | None) -> None:
         if harm:
@@ -104,7 +104,7 @@ class Checker:
         return not known and isinstance(used, ast.Attribute) and used.attr in members
 
     def _may_be_builtin(self, node: ast.Name) -> bool:
-        """False where `open`, `input` and the like are the names of data."""
+        """It cannot be where `open`, `input` and the like are the names of data."""
         call, parent = self._call_of(node), self.names.parent_of[node]
         if call and node.id in ("globals", "locals"):
             use = self.names.parent_of[call]
@@ -137,7 +137,7 @@ class Checker:
             if root == "builtins":
                 self._builtin(node, path)
             elif not judge.is_importable(root, self.allow):
-                if not any(finding.rule == "import" for finding in self._found.values()):
+                if not any(violation.rule == "import" for violation in self._found.values()):
                     self._add(self.wording.module(self._line(node), root))
             elif path in policy.BUFFER_FUNCTIONS:
                 self._buffer_only(node, path, policy.BUFFER_FUNCTIONS[path])

@@ -1,4 +1,4 @@
-"""Code inside text: `query` and `eval` expressions, formulas and format fields."""
+"""This module finds code inside text: `query` and `eval` expressions, formulas and formats."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ _FORMAT_FIELD = re.compile(r"\{\w*+([.\[][^{}:!]*+)")
 
 
 def parse(text: str, file_name: str, *, formula: bool) -> ast.Module:
-    """The text as Python, as nearly as it can be read."""
+    """Parse the text as Python, as nearly as it can be read."""
     text = text.replace(GAP, "_").replace(BUILT, "_")
     text = _QUOTED.sub(lambda quoted: "_" if quoted[0][0] == "`" else quoted[0], text)
     source = text.replace("~", "+").replace(":", "*") if formula else text.replace("@", " ")
@@ -30,5 +30,4 @@ def parse(text: str, file_name: str, *, formula: bool) -> ast.Module:
 
 
 def format_attributes(text: str) -> list[str]:
-    """The attributes that `text.format(...)` would look up."""
     return [name for field in _FORMAT_FIELD.findall(text) for name in re.findall(r"\.(\w+)", field)]

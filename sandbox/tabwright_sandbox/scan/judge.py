@@ -1,12 +1,12 @@
-"""Judging a dotted name or an attribute by the policy, and putting the verdict into words."""
+"""This module judges a dotted name or an attribute by the policy, and words the result."""
 
 import functools
 import re
 from collections.abc import Collection, Iterable, Mapping
 
 from tabwright_sandbox.scan import policy
-from tabwright_sandbox.scan.finding import Finding, Rule, one_line
 from tabwright_sandbox.scan.policy import Harm
+from tabwright_sandbox.scan.violation import Rule, Violation, one_line
 
 _COMPUTE = "Compute the answer from the loaded tables."
 _WORDING: dict[Harm, tuple[Rule, str, str]] = {
@@ -48,14 +48,13 @@ def is_dunder(name: str) -> bool:
 
 
 def attribute_harm(name: str) -> Harm | None:
-    """For an attribute of any object."""
     if is_dunder(name):
         return None if name in policy.HARMLESS_DUNDERS else "internals"
     return policy.ATTRIBUTES.get(name)
 
 
 def may_be_risky(pieces: list[str]) -> bool:
-    """Whether a name with gaps between its pieces, such as f"to_{kind}", could be a refused one."""
+    """Tell whether a name with gaps in it, such as f"to_{kind}", could be a refused one."""
     head, tail = pieces[0], pieces[-1]
     fits = (name.startswith(head) and name.endswith(tail) for name in _RISKY_ATTRIBUTES)
     return any("__" in piece for piece in pieces) or (len(head + tail) > 1 and any(fits))
@@ -69,7 +68,7 @@ def is_notable(path: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def path_harm(path: str) -> Harm | None:
-    """For a dotted name within an allowed module. Uses on a buffer are judged at the call."""
+    """Judge a dotted name within an allowed module. Uses on a buffer are judged at the call."""
     root, *parts = path.split(".")
     if path in policy.BUFFER_FUNCTIONS or root == "builtins":
         return None
@@ -109,7 +108,7 @@ class Wording:
     def __init__(self, tables: Mapping[str, str]) -> None:
         self.tables = tables
 
-    def harm(self, line: int, name: str, harm: Harm, targets: Iterable[str] = ()) -> Finding:
+    def harm(self, line: int, name: str, harm: Harm, targets: Iterable[str] = ()) -> Violation:
         """`targets` are the texts that the call names as its file."""
         targets = list(targets)
         if harm == "read" and any("://" in target for target in targets):
@@ -118,9 +117,9 @@ class Wording:
         advice = advice or self._use_tables(targets)
         if harm == "read" and any(re.match(r"\s*[\[{<]|.*\n", target) for target in targets):
             advice = "To parse text, wrap it in `io.StringIO(...)`."
-        return Finding(line, rule, f"`{one_line(name)}` {problem}. {advice}")
+        return Violation(line, rule, f"`{one_line(name)}` {problem}. {advice}")
 
-    def module(self, line: int, name: str) -> Finding:
+    def module(self, line: int, name: str) -> Violation:
         root = name.partition(".")[0]
         advice = _INSTEAD_OF_MODULE.get(root) or (
             "Use pandas, numpy, scipy, statsmodels, scikit-learn, matplotlib, seaborn and the "
@@ -128,7 +127,7 @@ class Wording:
         )
         if root in _FILE_MODULES:
             advice = f"Remove it: no file is needed. {self._use_tables([])}"
-        return Finding(line, "import", f"The module `{one_line(name)}` is not allowed. {advice}")
+        return Violation(line, "import", f"The module `{one_line(name)}` is not allowed. {advice}")
 
     def _use_tables(self, targets: list[str]) -> str:
         wanted = {_stem(target) for target in targets}

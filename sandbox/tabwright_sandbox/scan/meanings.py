@@ -1,4 +1,4 @@
-"""What an expression may stand for: a library's name, some text, a buffer in memory."""
+"""An expression may stand for a library's name, some text or a buffer in memory."""
 
 import ast
 import itertools
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from tabwright_sandbox.scan import judge, policy
-from tabwright_sandbox.scan.names import Names, Scope, Source, TooInvolved
+from tabwright_sandbox.scan.names import NameResolver, Scope, Source, TooInvolved
 
 
 class Meaning(NamedTuple):
@@ -34,7 +34,7 @@ _BUILDERS = policy.words("join replace decode translate swapcase chr dir")
 class Resolver:
     """A container stands for all that it holds, so that a detour through one hides nothing."""
 
-    def __init__(self, names: Names, variables: Collection[str]) -> None:
+    def __init__(self, names: NameResolver, variables: Collection[str]) -> None:
         self.names = names
         self.variables = variables
         self._known: dict[object, Meanings] = {}

@@ -1,4 +1,4 @@
-"""Scopes: where each name is bound, and to which expressions."""
+"""This module finds where each name is bound, and to which expressions."""
 
 import ast
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Scope:
     shared: set[str] = field(default_factory=set)
 
 
-class Names:
+class NameResolver:
     """The order of statements is ignored: a name may hold anything that is ever bound to it."""
 
     def __init__(self, tree: ast.AST) -> None:
@@ -34,14 +34,13 @@ class Names:
         self.parent_of: dict[ast.AST, ast.AST] = {}
         self.star_imports: list[str] = []
         self.defined: set[str] = set()
-        """Names of the code's own functions and methods."""
         self.returns: dict[ast.AST | None, list[Source]] = {}
         self._parameters: dict[ast.AST, Scope] = {}
         self.nodes = self.add(tree, self.module)
         self._pass_arguments()
 
     def add(self, tree: ast.AST, scope: Scope) -> list[ast.AST]:
-        """Takes in a tree, and returns its nodes with parents before children."""
+        """Take in a tree, and return its nodes with parents before children."""
         nodes = []
         pending = [(tree, scope, 0)]
         while pending:
@@ -173,7 +172,6 @@ class Names:
                         sources[name].append(value)
 
     def functions(self, callee: ast.expr) -> list[Function]:
-        """The code's own functions that `callee` may name."""
         if isinstance(callee, ast.Name) and (scope := self.lookup(callee)):
             return [s for s in scope.sources[callee.id][:8] if isinstance(s, Function)]
         return [callee] if isinstance(callee, ast.Lambda) else []

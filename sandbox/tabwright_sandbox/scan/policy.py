@@ -1,4 +1,4 @@
-"""What code may and may not name."""
+"""This policy says what code may and may not name."""
 
 import sys
 from typing import Literal, cast

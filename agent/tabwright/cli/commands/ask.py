@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,18 +25,18 @@ def command(
     dry_run: bool,
     plan_file: Path | None,
     yes: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Answer one question about files.
 
     With --plan-file the question may be left out: the plan's goal stands in for it.
     """
     from tabwright.api.head_start import early_sandbox, read_ahead
-    from tabwright.api.questions import checked_question, read_plan
-    from tabwright.api.settings import resolve
+    from tabwright.api.inputs import checked_question, read_plan
     from tabwright.cli.dialogue import user_at
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
+    from tabwright.config import resolve
 
     plan = read_plan(plan_file) if plan_file else None
     files, question = options.files_and_text(arguments, "question", plan.goal if plan else None)
@@ -46,20 +47,21 @@ def command(
     # A saved plan may need no model.
     finish_reading = read_ahead(() if plan else files, settings)
     with Reporter() as reporter, early_sandbox(settings, reporter):
-        from tabwright.api.conversations import open_conversation
+        from tabwright import ask
 
         finish_reading()
-        with open_conversation(files, settings, reporter, resumable=False, plan=plan) as talk:
-            user = user_at(reporter, yes=yes, as_json=as_json)
-            run = talk.ask(question, plan=plan, user=user, svg=svg)
-    return finish(run, as_json, out, force)
+        user = user_at(reporter, yes=yes, as_json=as_json)
+        answer = ask(
+            files, question, plan_file=plan, listener=reporter, user=user, svg=svg, **given
+        )
+    return finish(answer, as_json, out, force)
 
 
-def _dry_run(files: list[str], question: str, given: dict[str, object], as_json: bool) -> int:
+def _dry_run(files: list[str], question: str, given: dict[str, Any], as_json: bool) -> int:
     from tabwright.api.previews import first_request
-    from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
     from tabwright.cli.requests import show_request
+    from tabwright.config import resolve
 
     with Reporter() as reporter:
         model, prompt = first_request(files, question, resolve(given), reporter)

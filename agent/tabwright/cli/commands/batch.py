@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -58,38 +59,36 @@ def command(
     fail_under: str | None,
     force: bool,
     as_json: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Answer and score a set of questions.
 
     QUESTIONS is JSON Lines, CSV or xlsx with id, question, files and optionally expected.
     """
-    from tabwright.api import batches
-    from tabwright.api.settings import resolve
-    from tabwright.cli.batch_progress import BatchProgress
+    from tabwright import batch
+    from tabwright.cli.batch_progress import BatchReporter
     from tabwright.cli.batch_summary import conclude
 
     # Without quotes, the shell has already expanded the pattern of --data.
     if more_data and not data:
         raise click.UsageError(f"Give one question set. For data files, use --data {more_data[0]}.")
-    settings = resolve(given)
-    bar = None if fail_under is None else batches.accuracy_bar(fail_under)
-    batches.check_reports(reports, [questions, results], force=force)
-    batch = batches.Batch(
-        questions,
-        results,
-        data=(*data, *more_data),
-        workers=workers,
-        retry_failed=retry_failed,
-        reuse_code=reuse_code,
-        tolerance=tolerance,
-        scheduler=scheduler,
-        needs_scores=bar is not None,
-        reports=reports,
-    )
-    with BatchProgress() as progress:
-        summary = batches.run_batch(batch, settings, progress, progress.show)
-    status = conclude(results, summary, reports, bar, as_json)
+    with BatchReporter() as reporter:
+        result = batch(
+            questions,
+            results,
+            data=(*data, *more_data),
+            workers=workers,
+            retry_failed=retry_failed,
+            reuse_code=reuse_code,
+            tolerance=tolerance,
+            scheduler=scheduler,
+            reports=reports,
+            fail_under=fail_under,
+            force=force,
+            listener=reporter,
+            **given,
+        )
+    status, summary = conclude(result, as_json), result.summary
     if stopped := summary["stopped"]:
         reason = f"{'Error: ' * (STATUS[stopped] in (2, 3))}{summary['reason']}"
         say(f"{reason} {summary['left']:,} of {summary['total']:,} left; run it again to go on.")

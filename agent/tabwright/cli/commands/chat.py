@@ -1,10 +1,11 @@
 import os
 import re
+from typing import Any
 
 import click
 
 from tabwright.cli import options
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
 
 LOGGED_NAME = re.compile(r"[0-9a-f]+|last")
 
@@ -25,13 +26,12 @@ LOGGED_NAME = re.compile(r"[0-9a-f]+|last")
 )
 @options.yes_flag
 @options.setting_options("model", "method", "sandbox", "reading")
-def command(files: tuple[str, ...], resume: bool, as_json: bool, yes: bool, **given: object) -> int:
+def command(files: tuple[str, ...], resume: bool, as_json: bool, yes: bool, **given: Any) -> int:
     """Ask follow-up questions about files.
 
     When standard input is no terminal, each of its lines is a question or a command.
     """
-    from tabwright.api.conversations import open_conversation, resume_conversation
-    from tabwright.api.settings import resolve
+    from tabwright import Session
     from tabwright.cli.chat import Chat
     from tabwright.cli.progress import Reporter
 
@@ -44,8 +44,8 @@ def command(files: tuple[str, ...], resume: bool, as_json: bool, yes: bool, **gi
             name = next(
                 (f for f in files if LOGGED_NAME.fullmatch(f) and not os.path.exists(f)), None
             )
-            talk = resume_conversation(name, given, reporter, [f for f in files if f != name])
+            talk = Session.resume(name, [f for f in files if f != name], listener=reporter, **given)
         else:
-            talk = open_conversation(files, resolve(given), reporter)
+            talk = Session(files, listener=reporter, **given)
     with talk:
         return Chat(talk, reporter, as_json, yes).run()

@@ -1,15 +1,15 @@
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import print_json
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
 
 if TYPE_CHECKING:
-    from tabwright.api.datasets import Proposal
+    from tabwright.api.cleaning import Proposal
 
 
 @click.command("clean")
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 @options.json_flag
 @options.setting_options("reading")
 def command(
-    files: tuple[str, ...], yes: bool, wanted: tuple[str, ...], as_json: bool, **given: object
+    files: tuple[str, ...], yes: bool, wanted: tuple[str, ...], as_json: bool, **given: Any
 ) -> int:
     """Propose fixes, and save the accepted ones.
 
     They go into the dictionary beside the data and apply to every later question. The file itself
     is never changed. With no terminal and no flag, nothing is accepted.
     """
-    from tabwright.api.datasets import accept, describe, propose
-    from tabwright.api.settings import resolve
+    from tabwright import describe
+    from tabwright.api.cleaning import accept, propose
     from tabwright.cli import proposals as view
     from tabwright.cli.dialogue import at_terminal
     from tabwright.cli.progress import Reporter
@@ -35,7 +35,7 @@ def command(
     if yes and wanted:
         raise InputError("--yes accepts every fix and --accept only some. Give one of them.")
     with Reporter() as reporter:
-        proposals = propose(describe(files, resolve(given), reporter))
+        proposals = propose(describe(files, listener=reporter, **given))
     chosen = proposals if yes else _numbered(proposals, ",".join(wanted)) if wanted else []
     asks = at_terminal() and not (yes or wanted or as_json)
     if asks:

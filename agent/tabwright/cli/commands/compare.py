@@ -12,7 +12,7 @@ from tabwright.cli.output import print_json
 @options.json_flag
 def command(before: Path, after: Path, as_json: bool) -> int:
     """Show what was fixed and what broke between two batches."""
-    from tabwright.api.batches import compare_results
+    from tabwright.api.batch import compare_results
     from tabwright.cli.batch_summary import show_comparison
 
     comparison = compare_results(before, after)

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from tabwright.cli import options
@@ -12,14 +14,14 @@ from tabwright.cli.output import print_json
 @click.option("--init", is_flag=True, help="Start a dictionary beside the data, for you to fill.")
 @options.json_flag
 @options.setting_options("reading")
-def command(files: tuple[str, ...], whole: bool, init: bool, as_json: bool, **given: object) -> int:
+def command(files: tuple[str, ...], whole: bool, init: bool, as_json: bool, **given: Any) -> int:
     """Show how each file was read, and its profile."""
-    from tabwright.api.datasets import describe, start_dictionary
-    from tabwright.api.settings import resolve
+    from tabwright import describe
+    from tabwright.api.cleaning import start_dictionary
     from tabwright.cli.progress import Reporter
 
     with Reporter() as reporter:
-        dataset = describe(files, resolve(given), reporter)
+        dataset = describe(files, listener=reporter, **given)
     dictionary = start_dictionary(dataset) if init else None
     if as_json:
         print_json(dataset.to_json() | ({"dictionary": str(dictionary)} if dictionary else {}))

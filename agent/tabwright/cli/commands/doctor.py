@@ -1,10 +1,12 @@
 from dataclasses import asdict
+from typing import Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import print_json
-from tabwright_sandbox.text import printable
+from tabwright.views.options import as_flags
+from tabwright_common.text import printable
 
 COLOURS = {"ok": "green", "absent": "yellow", "failed": "red"}
 
@@ -13,11 +15,11 @@ COLOURS = {"ok": "green", "absent": "yellow", "failed": "red"}
 @click.option("--full", is_flag=True, help="Also fill the sandbox's memory and scratch space.")
 @options.json_flag
 @options.setting_options("sandbox", names=("model",))
-def command(full: bool, as_json: bool, **given: object) -> int:
+def command(full: bool, as_json: bool, **given: Any) -> int:
     """Try each guarantee of the sandboxes on this computer."""
     from tabwright.api.doctor import examine
-    from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
+    from tabwright.config import resolve
 
     checkups, area = [], ""
     with Reporter("Checking") as reporter:
@@ -30,9 +32,8 @@ def command(full: bool, as_json: bool, **given: object) -> int:
                     area = checkup.area
                     click.secho(area.capitalize(), bold=True)
                 verdict = click.style(f"{checkup.verdict:<7}", fg=COLOURS[checkup.verdict])
-                click.echo(
-                    f"  {verdict}{checkup.name}  {click.style(printable(checkup.detail), dim=True)}"
-                )
+                detail = click.style(printable(as_flags(checkup.detail)), dim=True)
+                click.echo(f"  {verdict}{checkup.name}  {detail}")
     healthy = all(checkup.verdict != "failed" for checkup in checkups)
     if as_json:
         print_json({"ok": healthy, "checks": [asdict(checkup) for checkup in checkups]})

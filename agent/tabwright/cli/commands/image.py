@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from tabwright.cli import options
@@ -17,11 +19,11 @@ def command() -> None:
 )
 @options.json_flag
 @options.setting_options(names=("package",))
-def build(base: str | None, as_json: bool, **given: object) -> int:
+def build(base: str | None, as_json: bool, **given: Any) -> int:
     """Build the image now, rather than on first use."""
     from tabwright.api.doctor import build_image
-    from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
+    from tabwright.config import resolve
 
     with Reporter("Building the image") as reporter:
         tag = build_image(resolve(given), base, reporter)

@@ -1,16 +1,16 @@
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import json_line, print_json
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
 
 if TYPE_CHECKING:
-    from tabwright.types.run import Run
+    from tabwright import Answer
 
 LISTED = 20
 
@@ -63,33 +63,37 @@ def command(
     out: Path | None,
     as_json: bool,
     force: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """List, search, show and export past runs.
 
     ID is a run's id, the start of one, or `last`.
     """
-    from tabwright.api import history
+    from tabwright.api.log import find_answer, list_runs
 
     if run_id is None and (sent or rows or save_plan or notebook or out):
         raise InputError("Name a run first, as in `tabwright log last --sent`.")
     if export:
-        ids = [run_id] if run_id else [run.id for run in history.list_runs(search, limit)][::-1]
+        ids = [run_id] if run_id else [run.id for run in list_runs(search, limit)][::-1]
         return _export(ids, export, force)
     if run_id is None:
         return _list(search, limit or LISTED, as_json)
-    run = history.find_run(run_id)
+    answer = find_answer(run_id)
     if sent:
-        return _show_sent(run, as_json)
+        return _show_sent(answer, as_json)
     if rows:
-        return _show_rows(run, rows, given, as_json, out, force)
+        return _show_rows(answer, rows, given, as_json, out, force)
     if save_plan:
-        return _save_plan(run, save_plan, force)
+        return _save_plan(answer, save_plan, force)
     if notebook:
-        from tabwright.cli.notebooks import export_logged
+        from tabwright.api.notebook import export_answer
+        from tabwright.cli.progress import Reporter
+        from tabwright.cli.results import show_written
 
-        return export_logged(run, notebook, given, as_json, force)
-    return _show(run, as_json, out, force)
+        with Reporter() as reporter:
+            written = export_answer(answer, notebook, force=force, listener=reporter, **given)
+        return show_written(written, as_json)
+    return _show(answer, as_json, out, force)
 
 
 def _local_time(moment: str) -> str:
@@ -97,8 +101,10 @@ def _local_time(moment: str) -> str:
 
 
 def _list(search: str, limit: int, as_json: bool) -> int:
-    from tabwright.api.history import list_runs
-    from tabwright.cli.screen import console, table_view
+    from tabwright.api.log import list_runs
+    from tabwright.cli.screen import console
+    from tabwright.cli.tables import FittedTable
+    from tabwright.views.blocks import Grid
 
     runs = list(list_runs(search, limit))
     if as_json:
@@ -114,44 +120,41 @@ def _list(search: str, limit: int, as_json: bool) -> int:
             ]
             for run in runs
         ]
-        console().print(table_view(["id", "when", "status", "question", "data"], rows, fixed=3))
+        console().print(FittedTable(Grid(["id", "when", "status", "question", "data"], rows), 3))
     else:
         click.echo("No run matches." if search else "The log is empty.")
     return 0
 
 
-def _show(run: "Run", as_json: bool, out: Path | None, force: bool) -> int:
-    from tabwright.api.history import full_record
-    from tabwright.api.saving import save_answer
+def _show(answer: "Answer", as_json: bool, out: Path | None, force: bool) -> int:
+    from tabwright.api.answer import record_of
+    from tabwright.api.log import full_record
 
-    saved = save_answer(run, out, force=force) if out else []
+    saved = answer.save(out, force=force) if out else []
     if as_json:
-        print_json(full_record(run))
+        print_json(full_record(answer))
         return 0
-    from tabwright.cli.answers import show_attempts, show_evidence, show_value
+    from tabwright.cli.answers import show_answer, view_of
     from tabwright.cli.screen import console, plain
 
-    screen = console()
+    screen, run = console(), record_of(answer)
     files = ", ".join(dict.fromkeys(p for t in run.inputs.tables for p in t.paths or [t.name]))
     screen.print(plain(run.question or f"({run.kind})", "bold"))
     screen.print(plain(f"{_local_time(run.started)} · {files}\n", "dim"))
-    show_value(screen, run)
-    if run.solution.status != "failed" and len(run.solution.attempts) > 1:
-        show_attempts(screen, run.solution.attempts)
-    show_evidence(screen, run, saved)
+    show_answer(answer, view_of(answer), saved)
     return 0
 
 
-def _show_sent(run: "Run", as_json: bool) -> int:
-    from tabwright.api.history import sent
+def _show_sent(answer: "Answer", as_json: bool) -> int:
+    from tabwright.api.log import full_record
     from tabwright.cli.requests import show_request
 
-    calls = sent(run)
+    calls = full_record(answer)["calls"]
     if as_json:
         requests = [
             {k: call[k] for k in ("model", "started", "system", "messages")} for call in calls
         ]
-        print_json({"id": run.id, "sent": requests})
+        print_json({"id": answer.id, "sent": requests})
         return 0
     for number, call in enumerate(calls, 1):
         show_request(f"Request {number} of {len(calls)}, to {call['model']}", call)
@@ -161,44 +164,44 @@ def _show_sent(run: "Run", as_json: bool) -> int:
 
 
 def _show_rows(
-    run: "Run", step: str, given: dict[str, object], as_json: bool, out: Path | None, force: bool
+    answer: "Answer", step: str, given: dict[str, Any], as_json: bool, out: Path | None, force: bool
 ) -> int:
-    from tabwright.api.history import step_rows
-    from tabwright.cli.answers import footer
+    from tabwright import Answer
+    from tabwright.api.log import step_rows
+    from tabwright.cli.answers import show_answer, view_of
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out, save_out
-    from tabwright.cli.screen import console, plain, section, value_view
+    from tabwright.views.answer import Part
 
     prepare_out(out, force)
     with Reporter() as reporter:
-        rows = step_rows(run, step, given, reporter)
-    saved, status = save_out(rows.as_one_table() if out else rows.run, out, force)
-    if as_json or not rows.run.solution.answered:
-        return finish(rows.run, as_json, None, force) or status
-    screen = console()
-    for fate, table in rows.by_fate.items():
-        section(screen, f"{table.shape[0]:,} rows {fate}", value_view(table, rows=10))
-    screen.print(
-        plain("".join(f"\nSaved {path}" for path in saved) + f"\n{footer(rows.run)}", "dim")
-    )
+        rows = step_rows(answer, step, listener=reporter, **given)
+    found = Answer(rows.run)
+    saved, status = save_out(Answer(rows.as_one_table()) if out else found, out, force)
+    if as_json or found.status != "answered":
+        return finish(found, as_json, None, force) or status
+    fates = [Part("rows", f"{v.shape[0]:,} rows {fate}", [v]) for fate, v in rows.by_fate.items()]
+    show_answer(found, [*fates, view_of(found)[-1]], saved)
     return status
 
 
-def _save_plan(run: "Run", path: Path, force: bool) -> int:
+def _save_plan(answer: "Answer", path: Path, force: bool) -> int:
     from tabwright.api.plans import plan_of, save_plan
 
-    plan = plan_of(run)
+    plan = plan_of(answer)
     if plan is None:
-        raise InputError(f"Run {run.id} followed no plan. `tabwright replay` reruns it as it is.")
+        raise InputError(
+            f"Run {answer.id} followed no plan. `tabwright replay` reruns it as it is."
+        )
     save_plan(plan, path, force=force)
     return 0
 
 
 def _export(ids: list[str], path: Path, force: bool) -> int:
-    from tabwright.api.history import find_run, full_record
+    from tabwright.api.log import find_answer, full_record
     from tabwright.export.files import writing
 
-    records = (full_record(find_run(run_id)) for run_id in ids)
+    records = (full_record(find_answer(run_id)) for run_id in ids)
     if str(path) == "-":
         for record in records:
             print_json(record)

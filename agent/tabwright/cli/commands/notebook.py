@@ -1,11 +1,12 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tabwright.cli import options
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
 
 FILE_NAME = re.compile(
     r".*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xls[xmb]?|ods|db|sqlite3?|zip|gz|feather|arrow)", re.I
@@ -36,28 +37,30 @@ def command(
     as_json: bool,
     force: bool,
     yes: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Write an analysis as a notebook that is proven to rerun.
 
     With no goal it explores the data, and needs no model. Neither does a --plan-file that holds
     each step's code, unless --explain asks a model for the findings.
     """
-    from tabwright.api.notebooks import check_notebook_target, write_notebook
-    from tabwright.api.questions import checked_question, read_plan
-    from tabwright.api.settings import resolve
+    from tabwright import notebook
     from tabwright.cli.dialogue import user_at
-    from tabwright.cli.notebooks import show_written
     from tabwright.cli.progress import Reporter
+    from tabwright.cli.results import show_written
 
     files, goal = _files_and_goal(arguments)
-    goal = None if goal is None else checked_question(goal)
-    plan, settings = read_plan(plan_file) if plan_file else None, resolve(given)
-    check_notebook_target(output, force=force)
     with Reporter() as reporter:
         user = user_at(reporter, yes=yes, as_json=as_json)
-        written = write_notebook(
-            files, goal, output, settings, reporter, user=user, plan=plan, force=force
+        written = notebook(
+            files,
+            output,
+            goal,
+            plan_file=plan_file,
+            force=force,
+            listener=reporter,
+            user=user,
+            **given,
         )
     return show_written(written, as_json)
 

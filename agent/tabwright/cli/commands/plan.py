@@ -1,10 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import print_json, say
-from tabwright_sandbox.text import printable
+from tabwright_common.text import printable
 
 
 @click.command("plan")
@@ -20,29 +21,26 @@ def command(
     as_json: bool,
     force: bool,
     yes: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Write a plan and stop. `ask` and `notebook` run it with --plan-file."""
     from tabwright.api.plans import save_plan, write_plan
-    from tabwright.api.questions import checked_question
-    from tabwright.api.settings import resolve
     from tabwright.cli.dialogue import plan_text, user_at
     from tabwright.cli.progress import Reporter
     from tabwright.export.files import check_target
 
     files, goal = options.files_and_text(arguments, "goal")
-    goal, settings = checked_question(goal), resolve(given)
     if output:
         check_target(output, force=force)
     with Reporter() as reporter:
         user = user_at(reporter, yes=yes, as_json=as_json)
-        run, plan = write_plan(files, goal, settings, reporter, user)
+        answer, plan = write_plan(files, goal, listener=reporter, user=user, **given)
     if plan and output:
         save_plan(plan, output, force=force)
     if as_json:
-        print_json(run.to_json() | (plan.to_json() if plan else {}))
+        print_json(answer.to_json() | (plan.to_json() if plan else {}))
     elif plan:
         click.echo(printable(plan_text(plan) + (f"\nSaved {output}" if output else "")))
     else:
-        say(run.solution.reason)
+        say(answer.reason)
     return 0 if plan else 1

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,7 +7,7 @@ from tabwright.cli import options
 from tabwright.cli.output import print_json
 
 if TYPE_CHECKING:
-    from tabwright.api.history import Replay
+    from tabwright import Replay
 
 
 @click.command("replay")
@@ -23,20 +23,20 @@ def command(
     as_json: bool,
     out: Path | None,
     force: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Rerun a logged answer with no model, on the same files or on others.
 
     Other files take the place of the original ones by position.
     """
-    from tabwright.api.history import find_run, replay_run
+    import tabwright
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import prepare_out, save_out
 
-    svg, original = prepare_out(out, force), find_run(run_id)
+    svg = prepare_out(out, force)
     with Reporter() as reporter:
-        replay = replay_run(original, given, reporter, files or None, svg)
-    saved, status = save_out(replay.run, out, force)
+        replay = tabwright.replay(run_id, files or None, listener=reporter, svg=svg, **given)
+    saved, status = save_out(replay, out, force)
     if as_json:
         print_json(replay.to_json())
     else:
@@ -45,14 +45,18 @@ def command(
 
 
 def _show(replay: "Replay", saved: list[Path]) -> None:
-    from tabwright.cli.answers import show_evidence, show_value
-    from tabwright.cli.screen import console, plain, section, value_view
+    from tabwright.api.answer import record_of
+    from tabwright.cli.answers import show_answer, view_of
+    from tabwright.views.answer import Part
+    from tabwright.views.blocks import Text
 
-    screen, data = console(), "the same data" if replay.same_data else "other data"
-    show_value(screen, replay.run)
-    if replay.same:
-        screen.print(plain(f"\nThe same value as before, from {data}.", "green"))
-    else:
-        title = f"Changed. On {replay.original.started[:10]}, from {data}, it was"
-        section(screen, title, value_view(replay.original.solution.value), "yellow")
-    show_evidence(screen, replay.run, saved)
+    original, data = (
+        record_of(replay.original),
+        "the same data" if replay.same_data else "other data",
+    )
+    then = Part("replay", "", [Text(f"The same value as before, from {data}.")])
+    if not replay.same and original.solution.value:
+        title = f"Changed. On {original.started[:10]}, from {data}, it was"
+        then = Part("replay", title, [original.solution.value])
+    value, *rest = (part for part in view_of(replay) if not part.detail)
+    show_answer(replay, [value, then, *rest], saved)

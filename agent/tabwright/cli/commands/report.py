@@ -26,13 +26,7 @@ def command(
     results: Path, reports: tuple[Path, ...], fail_under: str | None, force: bool, as_json: bool
 ) -> int:
     """Sum up a batch's results, or export them."""
-    from tabwright.api import batches
+    from tabwright.api.batch import summarize
     from tabwright.cli.batch_summary import conclude
-    from tabwright.types.errors import InputError
 
-    bar = None if fail_under is None else batches.accuracy_bar(fail_under)
-    batches.check_reports(reports, [results], force=force)
-    summary = batches.summarize(results)
-    if bar is not None and not summary["scored"]:
-        raise InputError(f"--fail-under needs expected values, and {results} has none.")
-    return conclude(results, summary, reports, bar, as_json)
+    return conclude(summarize(results, reports, fail_under, force), as_json)

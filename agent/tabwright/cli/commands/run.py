@@ -1,9 +1,9 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tabwright.cli import options
-from tabwright.cli.commands.scan import read_script
 
 
 @click.command("run")
@@ -23,21 +23,20 @@ def command(
     as_json: bool,
     out: Path | None,
     force: bool,
-    **given: object,
+    **given: Any,
 ) -> int:
     """Run your own code through the scan, the sandbox and the review.
 
     Each table is a variable named after its file, and the first is also `df`. Set `result`.
     """
     from tabwright.api.head_start import early_sandbox
-    from tabwright.api.settings import resolve
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
+    from tabwright.config import resolve
 
-    code, settings, svg = read_script(script), resolve(given), prepare_out(out, force)
+    code, settings, svg = options.script_text(script), resolve(given), prepare_out(out, force)
     with Reporter() as reporter, early_sandbox(settings, reporter):
-        from tabwright.api.conversations import open_conversation
+        from tabwright import run
 
-        with open_conversation(files, settings, reporter, resumable=False) as talk:
-            run = talk.run(code, question, svg=svg)
-    return finish(run, as_json, out, force)
+        answer = run(files, code, question, listener=reporter, svg=svg, **given)
+    return finish(answer, as_json, out, force)

@@ -1,32 +1,24 @@
-import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import print_json
-from tabwright_sandbox.text import printable
-
-
-def read_script(path: Path) -> str:
-    from tabwright.api.questions import MAX_FILE_BYTES, decode_text, read_text
-
-    if str(path) == "-":
-        return decode_text(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "script on standard input")
-    return read_text(path, "script")
+from tabwright_common.text import printable
 
 
 @click.command("scan")
 @click.argument("script", type=options.FILE)
 @options.json_flag
 @options.setting_options(names=("allow",))
-def command(script: Path, as_json: bool, **given: object) -> int:
+def command(script: Path, as_json: bool, **given: Any) -> int:
     """Check a script without running it: exit 0 if accepted, 1 if rejected."""
     from tabwright.api.previews import scan_script
-    from tabwright.api.settings import resolve
+    from tabwright.config import resolve
 
-    findings = scan_script(read_script(script), resolve(given))
+    findings = scan_script(options.script_text(script), resolve(given))
     if as_json:
         print_json({"accepted": not findings, "findings": [asdict(f) for f in findings]})
     else:

@@ -2,12 +2,13 @@ import os
 import time
 from contextlib import suppress
 from importlib.util import find_spec
+from typing import Any
 
 import click
 
 from tabwright.cli import options
 from tabwright.cli.output import say
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
 
 
 @click.command("serve")
@@ -39,21 +40,20 @@ from tabwright.types.errors import InputError
 )
 @options.setting_options("model", "method", "sandbox", "reading")
 def command(
-    files: tuple[str, ...], port: int | None, max_upload: int, idle: int, **given: object
+    files: tuple[str, ...], port: int | None, max_upload: int, idle: int, **given: Any
 ) -> int:
     """Ask questions in a web page, served on this computer only."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError("The web page needs the web extra: pip install 'tabwright[web]'.")
     if "-" in files:
         raise InputError("The web page cannot read standard input. Name a file, or upload one.")
-    from tabwright.api.datasets import describe
-    from tabwright.api.settings import resolve
+    from tabwright import describe
     from tabwright.cli.progress import Reporter
     from tabwright.web.server import Server
 
     if files:
         with Reporter() as reporter:
-            describe(files, resolve(given), reporter)
+            describe(files, listener=reporter, **given)
     token = os.environ.get("TABWRIGHT_TOKEN")
     server = Server(given, files, port=port, token=token, max_upload=max_upload << 20, idle=idle)
     with server, suppress(KeyboardInterrupt):

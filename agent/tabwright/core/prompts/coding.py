@@ -1,4 +1,4 @@
-"""The prompt of the repair loop, rendered from its typed history."""
+"""This module writes the prompt of the repair loop, rendered from its typed history."""
 
 import re
 import tomllib
@@ -6,23 +6,23 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-from tabwright.core.job import Room
+from tabwright.core.budget import MAX_LOOKS
+from tabwright.core.job import PromptSize
+from tabwright.core.loop_state import STUCK, LoopState, Round, Task
 from tabwright.core.privacy import MAX_OUTPUT, Disclosure, excerpt
 from tabwright.core.prompts import FOLDER, render
 from tabwright.core.prompts.history import recall
-from tabwright.core.trail import STUCK, Round, Task, Trail
-from tabwright.types.budget import MAX_LOOKS
-from tabwright.types.language import language_of
-from tabwright.types.model import Message, Prompt
-from tabwright_sandbox.execution import CodeError
+from tabwright.records.calls import Message, Prompt
+from tabwright.views.language import language_of
+from tabwright_sandbox.protocol.execution import CodeError
 
 # Older rounds are kept for what was tried; the detail matters in the latest ones.
 ROUNDS_IN_FULL = 4
 OLD_OUTPUT = 500
 
 
-def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder") -> Prompt:
-    """Instructions and tables first, which stay the same and are cached; the question last."""
+def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = "coder") -> Prompt:
+    """Instructions and tables come first, since they stay the same and are cached."""
     facts = disclosure.outline(task.question, room.characters)
     about = {
         "brief": room.brief,
@@ -45,11 +45,11 @@ def opening(disclosure: Disclosure, task: Task, room: Room, system: str = "coder
     return Prompt(render(system, **about), (Message("user", first),))
 
 
-def coding_prompt(disclosure: Disclosure, trail: Trail, room: Room) -> Prompt:
-    start = opening(disclosure, trail.task, room)
+def coding_prompt(disclosure: Disclosure, state: LoopState, room: PromptSize) -> Prompt:
+    start = opening(disclosure, state.task, room)
     messages = list(start.messages)
     looks = 0
-    for age, round in zip(range(len(trail.rounds), 0, -1), trail.rounds, strict=True):
+    for age, round in zip(range(len(state.rounds), 0, -1), state.rounds, strict=True):
         looks += round.feedback == "look"
         limit = min(MAX_OUTPUT, room.characters // 2) if age <= ROUNDS_IN_FULL else OLD_OUTPUT
         attempt = round.result.attempt
@@ -105,8 +105,8 @@ def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int)
         printed = disclosure.output(attempt.stdout or attempt.stderr, limit)
         facts |= {"printed": printed, "looks_left": looks_left}
     elif round.feedback == "review":
-        facts["concerns"] = [excerpt(disclosure.concern(c), 400) for c in round.concerns[:5]]
-        kinds = dict.fromkeys(concern.kind for concern in round.concerns[:5])
+        facts["warnings"] = [excerpt(disclosure.warning(c), 400) for c in round.warnings[:5]]
+        kinds = dict.fromkeys(warning.kind for warning in round.warnings[:5])
         facts["remedies"] = [say for kind in kinds if (say := _advice()["remedy"].get(kind))]
     return render(f"feedback_{round.feedback}", **facts)
 
@@ -132,7 +132,7 @@ def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[s
 
 
 def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> dict[str, list[str]]:
-    """Columns that exist, though not where the code looked, each with the tables that have it."""
+    """Give columns that exist, though not where the code looked, with their tables."""
     if error.type == "ValueError":
         return {}
     owners = {

@@ -1,11 +1,11 @@
-"""A conversation of any length, fitted into a fixed part of the prompt."""
+"""This module fits a conversation of any length into a fixed part of the prompt."""
 
 import re
 from collections.abc import Sequence
 
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright.core.prompts import render
-from tabwright.types.solution import Solution
+from tabwright.records.solution import Solution
 
 Turn = tuple[str, Solution]
 
@@ -25,20 +25,20 @@ RULE_LINE = re.compile(r"^\W*rule\W*[:：]\s*(.+)$", re.IGNORECASE | re.MULTILIN
 
 
 def correction_strength(question: str, solution: Solution) -> int:
-    """2 for a plain correction or a rule that the model noted, 1 for what may be one, else 0."""
+    """Give 2 for a plain correction or a noted rule, 1 for what may be one, and else 0."""
     if RULE_LINE.search(solution.assumptions) or CORRECTS.search(question):
         return 2
     return int(bool(NARROWS.search(question)))
 
 
 def rule_of(question: str, solution: Solution) -> str:
-    """A correction as a sentence that stands alone, where the model wrote one."""
+    """Give a correction as a sentence that stands alone, where the model wrote one."""
     noted = RULE_LINE.search(solution.assumptions)
     return noted.group(1).strip() if noted else question
 
 
 def recall(disclosure: Disclosure, turns: Sequence[Turn], budget: int) -> str:
-    """The last turn, then corrections, then recent turns, then older questions, as room allows."""
+    """Give the last turn, then corrections, recent turns and older questions, as room allows."""
     if not turns:
         return ""
     last = len(turns) - 1
@@ -78,7 +78,7 @@ def recall(disclosure: Disclosure, turns: Sequence[Turn], budget: int) -> str:
 
 
 def _corrections(turns: Sequence[Turn]) -> list[int]:
-    """The surest first. When there are too many, the oldest and the newest are kept by turns."""
+    """The surest come first. Of too many, the oldest and the newest are kept by turns."""
     latest = {turn[0].casefold(): index for index, turn in enumerate(turns)}
     strengths = {index: correction_strength(*turns[index]) for index in sorted(latest.values())}
     ranked: list[int] = []

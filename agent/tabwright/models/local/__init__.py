@@ -1,4 +1,4 @@
-"""An open model that runs in this process, on llama.cpp."""
+"""This package runs an open model in this process, on llama.cpp."""
 
 from tabwright.models.local.model import LocalModel
 

@@ -1,4 +1,4 @@
-"""From safetensors to an 8-bit GGUF file, with one tensor in memory at a time."""
+"""This module converts safetensors to 8-bit GGUF, with one tensor in memory at a time."""
 
 import json
 import math
@@ -57,7 +57,7 @@ class Conversion:
 
 
 def read_settings(folder: Path) -> tuple[dict[str, Any], gguf.GGUFWriter]:
-    """All but the weights, so that an unsuitable model is known before they are downloaded."""
+    """Read all but the weights, so that an unsuitable model is known before they are downloaded."""
     config = json.loads((folder / "config.json").read_bytes())
     architecture = config.get("model_type")
     if architecture not in _ARCHITECTURES:

@@ -1,4 +1,4 @@
-"""llama.cpp's server, on threads of this process."""
+"""This module runs llama.cpp's server on threads of this process."""
 
 import atexit
 import json
@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from tabwright.errors import ModelSetupError, UnavailableError
 from tabwright.models.failures import too_long
-from tabwright.types.errors import ModelSetupError, UnavailableError
 
 CONTEXT_TOKENS = 8192
 # Ctrl-C has to wait for the running batch, and larger ones read no faster on a CPU.
@@ -56,7 +56,7 @@ class Engine:
         atexit.register(self._stop)
 
     def stream(self, request: dict[str, object]) -> Generator[dict[str, Any], None, None]:
-        """The chunks of one chat completion. Closing the generator stops the work.
+        """Give the chunks of one chat completion. Closing the generator stops the work.
 
         Unlike a call into the library, a read from a socket can be interrupted.
         """
@@ -98,4 +98,4 @@ def _checked(chunk: dict[str, Any]) -> dict[str, Any]:
     if error.get("type") == "exceed_context_size_error":
         raise too_long(f"({error['n_prompt_tokens']:,} tokens, with room for {error['n_ctx']:,})")
     detail = " ".join(str(error.get("message")).split())[:300]
-    raise UnavailableError(f"The local model failed ({detail}). Choose another with --model.")
+    raise UnavailableError(f"The local model failed ({detail}). Choose another with `model=`.")

@@ -1,4 +1,4 @@
-"""Downloads from the Hugging Face Hub, with our progress events in place of its bars and logs."""
+"""This module downloads from the Hugging Face Hub, with our progress events for its bars."""
 
 import io
 import logging
@@ -14,10 +14,10 @@ import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from tqdm import tqdm
 
-from tabwright.types.background import in_background
-from tabwright.types.errors import ModelSetupError, UnavailableError
-from tabwright.types.events import Progress
-from tabwright.types.model import Notify
+from tabwright.errors import ModelSetupError, UnavailableError
+from tabwright.events import Progress
+from tabwright.models.base import Notify
+from tabwright_common.threads import in_background
 
 _LISTING_SECONDS = 20
 _SECONDS_BETWEEN_EVENTS = 0.2
@@ -30,7 +30,7 @@ def list_files(repo: str) -> list[str]:
 
 
 def cached_folder(repo: str) -> Path | None:
-    """Where an earlier download of this repository lies, if there was one."""
+    """Tell where an earlier download of this repository lies, if there was one."""
     with _explained(repo):
         config = huggingface_hub.try_to_load_from_cache(repo, "config.json")
     return Path(config).parent if isinstance(config, str) else None

@@ -1,4 +1,4 @@
-"""The local model as the core sees it."""
+"""This module defines the local model as the core sees it."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -7,11 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from tabwright.errors import InputError, ModelSetupError
+from tabwright.events import Progress
+from tabwright.models.base import Model, Notify
 from tabwright.models.local.stopping import code_is_complete, is_looping
 from tabwright.models.messages import chat_messages
-from tabwright.types.errors import InputError, ModelSetupError
-from tabwright.types.events import Progress
-from tabwright.types.model import Notify, Prompt, Reply, Usage
+from tabwright.records.calls import Prompt, Reply, Usage
 
 if TYPE_CHECKING:
     from tabwright.models.local.engine import Engine
@@ -19,12 +20,11 @@ if TYPE_CHECKING:
 _THREADS_VARIABLE = "TABWRIGHT_LOCAL_THREADS"
 _MOST_THREADS = 256
 _MAX_REPLY_TOKENS = 1024
-_EXTRA = ("xllamacpp", "gguf", "huggingface_hub", "filelock", "psutil")
+_EXTRA = ("xllamacpp", "gguf", "huggingface_hub")
 
 
-class LocalModel:
+class LocalModel(Model):
     is_local = True
-    has_price = False
 
     def __init__(self, source: str, variables: Mapping[str, str], cache: Path) -> None:
         self.name = f"local:{source}"
@@ -46,7 +46,7 @@ class LocalModel:
 
     @contextmanager
     def _turn(self, notify: Notify) -> Iterator[None]:
-        """One caller at a time. Those who wait for a download see its progress too."""
+        """Let in one caller at a time. Those who wait for a download see its progress too."""
         while not self._busy.acquire(timeout=0.25):
             if progress := self._progress:
                 notify(progress)

@@ -1,4 +1,4 @@
-"""Reading weights from safetensors files, a few rows at a time."""
+"""This module reads weights from safetensors files, a few rows at a time."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""When to stop a small model, whose every further token costs the user time."""
+"""This module decides when to stop a small model, whose every further token costs the user time."""
 
 import re
 
@@ -8,7 +8,7 @@ _LEAST_REPEATED_CHARACTERS = 240
 
 
 def code_is_complete(text: str) -> bool:
-    """Whether the text ends with the fence that closes a block, outside reasoning and strings."""
+    """Tell whether the text ends with a closing fence, outside reasoning and strings."""
     if not text.rstrip().endswith("```") or text.count("<think>") > text.count("</think>"):
         return False
     answer = text.rpartition("</think>")[2]
@@ -20,7 +20,6 @@ def code_is_complete(text: str) -> bool:
 
 
 def is_looping(text: str) -> bool:
-    """Whether the text ends in one stretch, said again and again."""
     tail = text[-_LEAST_REPEATED_CHARACTERS // 2 :]
     period = len(text) - len(tail) - text.rfind(tail, 0, len(text) - 1)
     span = max(period * _LEAST_REPEATS, _LEAST_REPEATED_CHARACTERS)

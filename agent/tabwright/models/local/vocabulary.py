@@ -1,4 +1,4 @@
-"""A Hugging Face tokenizer and chat template, written as GGUF metadata."""
+"""This module writes a Hugging Face tokenizer and chat template, written as GGUF metadata."""
 
 import json
 from pathlib import Path
@@ -41,7 +41,7 @@ def write_vocabulary(writer: GGUFWriter, folder: Path, config: dict[str, Any]) -
 
 
 def _splitting_rule(tokenizer: dict[str, Any], architecture: str) -> str:
-    """llama.cpp's name for how text is split into words. A wrong one garbles without an error."""
+    """Give llama.cpp's name for how text is split. A wrong one garbles without an error."""
     rule = tokenizer.get("pre_tokenizer") or {}
     steps = [step.get("type") for step in rule.get("pretokenizers", [rule])]
     if tokenizer["model"].get("type") == "BPE":

@@ -1,4 +1,4 @@
-"""From a repository, a folder or a file to a GGUF file that is ready to load."""
+"""This module turns a repository, a folder or a file into a GGUF file that is ready to load."""
 
 import hashlib
 import os
@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tabwright.types.errors import ModelSetupError, UnavailableError
-from tabwright.types.events import Progress
-from tabwright.types.model import Notify
+from tabwright.errors import ModelSetupError, UnavailableError
+from tabwright.events import Progress
+from tabwright.models.base import Notify
+from tabwright_common.files import atomic_write, locked
 
 # Part of each cached file's name: raise it when conversion changes.
 _CACHE_VERSION = 1
@@ -64,33 +65,19 @@ def _cached(cache: Path, name: str, make: Callable[[Path], None], notify: Notify
     if ready.exists():
         return ready
     cache.mkdir(parents=True, exist_ok=True)
-    with _alone(ready.with_suffix(".lock"), notify):
+    with locked(
+        ready, lambda: notify(Progress("Waiting for another process to prepare the model"))
+    ):
         if not ready.exists():
+            # What a killed process left can be gigabytes, so it has one name and is written over.
             partial = ready.with_suffix(".partial")
             try:
                 make(partial)
-                with partial.open("r+b") as file:
-                    os.fsync(file.fileno())
-                partial.replace(ready)
+                with atomic_write(ready) as draft:
+                    partial.replace(draft)
             finally:
                 partial.unlink(missing_ok=True)
     return ready
-
-
-@contextmanager
-def _alone(lock_file: Path, notify: Notify) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(lock_file)
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            notify(Progress("Waiting for another process to prepare the model"))
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _from_hub(repo: str, target: Path, notify: Notify) -> None:

@@ -10,16 +10,17 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from tabwright.api import history
-from tabwright.api.listening import SparseReporter
-from tabwright.api.notebooks import export_run
-from tabwright.api.saving import save_answer
-from tabwright.types.errors import InputError
-from tabwright.types.events import Event, Notice
-from tabwright.types.run import Run
+from tabwright import Answer
+from tabwright.api import log
+from tabwright.api.answer import record_of
+from tabwright.api.notebook import export_answer
+from tabwright.errors import InputError
+from tabwright.events import Event, Notice
+from tabwright.records.run import BY_PRODUCTS
 from tabwright.web import schemas
 from tabwright.web.responses import Json
 from tabwright.web.routes import TheService
+from tabwright.web.views import view_of
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -28,26 +29,26 @@ MEDIA_TYPES = {
     "ipynb": "application/x-ipynb+json",
 }
 
-BY_PRODUCTS = ("rows", "export")
 
 router = APIRouter(tags=["runs"])
 
 
-def _run(run_id: str) -> Run:
+def _run(run_id: str) -> Answer:
     try:
-        return history.find_run(run_id)
+        return log.find_answer(run_id)
     except InputError as error:
         raise HTTPException(404, str(error)) from error
 
 
-TheRun = Annotated[Run, Depends(_run)]
+TheRun = Annotated[Answer, Depends(_run)]
+Language = Literal["en", "zh"]
 Index = Annotated[int, Query(ge=0, lt=1 << 31)]
 
 
 @router.get("/api/runs", response_model=list[schemas.RunSummary])
 def list_runs(search: str = "", limit: Annotated[int, Query(ge=1, le=100_000)] = 50) -> Json:
     """Newest first. `search` looks in questions, file names, code and errors."""
-    runs = (run for run in history.list_runs(search) if run.kind not in BY_PRODUCTS)
+    runs = (run for run in log.list_runs(search) if run.kind not in BY_PRODUCTS)
     return Json([asdict(run) for run in islice(runs, limit)])
 
 
@@ -64,9 +65,10 @@ def get_run(run: TheRun) -> Json:
 )
 def get_chart(run: TheRun, number: int) -> Response:
     """Charts count from 1."""
-    if not 1 <= number <= len(run.solution.figures):
+    figures = record_of(run).solution.figures
+    if not 1 <= number <= len(figures):
         raise HTTPException(404, f"This run has no chart {number}.")
-    return Response(run.solution.figures[number - 1].png, media_type="image/png")
+    return Response(figures[number - 1].png, media_type="image/png")
 
 
 @router.get(
@@ -81,9 +83,9 @@ def download_run(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"tabwright-{run.id}.{format}")
         if format == "ipynb":
-            export_run(run, path, service.options_for_logged, SparseReporter(), movable=True)
+            export_answer(run, path, force=False, movable=True, **service.options_for_logged)
         else:
-            save_answer(run, path, force=False)
+            run.save(path)
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(path.read_bytes(), media_type=MEDIA_TYPES[format], headers=headers)
 
@@ -92,7 +94,7 @@ def download_run(
 def find_step_rows(run: TheRun, step: str, service: TheService) -> Json:
     """Rerun the code with no model, for the rows behind step "2" of its receipt, or "3.2"."""
     events: list[Event] = []
-    found = history.step_rows(run, step, service.options_for_logged, events.append).run
+    found = log.step_rows(run, step, listener=events.append, **service.options_for_logged).run
     if not found.solution.answered:
         raise InputError(f"The rows cannot be shown. {found.solution.reason}")
     notices = [event.text for event in events if isinstance(event, Notice)]
@@ -100,11 +102,9 @@ def find_step_rows(run: TheRun, step: str, service: TheService) -> Json:
 
 
 @router.get("/page/runs/{run_id}", tags=["page"])
-def show_run(run_id: str) -> Json:
+def show_run(run_id: str, language: Language = "en") -> Json:
     """A run laid out for display, with the first page of each table."""
-    from tabwright.web.views import view_of
-
-    return Json(view_of(run_id).json)
+    return Json(view_of(run_id, language).json)
 
 
 @router.get("/page/runs/{run_id}/table", tags=["page"])
@@ -114,8 +114,7 @@ def show_table(
     offset: Index = 0,
     sort: Annotated[int | None, Query(ge=0)] = None,
     descending: bool = False,
+    language: Language = "en",
 ) -> Json:
     """A page of one of those tables, after all its rows were sorted."""
-    from tabwright.web.views import view_of
-
-    return Json(view_of(run_id).page(table, offset, sort, descending))
+    return Json(view_of(run_id, language).page(table, offset, sort, descending))

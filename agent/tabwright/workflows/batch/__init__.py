@@ -1,1 +1,1 @@
-"""Question sets: read, run, resumed and scored."""
+"""This package reads, runs, resumes and scores question sets."""

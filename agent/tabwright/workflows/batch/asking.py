@@ -1,25 +1,26 @@
-"""One question of a batch, wherever it runs."""
+"""This module asks one question of a batch, wherever that runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tabwright.core.context import Context
-from tabwright.core.execute import Workspace
+from tabwright.core.budget import CostLimit
+from tabwright.core.context import DataContext
+from tabwright.core.execute import KernelSlot
 from tabwright.core.job import Job
+from tabwright.core.loop_state import Task
 from tabwright.core.prompts import render
-from tabwright.core.trail import Task
-from tabwright.types.budget import Purse
-from tabwright.types.errors import (
+from tabwright.errors import (
     CancelledError,
     InputError,
     ModelSetupError,
     PromptTooLongError,
     UnavailableError,
 )
-from tabwright.types.run import Run
-from tabwright.types.solution import Solution, plain_concern
-from tabwright.workflows.answering import answer
+from tabwright.methods.answering import answer
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.views.warnings import warning_of
 from tabwright.workflows.batch.questions import Question
 from tabwright.workflows.replay import rerun
 
@@ -32,40 +33,42 @@ class LostError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class BatchRequest:
     question: Question
     program: Solution | None = None
-    """The same question's answer on another file, whose code is to be run."""
+    """This is the same question's answer on another file, whose code is to be run."""
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class BatchOutcome:
     run: Run
     ending: Ending
 
 
-class _Share(Purse):
-    """One question's hand in the batch's purse. It remembers having been refused."""
+class _Share(CostLimit):
+    """This is one question's view of the batch's limit. It remembers having been refused."""
 
-    def __init__(self, purse: Purse) -> None:
-        super().__init__(purse.limit)
-        self._purse = purse
+    def __init__(self, cost_limit: CostLimit) -> None:
+        super().__init__(cost_limit.limit)
+        self._cost_limit = cost_limit
         self.refused = False
 
     @property
     def empty(self) -> bool:
-        self.refused = self._purse.empty
+        self.refused = self._cost_limit.empty
         return self.refused
 
     def pay(self, cost: float) -> None:
-        self._purse.pay(cost)
+        self._cost_limit.pay(cost)
 
 
-def ask(context: Context, request: Request, purse: Purse, stopped: Callable[[], bool]) -> Outcome:
-    share = _Share(purse)
+def ask(
+    context: DataContext, request: BatchRequest, cost_limit: CostLimit, stopped: Callable[[], bool]
+) -> BatchOutcome:
+    share = _Share(cost_limit)
 
     def work(job: Job) -> Solution:
-        # From here on `Context.cancel` reaches the job.
+        # From here on `DataContext.cancel` reaches the job.
         if stopped():
             raise CancelledError("The batch was stopped.")
         try:
@@ -74,28 +77,28 @@ def ask(context: Context, request: Request, purse: Purse, stopped: Callable[[], 
             return Solution("failed", str(error))
 
     try:
-        run = context.perform("batch", request.question.text, work, purse=share)
+        run = context.perform("batch", request.question.text, work, cost_limit=share)
     except (CancelledError, UnavailableError) as error:
         if error.run_id is None:
             raise
         run = context.store.run(error.run_id)
         if isinstance(error, CancelledError):
-            return Outcome(run, "cancelled")
-        return Outcome(run, "setup" if isinstance(error, ModelSetupError) else "outage")
-    return Outcome(run, "cost" if share.refused and not run.solution.answered else "finished")
+            return BatchOutcome(run, "cancelled")
+        return BatchOutcome(run, "setup" if isinstance(error, ModelSetupError) else "outage")
+    return BatchOutcome(run, "cost" if share.refused and not run.solution.answered else "finished")
 
 
-def _solve(job: Job, request: Request) -> Solution:
+def _solve(job: Job, request: BatchRequest) -> Solution:
     question = request.question
     reused = rerun(job, question.text, request.program) if request.program else None
     if reused and reused.status != "failed":
         return reused
     text = render("set_question", question=question.text, type=question.type, form=question.format)
-    with Workspace() as workspace:
-        solution = answer(job, workspace, Task(text))
+    with KernelSlot() as slot:
+        solution = answer(job, slot, Task(text))
     if reused is None:
         return solution
-    own = plain_concern(OWN_CODE, "The other files' code failed here, so this file got its own.")
+    own = warning_of(OWN_CODE)
     return replace(
         solution, attempts=reused.attempts + solution.attempts, warnings=(*solution.warnings, own)
     )

@@ -1,4 +1,4 @@
-"""--scheduler: each question is a task on a Dask cluster, and its log comes back with it."""
+"""With a scheduler, each question is a task on a Dask cluster, and its log comes back with it."""
 
 import logging
 import secrets
@@ -13,18 +13,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tabwright.core.context import Context, Loaded
-from tabwright.models import open_model
+from tabwright.core.budget import CostLimit
+from tabwright.core.context import DataContext, Loaded
+from tabwright.errors import InputError, UnavailableError
+from tabwright.events import Listener, Notice, Progress, Waiting
+from tabwright.models.choice import open_model
+from tabwright.settings import Settings
 from tabwright.store.transfer import unpack
-from tabwright.types.background import in_background
-from tabwright.types.budget import Purse
-from tabwright.types.errors import UnavailableError
-from tabwright.types.events import Listener, Notice, Progress, Waiting
-from tabwright.types.settings import Settings
-from tabwright.types.version import VERSION
+from tabwright.version import VERSION
 from tabwright.workflows.batch import remote
-from tabwright.workflows.batch.asking import LostError, Outcome, Request
-from tabwright.workflows.hashing import file_sha256
+from tabwright.workflows.batch.asking import BatchOutcome, BatchRequest, LostError
+from tabwright_common.files import file_sha256
+from tabwright_common.threads import in_background
 from tabwright_datasets.cache import KEY_LENGTH
 
 CONNECT_SECONDS, CLOSE_SECONDS = 10, 2
@@ -33,11 +33,13 @@ PIECE_BYTES = 32 << 20
 DELIVERIES = 8
 
 
-class ClusterCrew:
+class DaskBackend:
     def __init__(
         self, address: str, settings: Settings, emit: Listener, find_home: Callable[[], Path]
     ) -> None:
         self._address, self._emit = address, emit
+        if not all(isinstance(m, str | None) for m in (settings.model, settings.planner_model)):
+            raise InputError("A cluster takes a model's name, not an object. Make it a plugin.")
         self._terms = remote.Terms(secrets.token_hex(KEY_LENGTH // 2), settings, find_home)
         self._content_name = cache(_content_name)
         self._sending: dict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
@@ -59,21 +61,25 @@ class ClusterCrew:
         self._inspect(self._terms, start=True)
 
     def ask(
-        self, context: Context, request: Request, purse: Purse, stopped: Callable[[], bool]
-    ) -> Outcome:
+        self,
+        context: DataContext,
+        request: BatchRequest,
+        cost_limit: CostLimit,
+        stopped: Callable[[], bool],
+    ) -> BatchOutcome:
         # A rate limit that one worker meets holds back the next question of all.
         while time.monotonic() < self._held_until and not stopped():
             time.sleep(0.05)
-        reply = self._deliver(context, request, purse)
+        reply = self._deliver(context, request, cost_limit)
         assert reply.parcel
         run = unpack(context.store, reply.parcel)
-        purse.pay(run.usage.cost_usd or 0)
+        cost_limit.pay(run.usage.cost_usd or 0)
         if run.charts:
             run = replace(run, charts=context.save_charts(run, run.solution))
             context.store.end_run(run)
         if reply.ending == "setup":
             raise UnavailableError(f"On the worker {reply.worker}: {run.solution.reason}")
-        return Outcome(run, reply.ending)
+        return BatchOutcome(run, reply.ending)
 
     def cancel(self) -> None:
         _briefly(lambda: self._client.run(remote.cancel, self._terms.batch, on_error="ignore"))
@@ -81,7 +87,9 @@ class ClusterCrew:
     def close(self) -> None:
         _briefly(self._client.close)
 
-    def _deliver(self, context: Context, request: Request, purse: Purse) -> remote.Reply:
+    def _deliver(
+        self, context: DataContext, request: BatchRequest, cost_limit: CostLimit
+    ) -> remote.WorkerReply:
         """Tables are sent only to a worker that says it lacks them, so workers may come and go."""
         tables = context.dataset.tables
         names = [self._content_name(table.arrow_path) for table in tables]
@@ -89,7 +97,7 @@ class ClusterCrew:
         data = Loaded(replace(context.dataset, tables=bare), context.inputs)
         placement: dict[str, Any] = {}
         for _ in range(DELIVERIES):
-            money_left = None if purse.limit is None else purse.limit - purse.spent
+            money_left = None if cost_limit.limit is None else cost_limit.limit - cost_limit.spent
             asked = time.monotonic()
             reply = self._submit(self._terms, data, request, money_left, **placement)
             if reply.parcel:
@@ -99,7 +107,7 @@ class ClusterCrew:
             placement = {"workers": [reply.worker], "allow_other_workers": True}
         raise LostError(f"{reply.worker} cannot keep the tables. Check its disk space.")
 
-    def _submit(self, *arguments: object, **placement: object) -> remote.Reply:
+    def _submit(self, *arguments: object, **placement: object) -> remote.WorkerReply:
         from distributed import KilledWorker
 
         try:
@@ -108,7 +116,7 @@ class ClusterCrew:
             future.add_done_callback(lambda _: ended.set())
             while not ended.wait(5):
                 self._await_workers()
-            reply: remote.Reply = future.result()
+            reply: remote.WorkerReply = future.result()
         except KilledWorker as error:
             raise LostError("Each worker that took this question died.") from error
         except (Exception, CancelledError) as error:
@@ -132,7 +140,7 @@ class ClusterCrew:
                 self._sent[worker, name] = time.monotonic()
 
     def _agree_on_model(self) -> tuple[str, bool]:
-        """Without --model: the one of the caller's keys, else the one of the workers' keys."""
+        """With no model named, the caller's keys choose one, or else the workers' keys do."""
         settings = self._terms.settings
         own = open_model(settings.model, home=settings.home).name
         if not own.startswith("local:"):
@@ -143,12 +151,12 @@ class ClusterCrew:
             chosen = "; ".join(f"{worker} {ready.model}" for worker, ready in found.items())
             raise UnavailableError(
                 f"The workers' keys choose different models ({chosen}). "
-                "Give every worker the key, and pass --model."
+                "Give every worker the key, and pass `model=`."
             )
         return models.pop()
 
     def _inspect(self, terms: remote.Terms, start: bool) -> dict[str, remote.Readiness]:
-        """As tasks, since a slow start must not hold up a worker's heartbeat."""
+        """These run as tasks, since a slow start must not hold up a worker's heartbeat."""
         futures = {
             worker: self._client.submit(
                 remote.inspect, terms, start, workers=[worker], allow_other_workers=True, pure=False
@@ -204,7 +212,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise UnavailableError("--scheduler needs Dask: pip install 'tabwright[dask]'.") from error
+        raise UnavailableError("`scheduler=` needs Dask: pip install 'tabwright[dask]'.") from error
     # What goes wrong is told in our own words, without Dask's tracebacks.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""Two results files, question by question."""
+"""This module compares two results files, question by question."""
 
 import math
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ Identity = tuple[str, str | None]
 
 
 def exact_paired_p(fixed: int, broken: int) -> float:
-    """McNemar's exact two-sided test: were both runs as good, each change would be a coin toss."""
+    """This is McNemar's exact test: were both runs as good, each change would be a coin toss."""
     changed = fixed + broken
     whole = math.lgamma(changed + 1) - changed * math.log(2)
     tail = math.fsum(

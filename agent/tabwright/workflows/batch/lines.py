@@ -1,12 +1,12 @@
-"""A line of a results file: the `--json` form, with the question's own fields."""
+"""A line of a results file is an answer's JSON form, with the question's own fields."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from tabwright.types.errors import InputError
-from tabwright.workflows.batch.agenda import Item
+from tabwright.errors import InputError
+from tabwright.workflows.batch.queue import QueuedQuestion
 from tabwright.workflows.batch.scoring import is_correct
 
 VERSION = 1
@@ -15,14 +15,14 @@ SCORED_BY = ("expected", "tolerance", "ordered")
 
 Line = dict[str, Any]
 Setback = Literal["outage", "data", "fault"]
-"""Why a question could not be put to the model. The next run tries it again."""
+"""This says why a question could not be put to the model. The next run tries it again."""
 
 
 class ForeignFileError(InputError):
     """The file holds something other than a batch's results."""
 
 
-def labelled(form: Line, item: Item, **notes: object) -> Line:
+def labelled(form: Line, item: QueuedQuestion, **notes: object) -> Line:
     """Label a run's form, or an earlier line. A score stands until its grounds change."""
     question = item.question
     own = {
@@ -66,7 +66,7 @@ def encoded(line: Line) -> bytes:
 
 
 def placed_lines(path: Path) -> Iterator[tuple[int, Line]]:
-    """Each line with its offset. What a killed batch left of its last line is passed over."""
+    """Give each line with its offset. What a killed batch left of its last line is passed over."""
     try:
         with path.open("rb") as file:
             offset, is_ours = 0, False

@@ -1,4 +1,4 @@
-"""One line of a question set, checked."""
+"""This module holds one line of a question set, checked."""
 
 import os
 import re
@@ -25,7 +25,7 @@ TYPE_OF = {word: name for name, words in TYPES.items() for word in words.split()
 
 
 class Fault(Exception):
-    """What is wrong with a line, worded to follow "line 7:"."""
+    """This says what is wrong with a line, worded to follow "line 7:"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,6 @@ class Question:
     id: str | int
     text: str
     files: list[str]
-    """As the set names them."""
     expected: Any
     tags: list[str]
     type: str | None
@@ -102,7 +101,7 @@ def _files(cell: object, folder: Path, has_data: bool) -> list[str]:
     readings = [_items(cell, marks) for marks in ("\n", ";|；\n", ",;|，；、\n", r",;|，；、\s")]
     names = next((names for names in readings if not missing(names)), readings[2])
     if not names and not has_data:
-        raise Fault("it names no file. Fill in `files`, or pass --data")
+        raise Fault("it names no file. Fill in `files`, or pass `data=`")
     if absent := missing(names[has_data:]):
         raise Fault(f"{absent[0]} does not exist (looked for {locate(absent[0], folder)})")
     return names

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker, with its own keys, sandbox and home, and no shared disk."""
+"""This module runs on a Dask worker, which has its own keys, sandbox and home."""
 
 import os
 from collections import defaultdict
@@ -6,24 +6,25 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tabwright.core.context import Context, Loaded
+from tabwright.core.budget import CostLimit
+from tabwright.core.caller import Caller
+from tabwright.core.context import DataContext, Loaded
+from tabwright.errors import TabwrightError
+from tabwright.events import Event, Notice, Waiting
+from tabwright.settings import Settings
 from tabwright.store.transfer import Parcel, pack
-from tabwright.types.budget import Purse
-from tabwright.types.errors import TabwrightError
-from tabwright.types.events import Event, Notice, Waiting
-from tabwright.types.settings import Settings
-from tabwright.types.version import VERSION
-from tabwright.workflows.batch.asking import Ending, Request, ask
-from tabwright.workflows.batch.crews import LocalCrew
+from tabwright.version import VERSION
+from tabwright.workflows.batch.asking import BatchRequest, Ending, ask
+from tabwright.workflows.batch.backends import LocalBackend
 from tabwright_datasets.cache import Cache
 
-_under_way: dict[str, set[Context]] = defaultdict(set)
+_under_way: dict[str, set[DataContext]] = defaultdict(set)
 _cancelled: set[str] = set()
 
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """What holds for a whole batch."""
+    """This is what holds for a whole batch."""
 
     batch: str
     settings: Settings
@@ -42,29 +43,31 @@ class Readiness:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class WorkerReply:
     worker: str
     parcel: Parcel | None = None
-    """None when the worker must first be sent the tables that it `lacks`."""
+    """It is None when the worker must first be sent the tables that it `lacks`."""
     ending: Ending = "finished"
     lacks: tuple[str, ...] = ()
 
 
 def inspect(terms: Terms, start: bool) -> Readiness:
-    """Which model this worker would use and, with `start`, whether it and a sandbox start."""
+    """Tell which model this worker would use and, with `start`, whether it and a sandbox start."""
     try:
-        crew = LocalCrew(terms.settings_here(), lambda event: None)
+        backend = LocalBackend(terms.settings_here(), lambda event: None)
         try:
             if start:
-                crew.get_ready()
+                backend.get_ready()
         finally:
-            crew.close()
+            backend.close()
     except TabwrightError as error:
         return Readiness(VERSION, problem=str(error))
-    return Readiness(VERSION, crew.model, crew.is_local)
+    return Readiness(VERSION, backend.model, backend.is_local)
 
 
-def answer(terms: Terms, data: Loaded, request: Request, money_left: float | None) -> Reply:
+def answer(
+    terms: Terms, data: Loaded, request: BatchRequest, money_left: float | None
+) -> WorkerReply:
     """Each table's `arrow_path` is a bare name, made from its content."""
     from distributed import get_worker
 
@@ -72,7 +75,7 @@ def answer(terms: Terms, data: Loaded, request: Request, money_left: float | Non
     folder = settings.home / "cache"
     tables = tuple(replace(t, arrow_path=folder / t.arrow_path) for t in data.dataset.tables)
     if lacks := tuple(t.arrow_path.name for t in tables if not _touch(t.arrow_path)):
-        return Reply(worker.address, lacks=lacks)
+        return WorkerReply(worker.address, lacks=lacks)
 
     def emit(event: Event) -> None:
         if isinstance(event, Waiting):
@@ -81,13 +84,15 @@ def answer(terms: Terms, data: Loaded, request: Request, money_left: float | Non
             worker.log_event(terms.batch, [event.text, None])
 
     data = replace(data, dataset=replace(data.dataset, tables=tables))
-    with Context(data, settings, emit) as context:
+    with DataContext(data, Caller(settings, emit)) as context:
         _under_way[terms.batch].add(context)
         try:
-            outcome = ask(context, request, Purse(money_left), lambda: terms.batch in _cancelled)
+            outcome = ask(
+                context, request, CostLimit(money_left), lambda: terms.batch in _cancelled
+            )
         finally:
             _under_way[terms.batch].discard(context)
-        return Reply(worker.address, pack(context.store, outcome.run.id), outcome.ending)
+        return WorkerReply(worker.address, pack(context.store, outcome.run.id), outcome.ending)
 
 
 def receive(terms: Terms, name: str, offset: int, piece: bytes, is_last: bool) -> None:
@@ -111,7 +116,7 @@ def cancel(batch: str) -> None:
 
 
 def _touch(path: Path) -> bool:
-    """Whether the file is there. The cache keeps what was used lately."""
+    """Tell whether the file is there. The cache keeps what was used lately."""
     try:
         os.utime(path)
     except FileNotFoundError:

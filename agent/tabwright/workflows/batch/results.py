@@ -1,4 +1,4 @@
-"""The results file: one line for each question, added as it comes, and never lost.
+"""The results file has one line for each question, added as it comes and never lost.
 
 A line that no longer belongs there is set aside in a second file, and comes back from it when its
 question, data, model and method do.
@@ -9,51 +9,39 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from tabwright.errors import InputError
 from tabwright.export.files import check_target, writing
-from tabwright.types.errors import InputError
-from tabwright.workflows.batch.agenda import Agenda, Item, storable
 from tabwright.workflows.batch.lines import ForeignFileError, Line, encoded, labelled, placed_lines
+from tabwright.workflows.batch.queue import QuestionQueue, QueuedQuestion, storable
+from tabwright_common.files import locked
 
 
 def aside_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.earlier{path.suffix}")
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
+def reserved(path: Path) -> AbstractContextManager[None]:
+    def refuse() -> None:
+        raise InputError(f"Another batch is writing {path}. Wait for it, or choose another file.")
+
     check_target(path, force=True)
-    real = Path(os.path.realpath(path))
-    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another batch is writing {path}. Wait for it, or choose another file."
-        ) from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            os.unlink(lock.lock_file)
-        lock.release()
+    return locked(Path(os.path.realpath(path)), refuse)
 
 
 class Results:
-    """Use it only inside `locked`."""
+    """Use it only inside `reserved`."""
 
-    def __init__(self, path: Path, agenda: Agenda) -> None:
+    def __init__(self, path: Path, queue: QuestionQueue) -> None:
         self.path, self.aside = path, aside_path(path)
-        self._agenda = agenda
+        self._queue = queue
         self._adding = threading.Lock()
 
     def resume(self, retry_failed: bool, notice: Callable[[str], None]) -> None:
-        """Keep the lines that still hold, and give each its offset in the agenda."""
-        agenda = self._agenda
+        """Keep the lines that still hold, and give each its offset in the queue."""
+        queue = self._queue
         if not self.path.exists():
             self._start_afresh(notice)
             return
@@ -61,15 +49,15 @@ class Results:
             if path.exists():
                 self._index(path, is_aside, retry_failed)
         unclaimed = "items.number NOT IN (SELECT coalesce(item, 0) FROM earlier)"
-        for item in agenda.items():
+        for item in queue.items():
             name = storable(item.question.id), storable(item.source.file)
             self._claim(item, "earlier_by_name WHERE id = ? AND file = ? AND", *name)
         # An id may have changed, or shifted with its line number, while the question stayed.
-        for item in agenda.items(unclaimed):
+        for item in queue.items(unclaimed):
             self._claim(item, "earlier_by_key WHERE")
         self._rearrange(notice)
 
-    def add(self, item: Item, line: Line) -> None:
+    def add(self, item: QueuedQuestion, line: Line) -> None:
         content = encoded(line)
         with self._adding:
             try:
@@ -84,15 +72,15 @@ class Results:
             self._place(item, offset)
 
     def put_in_order(self) -> None:
-        """As in the set, whichever answer came first."""
-        offsets = self._agenda.stream("SELECT offset FROM items WHERE offset >= 0 ORDER BY number")
+        """Order the lines as the set does, whichever answer came first."""
+        offsets = self._queue.stream("SELECT offset FROM items WHERE offset >= 0 ORDER BY number")
         with _replacing(self.path) as write:
             for raw in _lines_at(self.path, (offset for (offset,) in offsets)):
                 write(raw)
 
-    def _claim(self, item: Item, search: str, *values: str) -> None:
+    def _claim(self, item: QueuedQuestion, search: str, *values: str) -> None:
         """The results file is indexed last, so its line goes before one that was set aside."""
-        self._agenda.query(
+        self._queue.query(
             f"""UPDATE earlier SET item = ? WHERE number = (SELECT max(number) FROM earlier
             INDEXED BY {search} key = ? AND item IS NULL AND is_usable = 1)""",
             item.number,
@@ -115,7 +103,7 @@ class Results:
                 if "batch" not in line:
                     raise ForeignFileError(f"{path} was not written by `tabwright batch`.")
                 if not line["batch"].get("setback"):
-                    self._agenda.query(
+                    self._queue.query(
                         "INSERT INTO earlier VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
                         storable(line["question_id"]),
                         storable(line.get("file")),
@@ -125,20 +113,22 @@ class Results:
                         line["status"] == "answered" or not retry_failed,
                     )
         except ForeignFileError as error:
-            raise InputError(f"{error} The file was left as it is. Choose another -o.") from None
+            raise InputError(
+                f"{error} The file was left as it is. Choose another `output=`."
+            ) from None
 
     def _rearrange(self, notice: Callable[[str], None]) -> None:
         """At every moment, each line is in at least one of the two files."""
-        agenda = self._agenda
+        queue = self._queue
 
         def lines(is_aside: bool, condition: str) -> Iterator[bytes]:
-            rows = agenda.stream(
+            rows = queue.stream(
                 f"SELECT offset FROM earlier WHERE is_aside = {is_aside:d} AND {condition}"
             )
             return _lines_at(self.aside if is_aside else self.path, (n for (n,) in rows))
 
         def count(condition: str) -> int:
-            return int(agenda.query(f"SELECT count(*) FROM earlier WHERE {condition}")[0][0])
+            return int(queue.query(f"SELECT count(*) FROM earlier WHERE {condition}")[0][0])
 
         leaving = count("NOT is_aside AND item IS NULL")
         with ExitStack() as stack:
@@ -161,9 +151,9 @@ class Results:
             notice(f"Moved earlier results to {self.aside}: {told}.")
 
     def _write_kept(self, write: Callable[[bytes], object]) -> None:
-        agenda, position = self._agenda, 0
-        for item in agenda.items("items.number IN (SELECT item FROM earlier)"):
-            ((is_aside, offset),) = agenda.query(
+        queue, position = self._queue, 0
+        for item in queue.items("items.number IN (SELECT item FROM earlier)"):
+            ((is_aside, offset),) = queue.query(
                 "SELECT is_aside, offset FROM earlier WHERE item = ?", item.number
             )
             (raw,) = _lines_at(self.aside if is_aside else self.path, [offset])
@@ -174,7 +164,7 @@ class Results:
 
     def _drop_from_aside(self) -> None:
         """The lines that were there before come first in the file, in the order of their index."""
-        taken = self._agenda.stream(
+        taken = self._queue.stream(
             "SELECT item IS NOT NULL FROM earlier WHERE is_aside ORDER BY number"
         )
         with _replacing(self.aside) as write:
@@ -184,8 +174,8 @@ class Results:
         if not self.aside.stat().st_size:
             self.aside.unlink()
 
-    def _place(self, item: Item, offset: int) -> None:
-        self._agenda.query("UPDATE items SET offset = ? WHERE number = ?", offset, item.number)
+    def _place(self, item: QueuedQuestion, offset: int) -> None:
+        self._queue.query("UPDATE items SET offset = ? WHERE number = ?", offset, item.number)
 
 
 @contextmanager

@@ -1,23 +1,23 @@
-"""--reuse-code: a question's code is written for one file, and run on all that are like it."""
+"""A question's code can be written for one file, and run on all that are like it."""
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from tabwright.errors import InputError
+from tabwright.records.run import Run
 from tabwright.store import Store
-from tabwright.types.errors import InputError
-from tabwright.types.run import Run
-from tabwright.workflows.batch.agenda import Agenda
 from tabwright.workflows.batch.asking import OWN_CODE
 from tabwright.workflows.batch.lines import Line
 from tabwright.workflows.batch.questions import Question
+from tabwright.workflows.batch.queue import QuestionQueue
 from tabwright.workflows.batch.sources import digest
 from tabwright_datasets import Dataset
 
 
 def layout_of(dataset: Dataset, replaces: str | None) -> str:
-    """Equal for files with the same columns of the same kinds, in any order."""
+    """Files with the same columns of the same kinds, in any order, have the same layout."""
     return digest(replaces, [sorted((c.name, c.type) for c in t.columns) for t in dataset.tables])
 
 
@@ -26,16 +26,15 @@ def program_name(question: Question, layout: str) -> str:
 
 
 class Programs:
-    """The code itself stays in the log. Safe to use from many threads."""
+    """The code itself stays in the log. Many threads may use this at once."""
 
-    def __init__(self, agenda: Agenda, store: Store) -> None:
-        self._agenda, self._store = agenda, store
+    def __init__(self, queue: QuestionQueue, store: Store) -> None:
+        self._queue, self._store = queue, store
         self._names: dict[str, Sequence[str]] = {}
         self._being_written: set[str] = set()
         self._changed = threading.Condition()
 
     def names(self, layout: str, own: Sequence[str]) -> Sequence[str]:
-        """The variable names of the first file with this layout."""
         return self._names.setdefault(layout, own)
 
     def learn(self, line: Line) -> None:
@@ -44,7 +43,7 @@ class Programs:
             self.names(notes["layout"], [table["name"] for table in line["tables"]])
             run_id = line.get("code_from", line["id"])
             if not any(w["kind"] == OWN_CODE for w in line["warnings"]):
-                self._agenda.query(
+                self._queue.query(
                     "INSERT OR REPLACE INTO programs VALUES (?, ?)", notes["program"], run_id
                 )
 
@@ -65,7 +64,7 @@ class Programs:
                     self._changed.notify_all()
 
     def _logged(self, name: str) -> Run | None:
-        for (run_id,) in self._agenda.query("SELECT run FROM programs WHERE name = ?", name):
+        for (run_id,) in self._queue.query("SELECT run FROM programs WHERE name = ?", name):
             with suppress(InputError):  # The results were made with another log.
                 run = self._store.run(run_id)
                 return replace(run, solution=replace(run.solution, value=None, figures=()))

@@ -1,4 +1,4 @@
-"""Whether an answer is the expected one.
+"""This module decides whether an answer is the expected one.
 
 Both sides are brought to one spelling, each number of the answer is moved onto an expected number
 that lies within tolerance, and then the two must be the same value.
@@ -14,7 +14,7 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from tabwright.types.compare import is_table, same_value
+from tabwright.values.compare import is_table, same_value
 from tabwright.workflows.batch.spellings import (
     Number,
     as_boolean,
@@ -60,7 +60,6 @@ def is_correct(
 
 
 def _readings(expected: Any, value: Any, kind: str | None) -> Iterator[Any]:
-    """What a cell may mean, given the answer that it is held against."""
     yield expected
     if isinstance(value, str) and as_moment(value) and re.fullmatch(r"\d{5}", str(expected)):
         if int(expected) in EXCEL_DAYS:

@@ -1,6 +1,5 @@
-"""The rows of a question set, whatever program wrote it."""
+"""This module reads the rows of a question set, whatever program wrote it."""
 
-import codecs
 import csv
 import datetime as dt
 import itertools
@@ -8,11 +7,13 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from tabwright.types.errors import InputError
+from tabwright.errors import InputError
+from tabwright_common.spelling import bare_name
+from tabwright_common.text import did_you_mean
+from tabwright_datasets import DataError
 
 HEADERS = {
     "id": "id qid questionid no number 编号 序号 题号 问题编号",
@@ -38,16 +39,19 @@ _JSON = json.JSONDecoder(
 )
 
 Row = tuple[int, dict[str, Any] | str]
-"""A line's number with its fields, or with what is wrong with it."""
+"""This is a line's number with its fields, or with what is wrong with it."""
 
 
 def read_rows(path: Path, notice: Callable[[str], None]) -> Iterator[Row]:
+    from tabwright_datasets.reading.blob import Blob
+    from tabwright_datasets.reading.encoding import find_encoding
+
     try:
         if path.suffix.lower() in WORKBOOKS:
             yield from _workbook_rows(path, notice)
             return
-        encoding = _encoding(path)
-        with path.open(encoding=encoding, newline="") as file:
+        encoding = find_encoding(Blob([path], 0, path.name, path.stat().st_size), None).name
+        with path.open(encoding=encoding.replace("utf-8", "utf-8-sig"), newline="") as file:
             start = file.read(4096).lstrip()[:1]
             file.seek(0)
             lines = iter(lambda: file.readline(MAX_LINE), "")
@@ -59,51 +63,22 @@ def read_rows(path: Path, notice: Callable[[str], None]) -> Iterator[Row]:
                 yield from _csv_rows(lines, path, notice)
     except OSError as error:
         raise InputError(f"The question set {path} cannot be read: {error.strerror}.") from error
-    except UnicodeError as error:
+    except (UnicodeError, DataError) as error:
         raise InputError(f"The question set {path} is not text. Save it as UTF-8.") from error
 
 
-def _encoding(path: Path) -> str:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    with path.open("rb") as file:
-        head = file.read(1 << 16)
-        try:
-            for block in itertools.chain([head], iter(lambda: file.read(1 << 16), b"")):
-                decoder.decode(block)
-            is_utf8 = True
-        except UnicodeDecodeError:
-            is_utf8 = False
-    if is_utf8 and b"\0" not in head:
-        return "utf-8-sig"
-
-    from tabwright_datasets import DataError
-    from tabwright_datasets.reading.blob import Blob
-    from tabwright_datasets.reading.encoding import find_encoding, legacy_encoding
-
-    blob = Blob([path], 0, path.name, path.stat().st_size)
-    try:
-        name = find_encoding(blob, None, head).name
-        return legacy_encoding(blob).name if name == "utf-8" else name
-    except DataError as error:
-        raise UnicodeError from error
-
-
-def _plain(header: object) -> str:
-    return re.sub(r"[\W_]", "", str(header)).casefold()
-
-
 def _places(headers: Sequence[object]) -> dict[str, int]:
-    """Where each field is. A field's own name goes before its other names."""
-    words = list(map(_plain, headers))
+    """Find each field. A field's own name goes before its other names."""
+    words = list(map(bare_name, headers))
     places = {FIELD_OF[word]: n for n, word in reversed(list(enumerate(words))) if word in FIELD_OF}
     return places | {name: words.index(name) for name in HEADERS if name in words}
 
 
 def _remark_on_slips(headers: Iterable[object], notice: Callable[[str], None]) -> None:
     for header in headers:
-        word = _plain(header)
-        if word not in FIELD_OF and (near := get_close_matches(word, HEADERS, n=1, cutoff=0.8)):
-            notice(f"The set's {header!r} is ignored. Did you mean {near[0]!r}?")
+        word = bare_name(header)
+        if word not in FIELD_OF and (near := did_you_mean(word, HEADERS, 0.8)):
+            notice(f"The set's {header!r} is ignored.{near}")
 
 
 def _json_fields(entry: object, seen: set[str], notice: Callable[[str], None]) -> Any:

@@ -1,4 +1,4 @@
-"""The data that a question is asked of, and what makes an earlier result still hold."""
+"""This module finds the data of a question, and tells whether an earlier result still holds."""
 
 import glob
 import hashlib
@@ -10,13 +10,13 @@ from functools import cache
 from pathlib import Path
 
 from tabwright.core.data import READING_OPTIONS, changed_options
-from tabwright.types.errors import InputError
-from tabwright.types.settings import OPTIONS, Settings
+from tabwright.errors import InputError
+from tabwright.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
-from tabwright.workflows.hashing import file_sha256
+from tabwright_common.files import file_sha256
 from tabwright_datasets import DataError
-from tabwright_datasets.dictionary import FILE_NAME, Dictionaries, read_dictionary
-from tabwright_datasets.sources import looks_like_data, natural_order, unpacked_name
+from tabwright_datasets.catalog.sources import looks_like_data, natural_order, unpacked_name
+from tabwright_datasets.dictionary.reading import FILE_NAME, Dictionaries, read_dictionary
 
 METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "method")
 # Limits are left out: more time or more repairs would not change an answer that was found.
@@ -24,13 +24,12 @@ SHAPING_OPTIONS = ("share", "hide", *METHOD_OPTIONS, *READING_OPTIONS)
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class BatchData:
     paths: list[str]
     label: str
     file: str | None = None
-    """The file that `--data` matched."""
     replaces: str | None = None
-    """The variable name of the file that it stands in for."""
+    """This is the variable name of the file that it stands in for."""
 
 
 def digest(*parts: object) -> str:
@@ -38,7 +37,8 @@ def digest(*parts: object) -> str:
 
 
 def method_key(settings: Settings, model: str, reuse_code: bool) -> str:
-    return digest(model, changed_options(settings, SHAPING_OPTIONS), reuse_code)
+    options = changed_options(settings, SHAPING_OPTIONS)
+    return digest(model, {k: getattr(v, "name", v) for k, v in options.items()}, reuse_code)
 
 
 def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list[str]:
@@ -58,21 +58,21 @@ def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list
                 seen.add(real)
                 files.append(os.path.normpath(file))
         if not found or not files:
-            raise InputError(f"No data file matches --data {pattern}. Check the pattern.")
+            raise InputError(f"No data file matches `data={pattern}`. Check the pattern.")
     return files
 
 
-def sources_of(question: Question, folder: Path, files: Sequence[str]) -> Iterator[Source]:
+def sources_of(question: Question, folder: Path, files: Sequence[str]) -> Iterator[BatchData]:
     paths = [locate(name, folder) for name in question.files]
     if not files:
-        yield Source(paths, ", ".join(question.files))
+        yield BatchData(paths, ", ".join(question.files))
     for file in files:
         replaces = unpacked_name(Path(paths[0]).name).stem if paths else None
-        yield Source([os.path.abspath(file), *paths[1:]], file, file, replaces)
+        yield BatchData([os.path.abspath(file), *paths[1:]], file, file, replaces)
 
 
 class Contents:
-    """Digests of files by name, content and dictionary. A moved folder keeps its results."""
+    """It digests files by name, content and dictionary, so a moved folder keeps its results."""
 
     def __init__(self) -> None:
         self._dictionaries = Dictionaries()

@@ -1,4 +1,4 @@
-"""Numbers, truth values, dates and lists, as people type them."""
+"""This module reads numbers, truth values, dates and lists, as people type them."""
 
 import ast
 import datetime as dt
@@ -34,7 +34,7 @@ _WORDED = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y", "%B %Y", 
 @dataclass(frozen=True, slots=True)
 class Number:
     value: Decimal
-    """With the digits as they were written. 12% is 0.12."""
+    """It keeps the digits as they were written. 12% is 0.12."""
     is_percent: bool = False
 
 
@@ -86,7 +86,6 @@ def as_moment(text: str, *, dayfirst: bool = False) -> dt.datetime | None:
 
 
 def as_collection(text: str) -> list[Any] | dict[str, Any] | None:
-    """A list or a record, in JSON or as Python prints it."""
     if not text.startswith(("[", "{", "(")):
         return None
     straight = text.translate(str.maketrans("“”‘’，：", "\"\"'',:"))

@@ -1,4 +1,4 @@
-"""The figures of a batch, added up line by line."""
+"""This module adds up the figures of a batch, line by line."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ USAGE = ("calls", "input_tokens", "output_tokens")
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    """The 95% score interval, which stays honest for few trials and near 0 and 1."""
+    """Give the 95% score interval, which stays honest for few trials and near 0 and 1."""
     centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
     spread = math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
     half = Z_95 * spread / (trials + Z_95**2)

@@ -1,4 +1,4 @@
-"""How far a number may lie from the expected one."""
+"""A tolerance says how far a number may lie from the expected one."""
 
 from dataclasses import dataclass
 from decimal import Decimal

@@ -1,1 +1,1 @@
-"""From answers to a document whose cells have been rerun."""
+"""This package turns answers into a document whose cells have been rerun."""

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from tabwright.core.checks import DOUBTS
 from tabwright.core.prose import MARK
-from tabwright.core.review import DOUBTS
-from tabwright.export.document import Block, Bullets, Document, Section, Text
-from tabwright.types.run import Run
-from tabwright.types.version import VERSION
+from tabwright.export.document import Block, Document, Section
+from tabwright.records.run import Run
+from tabwright.version import VERSION
+from tabwright.views.answer import remarks
+from tabwright.views.blocks import Bullets, Text
+from tabwright.views.warnings import worded
+from tabwright.views.wording import Words
 from tabwright.workflows.notebook import findings
 from tabwright.workflows.notebook.data_section import data_section, note_text, source_of
+from tabwright.workflows.notebook.headings import heading_and_rest
+from tabwright.workflows.notebook.items import Item
 from tabwright.workflows.notebook.opening import Opening
 from tabwright.workflows.notebook.rerun import Rerun
-from tabwright.workflows.notebook.steps import Item
-from tabwright.workflows.notebook.wording import Words, heading_and_rest
 from tabwright_datasets import Dataset
 
 METADATA_FORMAT = 1
@@ -101,19 +105,23 @@ class Draft:
         if item.is_step and not solution.answered:
             why = words.sentences(words("could_not"), why_not(item, words))
             yield Text(why, "warning", words("not_done"))
-        if item.code and solution.assumptions:
-            yield Text(findings.without_emphasis(solution.assumptions), label=words("assumed"))
+        said = {part.key: part for part in remarks(solution, words)} if item.code else {}
+        if assumed := said.pop("assumptions", None):
+            yield Text(findings.without_emphasis(assumed.text), label=self._label(assumed.title))
         yield from filter(None, (item.before, item.code, item.after))
-        if solution.explanation and len(self.turns) > 1 and not self.changed:
-            yield Text("\n".join(findings.points_of(solution.explanation)))
-        if item.code and (ballot := solution.ballot):
-            yield Text(words("votes", agreed=ballot.agreed, total=ballot.total), "aside")
+        if (prose := said.pop("explanation", None)) and len(self.turns) > 1 and not self.changed:
+            yield Text("\n".join(findings.points_of(prose.text)))
+        for part in (part for key, part in said.items() if key != "warnings"):
+            yield Text(part.text, "aside", self._label(part.title))
         for warning in (*self._warnings(item), *item.problems):
-            yield Text(warning, "warning", words("warning"))
+            yield Text(warning, "warning", self._label(words("warning_label")))
+
+    def _label(self, title: str) -> str:
+        return self.words("labelled", label=title, text="").strip()
 
     def _warnings(self, item: Item) -> list[str]:
         found = item.solution.warnings if item.code else ()
-        said = [warning.message for warning in found if warning.kind not in SAID_ELSEWHERE]
+        said = [worded(w, self.words).message for w in found if w.kind not in SAID_ELSEWHERE]
         return list(dict.fromkeys(said + [self.words("frozen")] * item.frozen))
 
     def _caveats(self) -> Iterator[str]:
@@ -125,13 +133,10 @@ class Draft:
             why = words.sentences(words("could_not"), why_not(item, words))
             yield self._about(item, why)
         for warning in (warning for turn in self.turns for warning in turn.solution.warnings):
-            given_up = re.match(r"Step \d+ \((.*?)\) was not done: ", warning.message, re.DOTALL)
-            if warning.kind == "replanned" and given_up:
-                yield words("replanned", goal=given_up[1])
-            elif warning.kind == "no_explanation":
-                yield words("no_prose")
-            elif warning.kind == "not_explored":
-                yield warning.message
+            if warning.kind in ("replanned", "no_explanation", "not_explored"):
+                # The errors of failed attempts are for the log, not for the reader.
+                cells = (warning.values or {}).get("cells", {}) | {"reason": ""}
+                yield worded(warning, words, cells=cells).message
         for item in self.items:
             yield from (self._about(item, warning) for warning in self._warnings(item))
         doubts = [
@@ -181,7 +186,7 @@ class Draft:
 
 
 def why_not(item: Item, words: Words) -> str:
-    """Without the errors of failed attempts: those are in the log."""
+    """Say why, without the errors of failed attempts, which are in the log."""
     solution = item.solution
     if solution.status == "needs_input":
         return words("why_needs_input", reason=solution.reason)

@@ -1,11 +1,13 @@
-"""How the data was read, and what state it is in."""
+"""This module writes how the data was read, and what state it is in."""
 
 from collections.abc import Iterator
 
-from tabwright.export.display import in_words, shortened
-from tabwright.export.document import Block, Bullets, Grid, Section, Text
+from tabwright.export.document import Block, Section
+from tabwright.values.format import format_value
+from tabwright.views.blocks import Bullets, Grid, Text
+from tabwright.views.wording import Words
 from tabwright.workflows.notebook.opening import Opening
-from tabwright.workflows.notebook.wording import Words
+from tabwright_common.text import shorten
 from tabwright_datasets import Column, Dataset, Note, Table
 
 COLUMNS_LISTED, NOTES_LISTED = 30, 20
@@ -70,11 +72,15 @@ def _profile(table: Table, words: Words) -> Iterator[Block]:
     )
     yield Grid(header, rows)
     if len(table.columns) > COLUMNS_LISTED:
-        yield Text(words("first_columns", shown=COLUMNS_LISTED, total=len(table.columns)), "aside")
+        yield Text(words("cut_columns", shown=COLUMNS_LISTED, total=len(table.columns)), "aside")
 
 
 def _values(column: Column, words: Words) -> str:
     if column.minimum is not None:
-        return words("range", low=in_words(column.minimum), high=in_words(column.maximum))
-    common = [shortened(str(value), 24) for value, _ in column.frequent[:4]]
+        return words(
+            "range",
+            low=format_value(column.minimum, rounded=True),
+            high=format_value(column.maximum, rounded=True),
+        )
+    common = [shorten(str(value), 24) for value, _ in column.frequent[:4]]
     return words.listed([*common, *["…"] * (column.distinct != len(common) > 0)])

@@ -1,20 +1,21 @@
-"""An analysis with no goal and no model: its steps are chosen from the profile."""
+"""An exploration has no goal and no model: its steps are chosen from the profile."""
 
 from dataclasses import replace
 from functools import partial
 from threading import Lock
 
-from tabwright.core.execute import Cell, Workspace
+from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
-from tabwright.core.trail import Task
-from tabwright.types.plan import Plan, PlanStep
-from tabwright.types.solution import Solution, plain_concern
-from tabwright.workflows.notebook.columns import Roles
+from tabwright.core.loop_state import Task
+from tabwright.methods.plan import PlanProgress
+from tabwright.records.plan import Plan, PlanStep
+from tabwright.records.solution import Solution
+from tabwright.views.warnings import warning_of
+from tabwright.views.wording import Words
 from tabwright.workflows.notebook.probes import Probe, Prober, Rows
-from tabwright.workflows.notebook.wording import Words
-from tabwright.workflows.plan import PlanProgress
 from tabwright.workflows.script import run_code
 from tabwright_datasets import Dataset
+from tabwright_datasets.profile.roles import Roles
 
 MAX_TABLES = 6
 # The other warnings are about a model's slips, or repeat what the section on the data says.
@@ -40,8 +41,8 @@ def explore(job: Job) -> Solution:
         found = Prober(table, Roles.of(table), words, names).probes()
         probes += [_named(probe, table.name, words) for probe in found] if tables[1:] else found
     steps = tuple(PlanStep(n, probe.goal, code=probe.code) for n, probe in enumerate(probes, 1))
-    with Workspace() as workspace:
-        progress = PlanProgress(job, Task(job.run.question), partial(_run_step, workspace, Lock()))
+    with KernelSlot() as slot:
+        progress = PlanProgress(job, Task(job.run.question), partial(_run_step, slot, Lock()))
         progress.run(Plan(job.run.question, steps))
     said = [
         probes[number - 1].say(done.solution.value.to_json()["rows"])
@@ -50,7 +51,7 @@ def explore(job: Job) -> Solution:
     ]
     solution = progress.solution()
     if left := [table.name for table in tables if table not in largest]:
-        unexplored = plain_concern("not_explored", words("tables_left", tables=words.listed(left)))
+        unexplored = warning_of("not_explored", text=words("tables_left", tables=left))
         solution = replace(solution, warnings=(*solution.warnings, unexplored))
     return replace(solution, explanation="\n".join(" ".join(s.split()) for s in said if s))
 
@@ -67,11 +68,11 @@ def _named(probe: Probe, table: str, words: Words) -> Probe:
 
 
 def _run_step(
-    workspace: Workspace, turn: Lock, job: Job, task: Task, plan: Plan, step: PlanStep, *_: object
+    slot: KernelSlot, turn: Lock, job: Job, task: Task, plan: Plan, step: PlanStep, *_: object
 ) -> Solution:
     """The steps change no table, so they share a kernel, and with it one import of matplotlib."""
     with turn:
         job.check_cancelled()
         cell = Cell(step.code or "", lane=f"step {step.step}")
-        solution = run_code(job, workspace, cell, workspace.state)
+        solution = run_code(job, slot, cell, slot.state)
     return replace(solution, warnings=tuple(w for w in solution.warnings if w.kind in TELLING))

@@ -1,24 +1,26 @@
-"""Findings: written by a model from the computed values, or stated straight from them."""
+"""Findings are written by a model from the computed values, or stated straight from them."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from tabwright.core.job import Job
-from tabwright.core.prose import Finding, narrate
-from tabwright.export.display import in_words, is_number, shortened
-from tabwright.types.compare import is_table
-from tabwright.types.run import value_json
-from tabwright.types.solution import Solution
-from tabwright.workflows.notebook.steps import Item
-from tabwright.workflows.notebook.wording import Words, heading_and_rest
+from tabwright.core.prose import Computed, narrate
+from tabwright.records.run import value_json
+from tabwright.records.solution import Solution
+from tabwright.values.compare import is_number, is_table
+from tabwright.values.format import format_value
+from tabwright.views.wording import Words
+from tabwright.workflows.notebook.headings import heading_and_rest
+from tabwright.workflows.notebook.items import Item
+from tabwright_common.text import shorten
 
 ROWS_LISTED, ROWS_SEARCHED, ITEMS_LISTED, MAX_TEXT = 6, 10_000, 8, 400
 
 
 def narrated(job: Job, goal: str, solution: Solution) -> str:
     findings = {
-        done.step.variable: Finding(done.step.goal, done.solution)
+        done.step.variable: Computed(done.step.goal, done.solution)
         for done in solution.steps
         if done.solution.answered
     }
@@ -37,7 +39,6 @@ def points_of(prose: str) -> list[str]:
 
 
 def stated(items: Sequence[Item], words: Words) -> list[str]:
-    """One line for each answer."""
     lines = []
     for item in items:
         if item.is_step and item.solution.answered:
@@ -63,15 +64,15 @@ def summary_of(solution: Solution, words: Words) -> str:
     elif value.type == "list":
         text = words.listed((_brief(item, words) for item in form), ITEMS_LISTED)
     else:
-        text = in_words(form)
-    text = shortened(text, MAX_TEXT) or words("nothing")
+        text = format_value(form, rounded=True)
+    text = shorten(text, MAX_TEXT) or words("nothing")
     return text if text.endswith(tuple(".!?。！？…")) else words("stop", text=text)
 
 
 def _brief(form: Any, words: Words) -> str:
     if is_table(form):
         return words("rows", n=len(form["rows"]))
-    return shortened(in_words(form), 80)
+    return shorten(format_value(form, rounded=True), 80)
 
 
 def _of_table(form: dict[str, Any], count: int, words: Words, is_chart: bool) -> str:
@@ -83,8 +84,10 @@ def _of_table(form: dict[str, Any], count: int, words: Words, is_chart: bool) ->
         return words("stop", text=words.listed(pairs))
     ranked = sorted((row for row in rows if is_number(row[-1])), key=lambda row: row[-1])
     if len(names) == 2 and count == len(rows) and ranked and ranked[0][1] != ranked[-1][1]:
-        (bottom, low), (top, high) = (map(in_words, row) for row in (ranked[0], ranked[-1]))
-        ends = {"top": shortened(top, 80), "bottom": shortened(bottom, 80)}
+        (bottom, low), (top, high) = (
+            [format_value(cell, rounded=True) for cell in row] for row in (ranked[0], ranked[-1])
+        )
+        ends = {"top": shorten(top, 80), "bottom": shorten(bottom, 80)}
         return words("extremes", column=names[1], high=high, low=low, n=count, **ends)
     if is_chart:
         return words("see_chart")

@@ -1,4 +1,4 @@
-"""The cells that come before any answer: paths, setup, and the reading of each table."""
+"""These cells come before any answer: paths, setup, and the reading of each table."""
 
 import os
 import re
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tabwright.export.document import Code
-from tabwright.workflows.hashing import file_sha256
-from tabwright.workflows.notebook.wording import Words
+from tabwright.views.wording import Words
+from tabwright_common.files import file_sha256
 from tabwright_datasets import Table
-from tabwright_datasets.names import identifier
+from tabwright_datasets.catalog.names import identifier
 from tabwright_sandbox.guest.charts.style import STYLE
 
 LINE_WIDTH = 96
@@ -73,9 +73,8 @@ else:
 class DataFile:
     variable: str
     actual: Path
-    """Where it can be read now."""
     relative: str
-    """From the notebook's folder."""
+    """This path starts at the notebook's folder."""
     sha256: str
     is_copy: bool
 
@@ -87,7 +86,6 @@ class Opening:
     setup: Code
     check: Code
     loads: tuple[Code, ...]
-    """One for each table."""
 
     def parameters_for(self, paths: Sequence[str]) -> str:
         return _assignments(self.files, paths)
@@ -141,13 +139,11 @@ def opening_for(
 
 
 def literal(text: str) -> str:
-    """Python source for a text, in double quotes where that needs no escape."""
     source = repr(text)
     return f'"{source[1:-1]}"' if source[0] == "'" and '"' not in text else source
 
 
 def packed(items: Sequence[str], indent: int) -> str:
-    """As many to a line as fit."""
     lines: list[str] = []
     for item in items:
         if lines and len(lines[-1]) + len(item) < LINE_WIDTH:
@@ -190,7 +186,7 @@ def _relative(path: Path, folder: Path | None) -> str:
 
 
 def _parquet_copy(table: Table, folder: Path) -> Path:
-    """Named by its content, so that notebooks in one folder never overwrite each other's data."""
+    """It is named by its content, so notebooks in one folder never overwrite each other's data."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

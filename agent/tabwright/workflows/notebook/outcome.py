@@ -1,23 +1,25 @@
-"""What came of writing a notebook."""
+"""This record says what came of writing a notebook."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tabwright.types.run import Run
+from tabwright.records.run import Run
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class Notebook:
+    """This says where a notebook was written, and whether its rerun `matched`."""
+
     path: Path | None
-    """None when there was nothing to write. `run.solution.reason` then says why."""
+    """It is None when there was nothing to write, and `run.solution.reason` then says why."""
     matched: bool
     """Every cell ran again in a fresh kernel, and gave the same value."""
     differences: tuple[str, ...]
     not_done: tuple[str, ...]
     findings: tuple[str, ...]
     data_files: tuple[Path, ...]
-    """Parquet copies beside it, of data that came from no file."""
+    """These are Parquet copies beside it, of data that came from no file."""
     runs: bool
     """The rerun reached the last cell."""
     run: Run

@@ -1,15 +1,17 @@
-"""The steps of an exploration: each has its code, and says in words what its value shows."""
+"""Each step of an exploration has its code, and says in words what its value shows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tabwright.export.display import in_words, is_number, shortened
-from tabwright.workflows.notebook import columns as judged
-from tabwright.workflows.notebook.columns import Roles
+from tabwright.values.compare import is_number
+from tabwright.values.format import format_value
+from tabwright.views.wording import Words
 from tabwright.workflows.notebook.probe_code import probe_code
-from tabwright.workflows.notebook.wording import Words
+from tabwright_common.text import shorten
 from tabwright_datasets import Column, Table
+from tabwright_datasets.profile import roles as judged
+from tabwright_datasets.profile.roles import Roles
 
 Rows = list[list[Any]]
 HISTOGRAMS, CATEGORIES, GROUPINGS, CORRELATED, TEXTS = 9, 6, 4, 40, 12
@@ -32,7 +34,7 @@ class Prober:
     roles: Roles
     words: Words
     taken: frozenset[str]
-    """Names of tables, which the code's own variables must leave alone."""
+    """These are names of tables, which the code's own variables must leave alone."""
 
     def probes(self) -> list[Probe]:
         kinds = (
@@ -94,7 +96,7 @@ class Prober:
         return Probe(goal, self._code("numbers", shown), say)
 
     def largest(self) -> Probe | None:
-        """For a table whose rows have names, such as one row for each country."""
+        """This suits a table whose rows have names, such as one row for each country."""
         words, labels = self.words, [c for c in self.roles.texts if (c.longest or 0) < LONG_TEXT]
         if not (labels and self.roles.measures) or self.table.rows < MIN_GROUP:
             return None
@@ -257,11 +259,15 @@ class Prober:
 
 
 def _said(form: object) -> str:
-    return f"{form:,}" if type(form) is int and abs(form) > 9_999 else shortened(in_words(form), 60)
+    return (
+        f"{form:,}"
+        if type(form) is int and abs(form) > 9_999
+        else shorten(format_value(form, rounded=True), 60)
+    )
 
 
 def _variance_between(groups: Rows) -> float:
-    """For each degree of freedom, so that many small groups do not win by chance."""
+    """It is given for each degree of freedom, so that many small groups do not win by chance."""
     if len(groups) < 2:
         return 0
     overall = sum(row[2] * row[3] for row in groups) / sum(row[2] for row in groups)

@@ -1,4 +1,4 @@
-"""Analyse or export: gather the answers, rerun them as one notebook, and write it."""
+"""This module gathers the answers, reruns them as one notebook, and writes it."""
 
 import filecmp
 import shutil
@@ -9,69 +9,89 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from tabwright.core.context import Context
+from tabwright.core.context import DataContext
 from tabwright.core.job import Job
-from tabwright.core.trail import Task
-from tabwright.export.files import writing
-from tabwright.types.errors import BudgetSpentError, InputError, UnavailableError
-from tabwright.types.events import Notice
-from tabwright.types.plan import Plan
-from tabwright.types.run import Run
-from tabwright.types.solution import Solution, plain_concern
-from tabwright.types.user import User
+from tabwright.core.loop_state import Task
+from tabwright.errors import BudgetSpentError, InputError, UnavailableError
+from tabwright.events import Notice
+from tabwright.export.files import check_target, writing
+from tabwright.methods.plan import follow_plan
+from tabwright.records.plan import Plan
+from tabwright.records.run import BY_PRODUCTS, Run
+from tabwright.records.solution import Solution
+from tabwright.views.warnings import warning_of
+from tabwright.views.wording import Words
+from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook import explore
 from tabwright.workflows.notebook.compose import Draft
 from tabwright.workflows.notebook.findings import narrated
+from tabwright.workflows.notebook.items import items_of
 from tabwright.workflows.notebook.opening import opening_for
-from tabwright.workflows.notebook.outcome import Written
+from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.notebook.rerun import rerun
-from tabwright.workflows.notebook.steps import items_of
-from tabwright.workflows.notebook.wording import Words
-from tabwright.workflows.plan import follow_plan
-from tabwright_sandbox.value import Value
+from tabwright.workflows.replay import reopen, same_data
+from tabwright_sandbox.values.value import Value
 
 WRITERS = {".ipynb": "ipynb", ".html": "report", ".xlsx": "workbook", ".py": "script"}
 RUNNABLE = (".ipynb", ".py")
 
 
+def check_notebook_target(target: Path, *, force: bool) -> None:
+    if target.suffix.lower() not in WRITERS:
+        raise InputError(f"{target} must end in .ipynb, .html, .xlsx or .py.")
+    check_target(target, force=force)
+
+
+def export_conversation(talk: Conversation, target: Path, *, force: bool) -> Notebook:
+    """Write every turn that has not been undone. The conversation goes on as it was."""
+    check_notebook_target(target, force=force)
+    if not talk.turns:
+        raise InputError("There is nothing to export yet. Ask a question first.")
+    turns = talk.context.store.turns(talk.turns[-1].id)
+    if not talk.context.inputs.sources:
+        return export(talk.context, turns, target, force=force)
+    # The notebook reads the files as they are now, which may not be as the conversation read them.
+    with reopen(turns[-1], talk.context.caller) as current:
+        return export(current, turns, target, force=force)
+
+
 def analyse(
-    context: Context,
+    context: DataContext,
     goal: str | None,
     plan: Plan | None,
     target: Path,
     *,
-    user: User | None = None,
     force: bool = False,
-) -> Written:
+) -> Notebook:
     """The analysis is logged before it is written, so a failure to write loses nothing."""
     _spare_the_data(context, target)
     goal = goal or (plan.goal if plan else None)
     if goal:
-        run = context.perform("notebook", goal, lambda job: _pursue(job, goal, plan), user=user)
+        run = context.perform("notebook", goal, lambda job: _pursue(job, goal, plan))
     else:
         run = context.perform("explore", explore.title(context.dataset), explore.explore)
     if not run.solution.steps:
-        return Written(None, False, (), (), (), (), False, run)
+        return Notebook(None, False, (), (), (), (), False, run)
     try:
         return replace(_publish(context, [run], target, force), run=run)
     except (InputError, UnavailableError) as error:
-        way_out = f"The analysis is kept: `tabwright log {run.id} --notebook PATH` writes it."
+        way_out = f"The analysis is kept: `tabwright log {run.id}` writes it with `notebook=PATH`."
         error.args, error.run_id = (f"{error} {way_out}",), run.id
         raise
 
 
 def export(
-    context: Context, turns: Sequence[Run], target: Path, *, force: bool, movable: bool = False
-) -> Written:
+    context: DataContext, turns: Sequence[Run], target: Path, *, force: bool, movable: bool = False
+) -> Notebook:
     _spare_the_data(context, target)
     solutions = [turn.solution for turn in turns]
     solutions += [done.solution for solution in solutions for done in solution.steps]
-    if turns[-1].kind in ("rows", "export") or not any(s.answered and s.cells for s in solutions):
+    if turns[-1].kind in BY_PRODUCTS or not any(s.answered and s.cells for s in solutions):
         raise InputError(f"Run {turns[-1].id} has no answer with code, so it makes no notebook.")
     return _publish(context, turns, target, force, movable)
 
 
-def _spare_the_data(context: Context, target: Path) -> None:
+def _spare_the_data(context: DataContext, target: Path) -> None:
     paths = (path for table in context.dataset.tables for path in table.paths)
     if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
         raise InputError(f"{target} is the data itself. Choose another name.")
@@ -89,15 +109,14 @@ def _pursue(job: Job, goal: str, plan: Plan | None) -> Solution:
         prose, fault = "", str(error)
     if prose:
         return replace(solution, explanation=prose)
-    message = f"The model wrote no findings, so they are stated straight from the values. {fault}"
-    job.emit(Notice(message))
-    missing = plain_concern("no_explanation", message)
+    missing = warning_of("no_explanation", case="findings", cells={"reason": fault})
+    job.emit(Notice(missing.message))
     return replace(solution, warnings=(*solution.warnings, missing))
 
 
 def _publish(
-    context: Context, turns: Sequence[Run], target: Path, force: bool, movable: bool = False
-) -> Written:
+    context: DataContext, turns: Sequence[Run], target: Path, force: bool, movable: bool = False
+) -> Notebook:
     folder = None if movable else target.parent
     dataset = context.dataset
     words = Words.like(" ".join(turn.question for turn in turns))
@@ -105,10 +124,7 @@ def _publish(
         words = explore.words_for(dataset)
     items = items_of(turns, [table.name for table in dataset.tables])
     sources = [code.source for i in items for code in (i.before, i.code, i.after) if code]
-    changed = bool(context.inputs.sources) and any(
-        [t.fingerprint for t in turn.inputs.tables] != [t.fingerprint for t in dataset.tables]
-        for turn in turns
-    )
+    changed = bool(context.inputs.sources) and not all(same_data(t.inputs, dataset) for t in turns)
     drafts: list[Draft] = []
     copies: list[Path] = []
 
@@ -129,7 +145,7 @@ def _publish(
 
     run = context.perform("export", f"{target.name} from {turns[-1].id}", work)
     (draft,) = drafts
-    return Written(
+    return Notebook(
         target,
         not draft.differences,
         tuple(draft.differences),
@@ -142,7 +158,7 @@ def _publish(
 
 
 def _write(draft: Draft, target: Path, force: bool) -> list[Path]:
-    """The notebook and the copies of data that it reads: all of them, or none."""
+    """Write the notebook and the copies of data that it reads: all of them, or none."""
     suffix = target.suffix.lower()
     copies = [file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE]
     with ExitStack() as stack:

@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tabwright.core.execute import Cell, Workspace, execute
+from tabwright.core.execute import Cell, KernelSlot, execute
 from tabwright.core.job import Job
+from tabwright.core.loop_state import answer_of
 from tabwright.core.prompts import LIBRARIES
-from tabwright.core.trail import answer_of
-from tabwright.export.display import in_words, shortened
+from tabwright.errors import UnavailableError
+from tabwright.events import Progress
 from tabwright.export.document import Code, Output
-from tabwright.types.compare import is_table, same_value
-from tabwright.types.errors import UnavailableError
-from tabwright.types.events import Progress
-from tabwright.types.run import value_json
-from tabwright.types.solution import Solution
+from tabwright.records.run import value_json
+from tabwright.records.solution import Solution
+from tabwright.values.compare import is_table, same_value
+from tabwright.values.format import format_value
+from tabwright.views.wording import Words
+from tabwright.workflows.notebook.items import Item, is_printed
 from tabwright.workflows.notebook.opening import Opening
-from tabwright.workflows.notebook.steps import Item, is_printed
-from tabwright.workflows.notebook.wording import Words
+from tabwright_common.text import shorten
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.execution import Execution
-from tabwright_sandbox.value import Value
+from tabwright_sandbox.protocol.execution import Execution
+from tabwright_sandbox.values.value import Value
 
 # Answers are computed with seed 0. Jupyter seeds nothing, so the rerun must not rely on that.
 OTHER_SEED = 20_011
-# --timeout is for an answer's code. Reading a large file takes what it takes.
+# The time-out is for an answer's code. Reading a large file takes what it takes.
 READING_SECONDS = 900
 # An answer that only just met its limit has the same right to finish again.
 TIMEOUT_SLACK = 2
@@ -41,13 +42,13 @@ class Rerun:
     cells: int = 0
     compared: int = 0
     failure: str = ""
-    """Why the data could not be read. A step's own problems are with its item."""
+    """This says why the data could not be read. A step's own problems are with its item."""
     is_complete: bool = False
     versions: dict[str, str] = field(default_factory=dict)
 
 
 def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, changed: bool) -> Rerun:
-    """Gives each cell its output. That is the first run's, unless the data has `changed`."""
+    """Give each cell its output. That is the first run's, unless the data has `changed`."""
     cells: list[tuple[Code, Item | None]] = [
         (code, None) for code in (opening.parameters, opening.check, opening.setup, *opening.loads)
     ]
@@ -56,19 +57,19 @@ def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, chang
         if item.code:
             item.code.output = _output(item.solution)
     report = Rerun()
-    with Workspace(OTHER_SEED, [file.actual for file in opening.files]) as workspace:
+    with KernelSlot(OTHER_SEED, [file.actual for file in opening.files]) as slot:
         try:
-            paths = opening.parameters_for(workspace.kernel(job).file_paths)
+            paths = opening.parameters_for(slot.kernel(job).file_paths)
         except SandboxError as error:
             raise UnavailableError(str(error)) from error
-        found = _run(job, workspace, Code("setup", VERSIONS), VERSIONS)
+        found = _run(job, slot, Code("setup", VERSIONS), VERSIONS)
         report.versions = value_json(found.value) or {}
         for code, owner in cells:
             job.emit(Progress("Rerunning the notebook", report.cells, len(cells)))
             source = paths if code is opening.parameters else code.source
-            execution = _run(job, workspace, code, source)
+            execution = _run(job, slot, code, source)
             if execution.outcome not in ("ok", "looked"):
-                problem = words("rerun_failed", reason=shortened(execution.reason, 300))
+                problem = words("rerun_failed", reason=shorten(execution.reason, 300))
                 if owner:
                     owner.problems.append(problem)
                 else:
@@ -89,12 +90,12 @@ def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, chang
     return report
 
 
-def _run(job: Job, workspace: Workspace, code: Code, source: str) -> Execution:
+def _run(job: Job, slot: KernelSlot, code: Code, source: str) -> Execution:
     is_ours = code.role != "answer"
     seconds = job.settings.timeout * TIMEOUT_SLACK + READING_SECONDS * is_ours
     patient = replace(job, settings=replace(job.settings, timeout=seconds))
     cell = Cell(source, lane="notebook", purpose="load" if is_ours else "restore")
-    result = execute(patient, workspace, cell, workspace.state)
+    result = execute(patient, slot, cell, slot.state)
     return result.execution or Execution("error", result.attempt.reason)
 
 
@@ -116,7 +117,7 @@ def _compare(item: Item, code: Code, execution: Execution, words: Words, changed
     again = answer_of(execution, (), code.source, "")
     difference = _difference(first, again, words)
     if difference:
-        before, after = (shortened(in_words(side, exact=True), 80) for side in difference)
+        before, after = (shorten(format_value(side, digits=17), 80) for side in difference)
         cause = words("why_changed" if changed else "why_random")
         item.problems.append(words.sentences(words("differs", before=before, after=after), cause))
     if changed:
@@ -138,7 +139,7 @@ def _difference(first: Solution, again: Solution, words: Words) -> tuple[Any, An
 
 
 def _first_unlike(before: Any, after: Any, words: Words) -> tuple[Any, Any]:
-    """Narrowed down to a row or an item, so that the message can show it."""
+    """Narrow the difference down to a row or an item, so that the message can show it."""
     if is_table(before) and is_table(after):
         if before["columns"] != after["columns"]:
             return before["columns"], after["columns"]

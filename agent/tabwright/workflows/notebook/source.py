@@ -1,11 +1,11 @@
-"""Reading and adapting an answer's code, so that a plain Jupyter kernel gives the same."""
+"""This module adapts an answer's code, so that a plain Jupyter kernel gives the same."""
 
 import ast
 import re
 
 from tabwright.core.slicing import self_contained
 from tabwright.core.syntax import replaced
-from tabwright.types.solution import Solution
+from tabwright.records.solution import Solution
 
 STYLING = re.compile(
     r"(\w+\.)*(set_theme|set_style|set_context|set_palette|style\.use|rc|rcdefaults)\("
@@ -17,7 +17,7 @@ SHOW = "plt.show()"
 
 
 def with_looks(solution: Solution, later: str) -> tuple[str, str]:
-    """The looks that an answer or `later` code needs, and the answer's own code."""
+    """Give the looks that an answer or `later` code needs, and the answer's own code."""
     *looks, code = solution.cells or (solution.code,)
     both = f"{code}\n{later}"
     return self_contained(tuple(looks), both).removesuffix(both), code

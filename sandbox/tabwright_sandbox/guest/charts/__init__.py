@@ -1,4 +1,4 @@
-"""Charts inside the kernel. Nothing here loads matplotlib before the code does."""
+"""This package captures charts. Nothing here loads matplotlib before the code does."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -13,9 +13,9 @@ __all__ = ["collect", "discard", "install", "is_plotting_object", "lazy_pyplot",
 
 
 def collect(svg: bool = False) -> "Charts":
-    """The figures made or changed since the last call, with their data and concerns."""
+    """Give the figures made or changed since the last call, with their data and warnings."""
     if "matplotlib.figure" not in sys.modules:
-        return {"figures": [], "data": None, "concerns": []}
+        return {"figures": [], "data": None, "warnings": []}
     from . import capture
 
     return capture.collect(svg)

@@ -1,4 +1,4 @@
-"""Keeps what a plotting call knew and its artists forget: a pie's values, a plot's index."""
+"""This module keeps what a plotting call knew and its artists forget, such as a pie's values."""
 
 import functools
 import inspect
@@ -25,9 +25,9 @@ class Call:
 class Notes:
     calls: list[Call] = field(default_factory=list)
     indexes: list[tuple[Any, Any]] = field(default_factory=list)
-    """Each pandas plot's index, with the positions of its bars if it has any."""
+    """These are each pandas plot's index, with the positions of its bars if it has any."""
     grid: tuple[Any, Any] | None = None
-    """A heat map's rows and columns, of which seaborn may label only some."""
+    """These are a heat map's rows and columns, of which seaborn may label only some."""
 
 
 def notes(ax: Any) -> Notes:

@@ -1,4 +1,4 @@
-"""Turns the figures of one run into pictures, data and concerns."""
+"""This module turns the figures of one run into pictures, data and warnings."""
 
 import contextlib
 import io
@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
 import matplotlib
@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Rectangle
 
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
 from . import tracking
 from .calls import notes
-from .concerns import Finding, misleading
+from .misleading import misleading
 from .polish import polish
 from .series import Series, series_of
 from .tables import tables_of
@@ -29,7 +31,7 @@ _LONGEST_SIDE_PIXELS = 6000
 class Charts(TypedDict):
     figures: list[dict[str, Any]]
     data: pd.DataFrame | list[pd.DataFrame] | None
-    concerns: list[dict[str, Any]]
+    warnings: list[AnswerWarning]
 
 
 @dataclass(slots=True)
@@ -37,7 +39,7 @@ class Captured:
     line: int | None
     picture: dict[str, Any] | None = None
     tables: list[pd.DataFrame] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    problems: list[AnswerWarning] = field(default_factory=list)
 
 
 def collect(svg: bool) -> Charts:
@@ -52,7 +54,7 @@ def collect(svg: bool) -> Charts:
             captured.append(capture(figure, line, svg))
         # plt.figure() before df.plot() leaves a blank that nobody meant as a chart.
         elif any(_was_attempted(ax) or ax.get_title() for ax in figure.axes):
-            captured.append(Captured(line, findings=[_EMPTY]))
+            captured.append(Captured(line, problems=[warn("empty_figure")]))
         tracking.settle(figure)
     discard()
 
@@ -60,15 +62,11 @@ def collect(svg: bool) -> Charts:
     if sum(table.size for table in tables) > MOST_DATA_CELLS:
         tables = []
     pictures = [one.picture for one in captured if one.picture]
-    concerns = {
-        finding.sentence: _concern(finding, one.line)
-        for one in captured
-        for finding in one.findings
-    }
+    found = {(w.kind, str(w.values)): replace(w, line=c.line) for c in captured for w in c.problems}
     return {
         "figures": [picture if svg else {**picture, "svg": None} for picture in pictures],
         "data": tables[0] if len(tables) == 1 else tables or None,
-        "concerns": list(concerns.values()),
+        "warnings": list(found.values()),
     }
 
 
@@ -84,9 +82,9 @@ def capture(figure: Any, line: int | None, svg: bool) -> Captured:
     captured = Captured(line)
     panels = [ax for ax in figure.axes if ax.get_visible() and not hasattr(ax, "_colorbar")]
     if not is_drawn_on(figure):
-        captured.findings.append(_EMPTY)
+        captured.problems.append(warn("empty_figure"))
     elif any(_was_attempted(ax) and not _has_marks(ax) and not _is_facet(ax) for ax in panels):
-        captured.findings.append(_EMPTY_PANEL)
+        captured.problems.append(warn("empty_figure", case="panel"))
     else:
         for ax in filter(_is_spare, panels):
             ax.set_axis_off()
@@ -95,13 +93,13 @@ def capture(figure: Any, line: int | None, svg: bool) -> Captured:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for ax in panels:
-            with _optional():
+            with _optional(captured.problems):
                 series[ax] = series_of(ax)
                 captured.tables += tables_of(ax, series[ax])
-            with _optional():
-                captured.findings += misleading(ax, series[ax], tracking.variables())
+            with _optional(captured.problems):
+                captured.problems += misleading(ax, series[ax], tracking.variables())
         title = _title(figure)
-        with _optional():
+        with _optional([]):
             polish(figure, series)
         try:
             png, drawing = _save(figure, "png"), _save(figure, "svg") if svg else None
@@ -109,9 +107,9 @@ def capture(figure: Any, line: int | None, svg: bool) -> Captured:
         except MemoryError:
             raise
         except Exception as error:
-            sentence = f"The chart could not be drawn: {type(error).__name__}{{}}."
-            captured.findings.append(Finding("chart_failed", sentence, f": {str(error)[:200]}"))
-    captured.findings += _missing_glyphs(caught)
+            facts = {"error": type(error).__name__, "cells": {"found": str(error)[:200]}}
+            captured.problems.append(warn("chart_failed", None, **facts))
+    captured.problems += _missing_glyphs(caught)
     return captured
 
 
@@ -121,23 +119,15 @@ def is_drawn_on(figure: Any) -> bool:
     return any(_has_marks(ax) for ax in figure.axes)
 
 
-_EMPTY = Finding(
-    "empty_figure",
-    "The chart is empty: no data was drawn. Check that rows are left to plot and that "
-    "their values are not all missing.",
-)
-_EMPTY_PANEL = Finding("empty_figure", "One panel of the chart is empty: no data was drawn in it.")
-
-
 @contextlib.contextmanager
-def _optional() -> Iterator[None]:
+def _optional(problems: list[AnswerWarning]) -> Iterator[None]:
     """Code can draw anything, and an artist that we misread must not cost the picture."""
     try:
         yield
     except MemoryError:
         raise
-    except Exception:
-        return
+    except Exception as error:
+        problems.append(warn("not_checked", case="chart", error=type(error).__name__))
 
 
 def _was_attempted(ax: Any) -> bool:
@@ -145,7 +135,7 @@ def _was_attempted(ax: Any) -> bool:
 
 
 def _is_spare(ax: Any) -> bool:
-    """The fourth panel of a grid made for three charts."""
+    """A panel is spare when it is the fourth of a grid made for three charts."""
     shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
     return not (_was_attempted(ax) or _has_marks(ax) or ax.get_title() or len(shared) > 2)
 
@@ -197,20 +187,10 @@ def _save(figure: Any, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def _missing_glyphs(caught: list[warnings.WarningMessage]) -> list[Finding]:
+def _missing_glyphs(caught: list[warnings.WarningMessage]) -> list[AnswerWarning]:
     found = (re.match(r"Glyph (\d+) ", str(warning.message)) for warning in caught)
     letters = list(dict.fromkeys(chr(int(glyph[1])) for glyph in found if glyph))
     if not letters:
         return []
     shown = " ".join(one if one.isprintable() else f"U+{ord(one):04X}" for one in letters[:8])
-    sentence = "The fonts lack some characters of the chart's text{}, which show as boxes."
-    return [Finding("missing_glyph", sentence, f" ({shown})")]
-
-
-def _concern(finding: Finding, line: int | None) -> dict[str, Any]:
-    return {
-        "kind": finding.kind,
-        "message": finding.sentence.format(finding.detail),
-        "masked": finding.sentence.format(""),
-        "line": line,
-    }
+    return [warn("missing_glyph", cells={"found": shown})]

@@ -1,4 +1,4 @@
-"""Turns positions on an axis back into what they stand for: categories, dates or numbers."""
+"""This module turns positions on an axis back into categories, dates or numbers."""
 
 from typing import Any
 

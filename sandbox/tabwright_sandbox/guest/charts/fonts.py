@@ -1,4 +1,4 @@
-"""The same fonts in every sandbox: matplotlib's own, and Noto Sans CJK behind each of them."""
+"""Every sandbox has the same fonts: matplotlib's own, and Noto Sans CJK behind each of them."""
 
 import contextlib
 import json
@@ -54,7 +54,7 @@ def register(font_manager: ModuleType) -> None:
         return chosen + [path for path in fallbacks if path not in chosen]
 
     manager._find_fonts_by_props = find_with_fallbacks
-    # Asking for SimHei or Arial is harmless here, and a missing glyph becomes a concern.
+    # Asking for SimHei or Arial is harmless here, and a missing glyph becomes a warning.
     for name in (font_manager.__name__, "matplotlib.mathtext"):
         logging.getLogger(name).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", message=r"Glyph \d+ .* missing from font")

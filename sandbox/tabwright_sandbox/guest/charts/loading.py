@@ -1,4 +1,4 @@
-"""Sets matplotlib up at the moment it is imported, by whichever route."""
+"""This module sets matplotlib up at the moment it is imported, by whichever route."""
 
 import importlib
 import os
@@ -20,7 +20,7 @@ def install() -> None:
 
 
 def lazy_pyplot() -> ModuleType:
-    """Stands for `matplotlib.pyplot`, which it imports on first use."""
+    """Give a stand-in for `matplotlib.pyplot`, which it imports on first use."""
     return sys.modules.get("matplotlib.pyplot") or _LazyPyplot("matplotlib.pyplot")
 
 
@@ -72,7 +72,13 @@ def _watch_figures(_: ModuleType) -> None:
 
     calls.watch_axes()
     text.keep_dollars_literal()
-    tracking.watch_figures()
+    tracking.watch_figures(_capture_if_drawn)
+
+
+def _capture_if_drawn(figure: Any, line: int | None) -> list[Any]:
+    from .capture import capture, is_drawn_on
+
+    return [capture(figure, line, svg=True)] if is_drawn_on(figure) else []
 
 
 def _watch_pandas(core: ModuleType) -> None:

@@ -1,4 +1,4 @@
-"""Recognises what plotting calls return, which is never an answer in itself."""
+"""This module recognises what plotting calls return, which is never an answer in itself."""
 
 import sys
 from itertools import islice
@@ -10,7 +10,7 @@ _LIBRARIES = ("matplotlib.", "mpl_toolkits.", "seaborn.")
 
 
 class Limits(tuple[object, ...]):
-    """What plt.ylim, plt.axis and plt.xticks return, marked so as not to pass for an answer."""
+    """What plt.ylim, plt.axis and plt.xticks return is marked, so as not to pass for an answer."""
 
 
 def is_plotting_object(obj: object) -> bool:

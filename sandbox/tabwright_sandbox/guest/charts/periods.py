@@ -1,4 +1,4 @@
-"""Finds a last month, quarter, week or year that the data covers only in part."""
+"""This module finds a last month, quarter, week or year that the data covers only in part."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The last touches that a style sheet cannot give, because they depend on what was drawn."""
+"""This module adds the touches that a style sheet cannot, as they depend on what was drawn."""
 
 import itertools
 import math
@@ -48,7 +48,7 @@ def polish(figure: Any, series: dict[Any, list[Series]]) -> None:
 
 
 def _may_arrange(figure: Any) -> bool:
-    """Not when the code, or a seaborn grid, has placed things that a new layout would cover."""
+    """It may not when the code, or seaborn, has placed things that a new layout would cover."""
     if not isinstance(figure.get_layout_engine(), TightLayoutEngine | PlaceHolderLayoutEngine):
         return False
     figure.set_layout_engine("none")
@@ -89,7 +89,7 @@ def _wrap_title(ax: Any) -> bool:
 
 
 def _move_legend(ax: Any, series: list[Series]) -> bool:
-    """Out to the side, when even its best place inside covers data."""
+    """Move it out to the side, when even its best place inside covers data."""
     legend = ax.get_legend()
     if legend is None or legend._loc != 0 or legend._bbox_to_anchor is not None:
         return False

@@ -1,4 +1,4 @@
-"""Reads what an axes shows as series of numbers, whichever library drew them."""
+"""This module reads what an axes shows as series of numbers, whichever library drew them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The default look, as plain rcParams that a notebook can also print into a cell."""
+"""The default look is plain rcParams, which a notebook can also print into a cell."""
 
 CJK_FONT = "Noto Sans CJK SC"
 

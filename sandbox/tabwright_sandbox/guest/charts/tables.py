@@ -1,4 +1,4 @@
-"""The numbers that an axes shows, as tables."""
+"""This module writes the numbers that an axes shows, as tables."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -49,7 +49,7 @@ def _axis_name(axis: Any, default: str) -> str:
 
 
 def _series_table(series: list[Series]) -> pd.DataFrame:
-    """Side by side where the series share their labels, else one under the other."""
+    """Put the series side by side where they share their labels, else one under the other."""
     first = series[0]
     is_bars = first.kind == "bars"
     place = _axis_name(first.place_axis, "category" if is_bars else "x")

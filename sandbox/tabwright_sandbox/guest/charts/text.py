@@ -1,4 +1,4 @@
-"""Tells formulas from text that merely has dollar signs in it, such as "$5 to $10"."""
+"""This module tells formulas from text that merely has dollar signs in it, such as "$5 to $10"."""
 
 import functools
 import re
@@ -37,7 +37,7 @@ def keep_dollars_literal() -> None:
 
 
 def number_text(value: float) -> str:
-    """Short, with thousands separators and never an exponent for a large number."""
+    """Write it short, with thousands separators and never an exponent for a large number."""
     if abs(value) >= 1000:
         return f"{value:,.0f}"
     return f"{round(value, 2):g}" if abs(value) >= 1 else f"{value:.3g}"

@@ -1,4 +1,4 @@
-"""Tick labels that can be read: plain numbers, and none on top of another."""
+"""This module keeps tick labels readable: plain numbers, and none on top of another."""
 
 import itertools
 import math
@@ -42,7 +42,6 @@ def format_numbers(ax: Any, series: list[Series]) -> None:
 
 
 def overlap(texts: Sequence[Any], gap: float = 0) -> bool:
-    """Whether any of the texts, which stand in a row, comes within `gap` pixels of the next."""
     boxes = [text.get_window_extent().padded(gap / 2) for text in texts]
     return any(one.overlaps(other) for one, other in itertools.pairwise(boxes))
 

@@ -1,9 +1,9 @@
-"""Remembers each figure from its creation, so that showing, closing or clearing loses nothing."""
+"""Each figure is remembered from its creation, so showing, closing or clearing loses nothing."""
 
 import functools
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any
 
@@ -15,7 +15,7 @@ _earlier: weakref.WeakSet[Figure] = weakref.WeakSet()
 _variables: Mapping[str, Any] = {}
 
 
-def watch_figures() -> None:
+def watch_figures(before_clear: Callable[[Figure, int | None], list[Any]]) -> None:
     create, clear = Figure.__init__, Figure.clear
 
     @functools.wraps(create)
@@ -26,10 +26,7 @@ def watch_figures() -> None:
     @functools.wraps(clear)
     def capture_and_clear(self: Figure, keep_observers: bool = False) -> None:
         if self in _new:
-            from .capture import capture, is_drawn_on
-
-            if is_drawn_on(self):
-                _cleared.append(capture(self, _new[self], svg=True))
+            _cleared.extend(before_clear(self, _new[self]))
         clear(self, keep_observers)
 
     Figure.__init__ = create_and_remember  # type: ignore[method-assign]
@@ -37,7 +34,7 @@ def watch_figures() -> None:
 
 
 def take() -> list[tuple[Any, int | None]]:
-    """Figures made or changed since they were settled, each with the line that made it.
+    """Give figures made or changed since they were settled, each with the line that made it.
 
     One that the code has cleared comes as it was captured just before.
     """
@@ -54,7 +51,6 @@ def settle(figure: Figure) -> None:
 
 
 def variables() -> Mapping[str, Any]:
-    """The global variables of the code that made the latest figure."""
     return _variables
 
 

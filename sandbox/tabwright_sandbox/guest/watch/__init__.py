@@ -1,11 +1,5 @@
-"""Watches code as it runs, for the receipt and the warnings. Nothing in pandas is patched."""
+"""The watcher follows code as it runs, for the receipt and the warnings. It patches nothing."""
 
-from .cell import Cell, Watch
-from .checks.values import plain
+from .cell import Watch
 
-__all__ = ["Cell", "Watch", "install"]
-
-
-def install() -> None:
-    """Compile the slowest patterns before kernels are forked, so that no kernel has to."""
-    plain("a b")
+__all__ = ["Watch"]

@@ -1,4 +1,4 @@
-"""The watcher of one kernel, and of each cell that runs in it."""
+"""This module defines the watcher of one kernel, and of each cell that runs in it."""
 
 import ast
 import math
@@ -9,19 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from . import steps
-from .checks import CHECKS
-from .context import Context
-from .graph import Op, Site
-from .instrument import Instrumenter
-from .lineage import inherit
-from .recorder import Recorder
-from .story import Finding, Story
-from .syntax import Block
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-MAX_CONCERNS = 8
+from . import receipt
+from .checks import CHECKS
+from .record.context import CheckContext
+from .record.derivation import Derivation
+from .record.graph import Op, Site
+from .record.instrument import Instrumenter
+from .record.lineage import inherit
+from .record.recorder import Recorder
+from .record.syntax import Block
+
+MAX_WARNINGS = 8
 KEPT_CELLS = 3_000_000
-"""How much is held, over a kernel's life, so that a later cell can list an earlier step's rows."""
+"""So much is held over a kernel's life, for a later cell to list an earlier step's rows."""
 
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
 _INSPECTORS: dict[str, list[Callable[..., Any]]] = {}
@@ -32,9 +34,10 @@ for _check in CHECKS:
 
 class Watch:
     def __init__(self, tables: Mapping[str, pd.DataFrame], namespace: dict[str, Any]) -> None:
-        self.context = Context(tables)
+        self.context = CheckContext(tables)
         self.recorder = Recorder(namespace, self._inspect)
         self.room: float = KEPT_CELLS
+        self.unchecked_variables: set[str] = set()
         for name in tables:
             self.adopt(name, namespace.get(name))
 
@@ -48,12 +51,13 @@ class Watch:
 
     def begin(
         self, source: str, filename: str, question: str = "", rows_of: int | None = None
-    ) -> "Cell":
+    ) -> "WatchedCell":
         self.recorder.cell += 1
+        self.recorder.faults.clear()
         self.context.source = source
         if rows_of is not None:
             self.room = math.inf
-        return Cell(self, question, rows_of)
+        return WatchedCell(self, question, rows_of)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -71,34 +75,34 @@ class Watch:
     def _inspect(self, op: Op) -> None:
         if op.table is None:
             return
-        if op.name in steps.KINDS:
+        if op.name in receipt.KINDS:
             with self.guarded():
-                if step := steps.recognise(op):
+                if step := receipt.recognise(op):
                     op.step = op.last_step = step
-                    self.room -= steps.keep_rows(step, self.room)
+                    self.room -= receipt.keep_rows(step, self.room)
         for inspect in _INSPECTORS.get(op.name, ()):
             with self.guarded():
-                if verdict := inspect(op, self.context):
-                    op.verdicts = [*op.verdicts, verdict]
+                if suspicion := inspect(op, self.context):
+                    op.suspicions = [*op.suspicions, suspicion]
 
 
-class Cell:
+class WatchedCell:
     def __init__(self, watch: Watch, question: str, rows_of: int | None) -> None:
         self._watch, self._recorder = watch, watch.recorder
         self._question, self._rows_of = question, rows_of
         self._number = watch.recorder.cell
         self._watched = False
-        self._reads: set[str] = set()
-        self._story: Story | None = None
+        self._block = Block([])
+        self._derivation: Derivation | None = None
 
     def instrument(self, tree: ast.Module) -> ast.Module:
         with self._watch.guarded():
-            self._reads = Block([tree]).reads
+            self._block = Block([tree])
             tree = Instrumenter(self._recorder).module(tree)
             self._watched = True
         return tree
 
-    def __enter__(self) -> "Cell":
+    def __enter__(self) -> "WatchedCell":
         self._recorder.start()
         return self
 
@@ -106,20 +110,21 @@ class Cell:
         self._recorder.stop()
 
     def report(self, value: object, has_value: bool) -> dict[str, Any]:
-        report: dict[str, Any] = {"columns": {}, "steps": [], "concerns": []}
+        report: dict[str, Any] = {"columns": {}, "steps": [], "warnings": []}
         if self._watched:
             with self._watch.guarded():
-                story = self._story = self._tell(value, has_value)
-                report["columns"] = story.columns()
-                report["concerns"] = self._concerns(story)
-                report["steps"] = steps.receipt(story)
+                derivation = self._derivation = self._tell(value, has_value)
+                report["columns"] = derivation.columns()
+                report["warnings"] = self._warnings(derivation)
+                report["steps"] = receipt.row_counts(derivation)
+        report["warnings"] += self._went_unchecked()
         return report
 
     def rows(self) -> dict[str, pd.DataFrame]:
-        """The rows that step `rows_of` of this cell's receipt kept, dropped or left unmatched."""
+        """Give the rows that step `rows_of` of the receipt kept, dropped or left unmatched."""
         namespace = self._recorder.namespace
-        story = self._story or self._tell(namespace.get("result"), "result" in namespace)
-        found, number = steps.in_story(story), self._rows_of or 0
+        derivation = self._derivation or self._tell(namespace.get("result"), "result" in namespace)
+        found, number = receipt.in_derivation(derivation), self._rows_of or 0
         if not 1 <= number <= len(found):
             have = f"its steps are 1 to {len(found)}" if found else "it has no steps"
             raise ValueError(f"This answer has no step {number}: {have}.")
@@ -131,15 +136,15 @@ class Cell:
             )
         return {name: pd.DataFrame(part) for name, part in rows().items()}
 
-    def _tell(self, value: object, has_value: bool) -> Story:
+    def _tell(self, value: object, has_value: bool) -> Derivation:
         recorder = self._recorder
         shown = [op for op in recorder.statements if _shows(op, charts_only=has_value)]
         roots = [*self._answer(value), *shown] if has_value else shown
-        story = Story(roots, self._watch.context.tables, self._question, self._number)
-        story.value, story.has_value = value, has_value
-        story.statements, story.errors = recorder.statements, recorder.errors
-        story.variables_read = self._reads
-        return story
+        derivation = Derivation(roots, self._watch.context.tables, self._question, self._number)
+        derivation.value, derivation.has_value = value, has_value
+        derivation.statements, derivation.errors = recorder.statements, recorder.errors
+        derivation.variables_read = self._block.reads
+        return derivation
 
     def _answer(self, value: object) -> list[Op]:
         recorder = self._recorder
@@ -154,29 +159,30 @@ class Cell:
     def _sites(self) -> Iterator[Site]:
         return (site for site in self._recorder.sites if site.cell == self._number)
 
-    def _concerns(self, story: Story) -> list[dict[str, Any]]:
-        findings: dict[object, dict[str, Any]] = {}
-        judges = [(verdict, op.site) for op in story.ops for verdict in op.verdicts]
+    def _warnings(self, derivation: Derivation) -> list[AnswerWarning]:
+        found: dict[object, AnswerWarning] = {}
+        judges = [(suspicion, op.site) for op in derivation.ops for suspicion in op.suspicions]
         judges += [(check.review, None) for check in CHECKS if hasattr(check, "review")]
         for judge, site in judges:
             with self._watch.guarded():
-                if finding := judge(story):
-                    earlier = bool(site and site.cell != self._number)
-                    story.found.add(finding.kind)
-                    findings.setdefault((finding.kind, finding.line), _concern(finding, earlier))
-        return list(findings.values())[:MAX_CONCERNS]
+                if warning := judge(derivation):
+                    derivation.found.add(warning.kind)
+                    key = warning.kind, warning.line
+                    if site and site.cell != self._number:
+                        warning = warn(warning.kind, earlier=warning.line, **warning.values)
+                    found.setdefault(key, warning)
+        return list(found.values())[:MAX_WARNINGS]
+
+    def _went_unchecked(self) -> list[AnswerWarning]:
+        """A fault of the watcher taints what this cell made, and so the cells that use it."""
+        faults, tainted = self._recorder.faults, self._watch.unchecked_variables
+        if not faults and tainted.isdisjoint(self._block.reads):
+            tainted -= self._block.assigns
+            return []
+        tainted |= self._block.assigns | self._block.changes | {"result"}
+        error = type(faults[0]).__name__ if faults else None
+        return [warn("not_checked", case="" if faults else "earlier", error=error)]
 
 
 def _shows(op: Op, charts_only: bool) -> bool:
     return op.draws or (not charts_only and (op.name == "<block>" or "shown" in op.notes))
-
-
-def _concern(finding: Finding, earlier: bool) -> dict[str, Any]:
-    place = f"Line {finding.line}" if finding.line else "The code"
-    text = f"{place}{' of an earlier answer' if earlier else ''} {finding.text}"
-    return {
-        "kind": finding.kind,
-        "message": f"{text} ({finding.values})." if finding.values else f"{text}.",
-        "masked": f"{text}.",
-        "line": None if earlier else finding.line,
-    }

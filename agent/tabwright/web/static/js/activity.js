@@ -1,10 +1,20 @@
 // A turn under way: its steps as they happen.
 
-import { OUTCOMES } from "./answer.js";
 import { codeBlock } from "./code.js";
 import { button, el, fill, problem, spinner } from "./dom.js";
 import { t } from "./language.js";
 import { promptView } from "./prompts.js";
+
+const OUTCOMES = {
+  ok: t("The code ran"),
+  looked: t("The code looked at the data"),
+  rejected: t("The scan rejected the code"),
+  error: t("The code raised an error"),
+  timeout: t("The code ran out of time"),
+  memory: t("The code ran out of memory"),
+  crashed: t("The kernel stopped"),
+  no_code: t("The reply held no code"),
+};
 
 const PURPOSES = {
   plan: t("The model is planning"),

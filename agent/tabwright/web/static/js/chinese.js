@@ -116,20 +116,7 @@ export const CHINESE = {
   "Stop here": "到此为止",
 
   // Answers
-  "No answer": "没有得到答案",
-  "The data cannot answer this": "这些数据回答不了这个问题",
-  "Warnings": "警告",
-  "Assumptions": "理解与假设",
-  "Receipt": "计算凭据",
-  "Votes": "投票",
-  "{agreed} of {total} solutions agreed.": "{total} 个解法中有 {agreed} 个一致。",
-  "{n|vote|votes}": "{n} 票",
-  "Other results": "其他结果",
-  "Verified": "已复核",
-  "Steps": "步骤",
-  "Attempts": "尝试",
   "Chart": "图表",
-  "The numbers in the chart": "图表中的数据",
   "Click a step for its rows": "点击步骤可查看对应的行",
   "Show these rows": "查看这些行",
   "Running the code again to find these rows": "正在重新运行代码以找出这些行",
@@ -147,17 +134,11 @@ export const CHINESE = {
     "新答案会取代这个答案及其后的答案，它们仍保留在历史中。",
   "The edited code gave no answer, so nothing was replaced.":
     "修改后的代码没有得出答案，原答案保持不变。",
-  "{kind} sandbox": "{kind} 沙箱",
-  "no model": "未调用模型",
-  "{n|call|calls}": "{n} 次调用",
-  "{n|token|tokens}": "{n} 个 token",
-  "{n} s": "{n} 秒",
   "Download": "下载",
   "Download notebook": "下载 Notebook",
 
   // Values
   "Table": "表格",
-  "missing": "缺失",
   "nothing": "空",
   "empty text": "空文本",
   "Rows {from}–{to} of {total}": "第 {from}–{to} 行，共 {total} 行",

@@ -1,7 +1,7 @@
 // The main screen: the data on one side, the answers and the next question on the other.
 
 import { composer } from "./composer.js";
-import { isDoubt, noteView, tableProfile, tableSample } from "./data.js";
+import { isDoubt, noteView, tableProfile, tableSample, tablesOf } from "./data.js";
 import { openDialog } from "./dialog.js";
 import { button, el, fill, fold } from "./dom.js";
 import { downloadButton } from "./downloads.js";
@@ -13,7 +13,7 @@ import { thread } from "./thread.js";
 const TABLES_OPEN = 3;
 
 export async function showConversation(screen, server, talk, wantedRun, signal) {
-  const { tables } = talk.data;
+  const tables = tablesOf(talk);
   const { files, reading } = talk;
   const add = (chosen) => readFiles(server, { files, chosen, reading });
   const advice = t("Reading again starts a new conversation. This one stays in the history.");

@@ -2,7 +2,6 @@
 
 import { codeBlock } from "./code.js";
 import { el, fold } from "./dom.js";
-import { valueText } from "./format.js";
 import { t } from "./language.js";
 import { plainTable } from "./table.js";
 
@@ -30,14 +29,11 @@ function sparkline({ histogram, frequent, unique }) {
 }
 
 function columnView(column) {
-  const { minimum, maximum, frequent, distinct, missing } = column;
-  const common = frequent
-    .slice(0, 4)
-    .map(({ value }) => valueText(value))
-    .join(", ");
+  const { minimum, distinct, missing } = column;
+  const common = column.common.join(", ");
   const values =
     minimum !== null
-      ? `${valueText(minimum, 5)} – ${valueText(maximum, 5)}`
+      ? column.range.join(" – ")
       : distinct > 4
         ? t("{n|value|values}", { n: distinct })
         : common;
@@ -53,6 +49,14 @@ function columnView(column) {
     sparkline(column),
   );
 }
+
+/** Joins each table's profile to the texts that the server wrote for it. */
+export const tablesOf = ({ data, display }) =>
+  data.tables.map((table, n) => ({
+    ...table,
+    texts: display[n].rows,
+    columns: table.columns.map((column, place) => ({ ...column, ...display[n].columns[place] })),
+  }));
 
 export function noteView(note) {
   return el(
@@ -81,7 +85,8 @@ export function tableSample(table) {
   const page = {
     columns: columns.map(({ name }) => name),
     numeric: columns.map(({ type }) => type === "number"),
-    rows: table.sample.map((row) => row.slice(0, COLUMNS_LISTED)),
+    rows: table.texts,
+    exact: table.sample,
   };
   const caption = `${size(table)} · ${t("a sample, from first row to last")}`;
   return el(

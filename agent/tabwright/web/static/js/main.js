@@ -5,7 +5,7 @@ import { get, post } from "./api.js";
 import { showConversation } from "./conversation.js";
 import { button, el, fill, problem, spinner } from "./dom.js";
 import { openHistory } from "./history.js";
-import { chinese, locale, t } from "./language.js";
+import { chinese, language, locale, t } from "./language.js";
 import { showStart } from "./start.js";
 
 const root = document.documentElement;
@@ -52,7 +52,7 @@ async function show(kind, id, signal) {
     const reopened = await post("/api/conversations", { run: id }).catch((error) => error);
     if (!(reopened instanceof Error)) return enter(reopened, id);
     // The answer is in the log even when its data is gone.
-    const card = answerCard(await get(`/page/runs/${id}`, signal));
+    const card = answerCard(await get(`/page/runs/${id}?${language}`, signal));
     return fill(screen, el("main.alone", el("p.note.warn", reopened.message), card));
   }
   if (kind === "new" || !server.files.length) return showStart(screen, server, signal);

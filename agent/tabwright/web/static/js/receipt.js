@@ -2,8 +2,7 @@ import { get, post } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { button, el, fill, problem, spinner } from "./dom.js";
 import { tableDownloads } from "./downloads.js";
-import { count } from "./format.js";
-import { t } from "./language.js";
+import { count, language, t } from "./language.js";
 import { valueView } from "./value.js";
 
 const COLUMNS_NAMED = 8;
@@ -14,7 +13,7 @@ async function showRows(run, name, label) {
   openDialog(label, "wide", content);
   try {
     const found = await post(`/api/runs/${run}/steps/${name}/rows`);
-    const { parts } = (await get(`/page/runs/${found.run}`)).value;
+    const { parts } = (await get(`/page/runs/${found.run}?${language}`)).parts[0].blocks[0];
     const panel = el("div");
     const choose = (chosen) => {
       tabs.forEach((tab, n) => tab.setAttribute("aria-pressed", n === chosen));
@@ -84,7 +83,7 @@ function oneReceipt(run, { steps, columns }, prefix) {
 
 /** Empty when the code touched no table. */
 export function receiptView(run) {
-  if (!run.steps.length) return oneReceipt(run, run.receipt, "");
+  if (!run.steps) return oneReceipt(run, run.receipt, "");
   return run.steps.flatMap(({ step, receipt }) => {
     const lines = oneReceipt(run, receipt, `${step}.`);
     return lines.length ? [el("h4", t("Step {n}", { n: step })), ...lines] : [];

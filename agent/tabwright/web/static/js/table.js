@@ -1,26 +1,18 @@
 import { get } from "./api.js";
 import { showFailure } from "./dialog.js";
 import { button, el, fill } from "./dom.js";
-import { columnTexts } from "./format.js";
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 
-function bodyRows({ columns, numeric, rows }) {
-  const texts = columns.map((_, n) =>
-    columnTexts(
-      rows.map((row) => row[n]),
-      numeric[n],
-    ),
-  );
-  const cell = (value, r, n) => {
+function bodyRows({ numeric, rows, exact }) {
+  const cell = (text, value, n) => {
     const style = `${numeric[n] ? ".number" : ""}${value === null ? ".missing" : ""}`;
-    const exact = typeof value === "number" && Number(texts[n][r]) !== value && String(value);
-    const long = texts[n][r].length > 40 ? ".long" : "";
-    return el(`td${style}${long}`, { title: exact }, texts[n][r]);
+    const title = typeof value === "number" && Number(text) !== value && String(value);
+    return el(`td${style}${text.length > 40 ? ".long" : ""}`, { title }, text);
   };
   return rows.map((row, r) =>
     el(
       "tr",
-      row.map((value, n) => cell(value, r, n)),
+      numeric.map((_, n) => cell(row[n], exact[r][n], n)),
     ),
   );
 }
@@ -49,7 +41,7 @@ export function pagedTable(run, first) {
     body.setAttribute("aria-busy", "true");
     try {
       const query = new URLSearchParams({ table: first.table, ...wanted });
-      const page = await get(`/page/runs/${run}/table?${query}`);
+      const page = await get(`/page/runs/${run}/table?${query}&${language}`);
       if (ticket === latest) show(page, wanted);
     } catch (error) {
       showFailure(error);

@@ -6,6 +6,7 @@ import { get, post, remove } from "./api.js";
 import { draftKey } from "./code.js";
 import { showFailure } from "./dialog.js";
 import { el, problem } from "./dom.js";
+import { language } from "./language.js";
 
 const WAIT_SECONDS = 20;
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
@@ -21,7 +22,7 @@ export function thread(talk, { changed, again }, signal) {
 
   async function showRuns(state) {
     const fresh = state.runs.filter((id) => !cards.has(id));
-    const runs = await Promise.all(fresh.map((id) => get(`/page/runs/${id}`, signal)));
+    const runs = await Promise.all(fresh.map((id) => get(`/page/runs/${id}?${language}`, signal)));
     talk = state;
     for (const [id, card] of cards) {
       if (talk.runs.includes(id)) continue;

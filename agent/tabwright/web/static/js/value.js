@@ -1,5 +1,4 @@
 import { el } from "./dom.js";
-import { valueText } from "./format.js";
 import { t } from "./language.js";
 import { pagedTable } from "./table.js";
 
@@ -10,10 +9,10 @@ function inGroups(text) {
   return [sign, whole.split(/(?=(?:\d{3})+$)/).map((digits) => el("span.digits", digits)), rest];
 }
 
-function scalar({ value, numeric, cut }) {
-  const text = value === "" ? t("empty text") : valueText(value);
+function scalar({ text: given, missing, numeric, cut }) {
+  const text = given || t("empty text");
   const long = text.length > 60 || text.includes("\n");
-  const style = `${long ? ".long" : ""}${value === null || value === "" ? ".missing" : ""}`;
+  const style = `${long ? ".long" : ""}${missing || !given ? ".missing" : ""}`;
   return [
     el(`div.scalar${style}`, { tabindex: long && "0" }, numeric ? inGroups(text) : text),
     cut && el("p.muted", t("The text is cut here. Downloads have all of it.")),

@@ -1,4 +1,4 @@
-"""The code of each exploring step. Names enter it only as literals, and it changes no table."""
+"""Names enter the code of an exploring step only as literals, and it changes no table."""
 
 import ast
 from collections.abc import Collection, Sequence

@@ -1,8 +1,8 @@
-"""The kinds of warning, one to a module.
+"""Each module checks for one kind of mistake. docs/watcher.md says how to add one.
 
 A check has one or both of two parts. `inspect(op, context)` sees each operation named in
-`OPERATIONS` as it happens, with its values at hand, and may return a verdict; that is called
-at the end, and only if the operation reached the result. `review(story)` sees the whole story.
+`OPERATIONS` as it happens, and may return a suspicion: a function that is called at the end, and
+only if the operation reached the result. `review(derivation)` sees all that led to the result.
 """
 
 from types import ModuleType

@@ -1,13 +1,16 @@
-"""A plain mean of the means of groups that differ in size."""
+"""This check finds a plain mean of the means of groups that differ in size."""
 
 import re
 
 import pandas as pd
 
-from ..context import Context
-from ..graph import GROUPED, ROW_CHOICES, Op
-from ..story import Finding, Story, Verdict
-from .values import named
+from tabwright_common.roles import name_suggests
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import named
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import GROUPED, ROW_CHOICES, Op
 
 _MEANS = frozenset({"mean", "average", "nanmean", "fmean"})
 OPERATIONS = _MEANS | {"agg", "aggregate", "apply", "pivot_table", "div", "count", "size"}
@@ -19,12 +22,9 @@ _ASKS_FOR_IT = (
     r"|equally|macro|typical|简单平均"
     r"|(daily|weekly|monthly) (average|mean)"
 )
-_COUNT_COLUMN = (
-    r"(^|[_ ])(n|num|count|size|students|respondents|orders|reviews)($|[_ ])|人数|数量|次数"
-)
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     # Counting the groups costs time, so only code that could average twice pays for it.
     twice = len(re.findall(r"mean|average|len\(|pivot_table", context.source)) > 1
     if twice and (sizes := _group_sizes(op)) and sizes[0] != sizes[1]:
@@ -48,20 +48,21 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         return None
     sizes, name = _sizes_behind(op.subject), named(op.subject)
     if sizes:
-        text = f"averages the averages of groups of {sizes[0]:,} to {sizes[1]:,} rows"
+        found = warn("average_of_averages", op.line, least=sizes[0], most=sizes[1])
     elif op.name in _MEANS and (weights := _weights_beside(op.subject, context)):
-        text = f"averages {name}, which is already an average, without weighting by `{weights}`"
+        found = warn("average_of_averages", op.line, case="column", column=name, weights=weights)
     else:
         return None
-    finding = Finding("average_of_averages", op.line, f"{text}, so small groups count too much")
 
-    def verdict(story: Story) -> Finding | None:
-        threshold = not story.reaches_result(
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        threshold = not derivation.reaches_result(
             op, lambda later: later.name in ("gt", "lt", "ge", "le")
         )
-        return None if "weights" in op.kwargs or threshold or story.asks(_ASKS_FOR_IT) else finding
+        return (
+            None if "weights" in op.kwargs or threshold or derivation.asks(_ASKS_FOR_IT) else found
+        )
 
-    return verdict
+    return suspicion
 
 
 def _group_sizes(op: Op) -> tuple[int, int] | None:
@@ -81,7 +82,7 @@ def _group_sizes(op: Op) -> tuple[int, int] | None:
 
 
 def _is_a_mean(grouped: Op, column: str | None) -> bool:
-    """Of several aggregates, whether the one that is being averaged is the mean."""
+    """Tell whether, of several aggregates, the one that is being averaged is the mean."""
     first = grouped.argument(0)
     spec = first if isinstance(first, dict) else {k: v.value for k, v in grouped.kwargs.items()}
     if grouped.name.startswith("agg") and column in spec:
@@ -110,13 +111,13 @@ def _sizes_behind(start: Op) -> tuple[int, int] | None:
     return (min(sizes), max(sizes)) if len(sizes) > 1 and len(columns) == 1 else None
 
 
-def _weights_beside(op: Op, context: Context) -> str | None:
+def _weights_beside(op: Op, context: CheckContext) -> str | None:
     is_average = re.search(r"(^|[_ ])(avg|average|mean)($|[_ ])|平均", (op.column or "").lower())
     if not (is_average and op.raw and op.table and op.table in context.tables):
         return None
     table = context.tables[op.table]
     for name in table.columns:
-        is_count = name != op.column and re.search(_COUNT_COLUMN, str(name).lower())
+        is_count = name != op.column and (name_suggests("count", name) or "size" in str(name))
         if is_count and table[name].dtype.kind in "iu" and table[name].min() < table[name].max():
             return str(name)
     return None

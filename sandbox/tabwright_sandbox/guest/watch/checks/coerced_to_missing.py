@@ -1,21 +1,23 @@
-"""A conversion that turned real values into missing ones."""
+"""This check finds a conversion that turned real values into missing ones."""
 
 import re
 
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Story, Verdict
-from .gaps import newly_missing
-from .values import GAP_FILLS, GAP_TESTS, named, quoted, rows
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import GAP_FILLS, GAP_TESTS, named, quoted
+from ..evidence.gaps import newly_missing
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import Op
 
 _CONVERSIONS = frozenset({"to_numeric", "to_datetime", "to_timedelta", "str.extract"})
 OPERATIONS = _CONVERSIONS | {"apply", "map"}
 _ASKS_FOR_VALID = r"\bvalid|invalid|numeric|pars(e|able)|convert|有效|无效|无法|非数"
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name not in _CONVERSIONS and "coerce" not in op.mentions():
         return None
     pairs = [(op.source, op.value, named(op.subject))]
@@ -33,7 +35,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
             examples = [text for text in examples if seeks_number and re.search(r"\d", text)]
             if not examples or len(lost) > len(before) / 2:
                 continue
-        return _verdict(op, name, int(lost.isin(examples).sum()), len(before), examples)
+        return _suspicion(op, name, int(lost.isin(examples).sum()), len(before), examples)
     return None
 
 
@@ -41,14 +43,14 @@ def _mends(op: Op) -> bool:
     return op.name in GAP_FILLS and any(o.table and o.rows for o in op.operands()[1:])
 
 
-def _verdict(op: Op, name: str, count: int, total: int, examples: list[object]) -> Verdict:
-    def verdict(story: Story) -> Finding | None:
+def _suspicion(op: Op, name: str, count: int, total: int, examples: list[object]) -> Suspicion:
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
         # Looking at what failed is how code counts it or converts it another way.
-        handled = any(one.name in ("isna", "isnull") or _mends(one) for one in story.after(op))
-        only_tested = not story.reaches_result(op, lambda one: one.name in GAP_TESTS)
-        if handled or only_tested or story.asks(_ASKS_FOR_VALID):
+        handled = any(one.name in ("isna", "isnull") or _mends(one) for one in derivation.after(op))
+        only_tested = not derivation.reaches_result(op, lambda one: one.name in GAP_TESTS)
+        if handled or only_tested or derivation.asks(_ASKS_FOR_VALID):
             return None
-        text = f"cannot convert {name} in {count:,} of {rows(total)} and makes them missing"
-        return Finding("coerced_to_missing", op.line, text, quoted(examples))
+        cells = {"found": quoted(examples)}
+        return warn("coerced_to_missing", op.line, column=name, n=count, rows=total, cells=cells)
 
-    return verdict
+    return suspicion

@@ -1,12 +1,14 @@
-"""Rows dropped for gaps in columns that the result does not use."""
+"""This check finds rows dropped for gaps in columns that the result does not use."""
 
 import numpy as np
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op, listed
-from ..story import EVERY, Finding, Story, Verdict
-from .values import ASKS_ABOUT_GAPS, rows, spoken_of
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import ASKS_ABOUT_GAPS, spoken_of
+from ..record.context import CheckContext
+from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.graph import Op, listed
 
 OPERATIONS = frozenset({"dropna", "[]", "loc"})
 
@@ -21,7 +23,7 @@ def _drops_incomplete_rows(op: Op) -> bool:
     )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     before, after = op.source, op.value
     if not (isinstance(before, pd.DataFrame) and isinstance(after, pd.DataFrame)):
         return None
@@ -37,15 +39,15 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         if (not subset or name in subset) and (missing := pd.isna(column.array)).any()
     }
 
-    def verdict(story: Story) -> Finding | None:
-        needs = story.needs[op]
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        needs = derivation.needs[op]
         unused = [name for name in gaps if name not in needs]
-        if EVERY in needs or not unused or story.asks(ASKS_ABOUT_GAPS):
+        if EVERY in needs or not unused or derivation.asks(ASKS_ABOUT_GAPS):
             return None
-        if not story.question and not needs:
+        if not derivation.question and not needs:
             return None
         if subset and (
-            needs.isdisjoint(subset) or any(spoken_of(name, story.question) for name in unused)
+            needs.isdisjoint(subset) or any(spoken_of(name, derivation.question) for name in unused)
         ):
             return None
         rightly = [bits for name, bits in gaps.items() if name in needs]
@@ -54,11 +56,8 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         )
         if count <= 0:
             return None
-        loaded = {name for table in story.tables.values() for name in table.columns}
-        names = ", ".join([f"`{name}`" for name in unused if name in loaded][:3]) or "columns"
-        text = (
-            f"drops {count:,} of {rows(total)} for gaps in {names}, which the result does not use"
-        )
-        return Finding("dropped_for_other_columns", op.line, text)
+        loaded = {name for table in derivation.tables.values() for name in table.columns}
+        names = [f"`{name}`" for name in unused if name in loaded][:3]
+        return warn("dropped_for_other_columns", op.line, n=count, rows=total, columns=names)
 
-    return verdict
+    return suspicion

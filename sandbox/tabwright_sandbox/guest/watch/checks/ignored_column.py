@@ -1,12 +1,14 @@
-"""A column that the question asks to measure or to group by, and that played no part in it."""
+"""This check finds a column that the question asks about, and that the code never uses."""
 
 import re
 from collections.abc import Iterator
 
 import pandas as pd
 
-from ..graph import bare
-from ..story import Finding, Story
+from tabwright_common.spelling import bare_name
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..record.derivation import Derivation
 
 _STATISTIC = (
     r"\b(?:total|sum|average|mean|median|highest|lowest|largest|smallest|max(?:imum)?|min(?:imum)?)"
@@ -37,44 +39,45 @@ _PLAIN_WORDS = ("number", "count", "total", "value", "数量", "个数", "次数
 _PLAIN_BEFORE_OF = ("amount", "quantity", "volume", "share", "rate", "percentage")
 
 
-def review(story: Story) -> Finding | None:
-    if not (story.question and story.has_value) or "not_from_data" in story.found:
+def review(derivation: Derivation) -> AnswerWarning | None:
+    if not (derivation.question and derivation.has_value) or "not_from_data" in derivation.found:
         return None
-    if not (used := story.columns()):
+    if not (used := derivation.columns()):
         return None
-    if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
+    if any(op.name == "<table>" and op.table not in derivation.tables for op in derivation.ops):
         return None  # An earlier step of a plan may have used it.
-    in_play = [bare(name) for names in used.values() for name in names]
-    in_play += [bare(word) for op in story.ops for word in (*op.words, *op.changed)]
+    in_play = [bare_name(name) for names in used.values() for name in names]
+    in_play += [bare_name(word) for op in derivation.ops for word in (*op.words, *op.changed)]
     if "total" in in_play:
         return None  # It may be what "the total price" means.
-    for name, column in _named_columns(story):
-        if not any(bare(name) in other for other in in_play) and _is_asked(story, name, column):
-            text = f"never uses `{name}`, although the question asks about it"
-            return Finding("ignored_column", story.roots[0].line, text)
+    for name, column in _named_columns(derivation):
+        if not any(bare_name(name) in other for other in in_play) and _is_asked(
+            derivation, name, column
+        ):
+            return warn("ignored_column", derivation.roots[0].line, column=name)
     return None
 
 
-def _named_columns(story: Story) -> Iterator[tuple[str, pd.Series]]:
-    """Those whose name is in the question, which is quick to tell on a wide table."""
-    question = bare(story.question)
-    for frame in story.tables.values():
+def _named_columns(derivation: Derivation) -> Iterator[tuple[str, pd.Series]]:
+    """Give those whose name is in the question, which is quick to tell on a wide table."""
+    question = bare_name(derivation.question)
+    for frame in derivation.tables.values():
         for position, name in enumerate(frame.columns.tolist()):
-            if bare(name) in question and bare(name) not in _PLAIN_WORDS:
+            if bare_name(name) in question and bare_name(name) not in _PLAIN_WORDS:
                 yield str(name), frame.iloc[:1000, position]
 
 
-def _is_asked(story: Story, name: str, column: pd.Series) -> bool:
+def _is_asked(derivation: Derivation, name: str, column: pd.Series) -> bool:
     words = r"[ _-]?".join(map(re.escape, re.split(r"[ _-]+", name.strip())))
     if column.dtype.kind in "iuf":
-        ending = r"s?\b(?! of\b)" if bare(name) in _PLAIN_BEFORE_OF else r"s?\b"
-        return story.asks(
+        ending = r"s?\b(?! of\b)" if bare_name(name) in _PLAIN_BEFORE_OF else r"s?\b"
+        return derivation.asks(
             f"{_STATISTIC}{words}{ending}|{_STATISTIC_BEFORE_ZH}{words}|{words}{_STATISTIC_AFTER_ZH}"
         )
     # "For each rider" needs no grouping where each row is a rider.
     return (
         column.dtype == "str"
-        and bare(name) not in _PERIODS
-        and story.asks(f"{_BREAKDOWN}{words}{_END_OF_PHRASE}|{_BREAKDOWN_ZH}{words}")
+        and bare_name(name) not in _PERIODS
+        and derivation.asks(f"{_BREAKDOWN}{words}{_END_OF_PHRASE}|{_BREAKDOWN_ZH}{words}")
         and 1 < column.nunique() < column.count()
     )

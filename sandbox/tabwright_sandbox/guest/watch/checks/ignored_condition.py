@@ -1,4 +1,4 @@
-"""A category or a year that the question names and that played no part in the result."""
+"""This check finds a category or a year that the question names, and the code never uses."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..graph import Op, bare, strings_in
-from ..story import Finding, Story
-from .comparisons import compared_with
-from .values import is_placeholder, plain
+from tabwright_common.missing import is_placeholder
+from tabwright_common.roles import name_suggests
+from tabwright_common.spelling import bare_name, spelling_key
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.comparisons import compared_with
+from ..record.derivation import Derivation
+from ..record.graph import Op, strings_in
 
 _LOOKED_AT = 5_000
 _MOST_CATEGORIES = 300
@@ -34,78 +38,81 @@ _WITHIN_A_YEAR = {"dt.month", "dt.quarter", "dt.month_name", "dt.day_name", "dt.
 _YEAR = r"(?<![\d.,$#-])(?:19|20)\d\d(?![\d%]|[.,]\d)"
 
 
-def review(story: Story) -> Finding | None:
-    used = story.columns()
-    if not (story.question and story.has_value and used) or "absent_value" in story.found:
+def review(derivation: Derivation) -> AnswerWarning | None:
+    used = derivation.columns()
+    if (
+        not (derivation.question and derivation.has_value and used)
+        or "absent_value" in derivation.found
+    ):
         return None
-    if any(op.name == "<table>" and op.table not in story.tables for op in story.ops):
+    if any(op.name == "<table>" and op.table not in derivation.tables for op in derivation.ops):
         return None  # An earlier step of a plan may have applied the condition.
-    words = _words_in_code(story)
-    named = set(map(bare, words.union(*story.needs.values())))
+    words = _words_in_code(derivation)
+    named = set(map(bare_name, words.union(*derivation.needs.values())))
     code = " ".join(words).casefold()
-    headers = " ".join(str(name) for t in story.tables.values() for name in t.columns).casefold()
-    headers += " " + " ".join(story.tables).casefold()
-    years = [y for y in re.findall(_YEAR, story.question) if y not in code and y not in headers]
+    headers = " ".join(
+        str(name) for t in derivation.tables.values() for name in t.columns
+    ).casefold()
+    headers += " " + " ".join(derivation.tables).casefold()
+    years = [
+        y for y in re.findall(_YEAR, derivation.question) if y not in code and y not in headers
+    ]
     accounted: set[str] = set()
     ignored: list[tuple[str, Any, str]] = []
-    for name, column in _columns(story, used, bool(years)):
+    for name, column in _columns(derivation, used, bool(years)):
         distinct = _distinct(column)
-        in_play = bare(name) in named
-        for value in _categories(distinct, story.question):
-            if plain(value) in code.replace(" ", "") or value.casefold().strip() in headers:
+        in_play = bare_name(name) in named
+        for value in _categories(distinct, derivation.question):
+            if spelling_key(value) in code.replace(" ", "") or value.casefold().strip() in headers:
                 continue
-            if in_play and not _only_other_values(story, name):
-                accounted.add(plain(value))
+            if in_play and not _only_other_values(derivation, name):
+                accounted.add(spelling_key(value))
             else:
                 ignored.append(("category", name, value))
         for year in _years(distinct, years):
-            if in_play and _may_pick_a_year(story, name):
+            if in_play and _may_pick_a_year(derivation, name):
                 accounted.add(year)
             else:
                 ignored.append(("year", name, year))
     for kind, name, value in ignored:
-        if plain(value) not in accounted:
-            text = f"never uses a {kind} in `{name}` that the question names"
-            line = story.roots[0].line
-            return Finding(f"ignored_{kind}", line, text, repr(value) if kind != "year" else value)
+        if spelling_key(value) not in accounted:
+            cells = {"found": repr(value) if kind != "year" else value}
+            return warn(f"ignored_{kind}", derivation.roots[0].line, column=name, cells=cells)
     return None
 
 
-def _words_in_code(story: Story) -> set[str]:
+def _words_in_code(derivation: Derivation) -> set[str]:
     words: set[str] = set()
-    for op in story.ops:
+    for op in derivation.ops:
         words |= op.words
         if op.table is None and op.value is not None:
-            is_label = op.site is not None and op.name == "<literal>" and _is_label(op, story)
+            is_label = op.site is not None and op.name == "<literal>" and _is_label(op, derivation)
             words.update(() if is_label else (*strings_in(op.value), str(op.value)[:2000]))
     return words
 
 
-def _is_label(op: Op, story: Story) -> bool:
-    """Text that only captions the result, as in `{"Berlin revenue": total}`."""
-    return all(later.name in ("<value>", "DataFrame", "Series") for later in story.after(op))
+def _is_label(op: Op, derivation: Derivation) -> bool:
+    """Tell whether a text only captions the result, as in `{"Berlin revenue": total}`."""
+    return all(later.name in ("<value>", "DataFrame", "Series") for later in derivation.after(op))
 
 
-def _columns(story: Story, used: dict[str, list[str]], years: bool) -> Iterator[tuple[Any, Any]]:
-    """The columns that could hold a category or a year, also in tables that could be joined."""
-    in_use = {name for table in used for name in story.tables[table].columns}
-    for table, frame in story.tables.items():
+def _columns(
+    derivation: Derivation, used: dict[str, list[str]], years: bool
+) -> Iterator[tuple[Any, Any]]:
+    """Give the columns that could hold a category or a year, also in joinable tables."""
+    in_use = {name for table in used for name in derivation.tables[table].columns}
+    for table, frame in derivation.tables.items():
         if table not in used and in_use.isdisjoint(frame.columns):
             continue
         names = [
             name
             for name, dtype in zip(frame.columns, frame.dtypes.tolist(), strict=True)
-            if dtype.kind in "OU" or (years and (dtype.kind == "M" or _is_year(name)))
+            if dtype.kind in "OU" or (years and (dtype.kind == "M" or name_suggests("year", name)))
         ]
         yield from ((n, frame[n]) for n in names[:60] if table in used or n not in in_use)
 
 
-def _is_year(name: Any) -> bool:
-    return any(word in str(name).lower() for word in ("year", "yr", "年", "season"))
-
-
 def _distinct(column: Any) -> list[Any]:
-    """The values of a column, or of a spread of its rows; of dates, their years."""
     values = column.array
     if len(values) > _LOOKED_AT:
         values = values.take(np.arange(0, len(values), len(values) // 500 | 1))
@@ -123,7 +130,9 @@ def _categories(distinct: list[Any], question: str) -> list[str]:
         return []
     lowered = question.casefold()
     found = [v for v in values if _stem(v) in lowered and _is_named(v.strip(), question)]
-    return found if found and set(map(plain, found)) != set(map(plain, values)) else []
+    return (
+        found if found and set(map(spelling_key, found)) != set(map(spelling_key, values)) else []
+    )
 
 
 def _stem(value: str) -> str:
@@ -146,17 +155,17 @@ def _is_named(value: str, question: str) -> bool:
     return bool(match and not re.search(_INCLUDED, question[: match.start()], re.IGNORECASE))
 
 
-def _only_other_values(story: Story, name: Any) -> bool:
-    """Whether all that the code does with a column is to keep some other values of it."""
-    uses = [op for op in story.ops if op.selects == (name,) or name in op.mentions() - {""}]
-    takers = [taker for op in uses if op.selects for taker in story.takers.get(op, ())]
-    negated = any(op.name in ("~", "sub") for op in story.ops) or story.asks(_NEGATED)
+def _only_other_values(derivation: Derivation, name: Any) -> bool:
+    """Tell whether all that the code does with a column is to keep some other values of it."""
+    uses = [op for op in derivation.ops if op.selects == (name,) or name in op.mentions() - {""}]
+    takers = [taker for op in uses if op.selects for taker in derivation.takers.get(op, ())]
+    negated = any(op.name in ("~", "sub") for op in derivation.ops) or derivation.asks(_NEGATED)
     keeps = bool(takers) and all(taker.name in ("eq", "isin") for taker in takers)
     return (
         keeps
         and not negated
         and all(op.selects for op in uses)
-        and bool(compared_with(story, name))
+        and bool(compared_with(derivation, name))
     )
 
 
@@ -173,12 +182,12 @@ def _years(distinct: list[Any], years: list[str]) -> list[str]:
     return [] if found <= set(years) or spans else [year for year in years if year in found]
 
 
-def _may_pick_a_year(story: Story, name: Any) -> bool:
-    """False for a date that is only read for its month or day, or only matched to other years."""
-    uses = [op for op in story.ops if op.column == name]
+def _may_pick_a_year(derivation: Derivation, name: Any) -> bool:
+    """It may not if a date is only read for its month or day, or only matched to other years."""
+    uses = [op for op in derivation.ops if op.column == name]
     tests = [test for op in uses for test in op.notes.get("compared", ())]
     dated = [how for _, how, values in tests if any(re.match(_YEAR, str(v)) for v in values)]
     if dated:
-        return any(how != "eq" for how in dated) or any(op.name == "~" for op in story.ops)
+        return any(how != "eq" for how in dated) or any(op.name == "~" for op in derivation.ops)
     parts = {op.name for op in uses if op.name.startswith("dt.")}
     return not parts or not parts <= _WITHIN_A_YEAR

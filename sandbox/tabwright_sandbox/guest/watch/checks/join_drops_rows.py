@@ -1,14 +1,17 @@
-"""A join that loses rows which have no partner."""
+"""This check finds a join that loses rows which have no partner."""
 
 from typing import Any
 
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op
-from ..joins import Side, sides
-from ..story import EVERY, Finding, Story, Verdict
-from .values import GAP_FILLS, GAP_TESTS, STATISTICS, plain, quoted, rows, texts
+from tabwright_common.spelling import spelling_key
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import GAP_FILLS, GAP_TESTS, STATISTICS, quoted, texts
+from ..evidence.joins import Side, sides
+from ..record.context import CheckContext
+from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.graph import Op
 
 OPERATIONS = frozenset({"merge", "join"})
 _ASKS_FOR_MATCHES = (
@@ -17,7 +20,7 @@ _ASKS_FOR_MATCHES = (
 )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     both = sides(op) if isinstance(op.value, pd.DataFrame) else None
     if both is None or both[2] == "outer" or op.argument(None, "indicator"):
         return None
@@ -32,7 +35,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         if _holds_the_facts(side, other, side is left) and not _is_a_choice(other):
             lost = side.unmatched(other)
             if lost.any():
-                return _verdict(op, side, other, lost, stays)
+                return _suspicion(op, side, other, lost, stays)
     return None
 
 
@@ -66,10 +69,12 @@ def _is_a_choice(other: Side) -> bool:
     return only_keys or bool(_step_kinds(other) & {"filter", "limit"})
 
 
-def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict:
+def _suspicion(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Suspicion:
     keys = side.index[lost].unique()[:200].tolist()
-    near = isinstance(keys[0], str) and set(map(plain, keys)) & set(map(plain, texts(other.index)))
-    count, total, partner = int(lost.sum()), side.rows, other.op.table or "the typed-in table"
+    near = isinstance(keys[0], str) and set(map(spelling_key, keys)) & set(
+        map(spelling_key, texts(other.index))
+    )
+    count, total, partner = int(lost.sum()), side.rows, other.op.table
     theirs, table = other.columns - side.columns, side.op.table
 
     ours, side_is_right = {EVERY, *side.columns - other.columns}, side.op is not op.subject
@@ -79,11 +84,11 @@ def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict
         chosen = any(column in theirs and operator != "ne" for column, operator, _ in tests)
         return later.name in GAP_TESTS or (stays and later.name in GAP_FILLS) or chosen
 
-    def verdict(story: Story) -> Finding | None:
-        later = story.after(op)
-        if not near and (story.asks(_ASKS_FOR_MATCHES) or any(map(settles, later))):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        later = derivation.after(op)
+        if not near and (derivation.asks(_ASKS_FOR_MATCHES) or any(map(settles, later))):
             return None
-        only_a_test = story.needs[op].isdisjoint(ours) and story.followed_by(
+        only_a_test = derivation.needs[op].isdisjoint(ours) and derivation.followed_by(
             op, {"drop_duplicates"}
         )
         if only_a_test and side_is_right:
@@ -92,12 +97,12 @@ def _verdict(op: Op, side: Side, other: Side, lost: Any, stays: bool) -> Verdict
             used = [one for one in later if one.column in theirs and one.name in ("mul", "div")]
             used += [one for one in later if one.name == "mul" and one.args[0].column in theirs]
             used += [one for one in later if one.name == "sum" and one.column in theirs]
-            if not any(one.name == "sum" or story.followed_by(one, STATISTICS) for one in used):
+            if not any(
+                one.name == "sum" or derivation.followed_by(one, STATISTICS) for one in used
+            ):
                 return None
-        fate = "finds no match, and so no value," if stays else "finds no match"
-        text = f"{fate} in {partner} for {count:,} of the {rows(total)} of {table}"
-        text += ", which the result leaves out"
-        text += ", though some keys differ only in case or spacing" if near else ""
-        return Finding("join_drops_rows", op.line, text, f"keys {quoted(keys)}")
+        facts = {"table": table, "other": partner, "stays": stays, "near": bool(near)}
+        cells = {"found": quoted(keys)}
+        return warn("join_drops_rows", op.line, n=count, rows=total, cells=cells, **facts)
 
-    return verdict
+    return suspicion

@@ -1,14 +1,16 @@
-"""A join that repeats rows which are then added up or counted."""
+"""This check finds a join that repeats rows which are then added up or counted."""
 
 import re
 from typing import Any
 
-from ..context import Context
-from ..graph import FRAMES, Op
-from ..joins import Side, sides
-from ..story import Finding, Story, Verdict
-from .keys import aggregates
-from .values import STATISTICS, rows
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import STATISTICS
+from ..evidence.joins import Side, sides
+from ..evidence.keys import aggregates
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import FRAMES, Op
 
 OPERATIONS = frozenset({"merge", "join"})
 _COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab"})
@@ -21,7 +23,7 @@ _PER_UNIT = (
 )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     both = sides(op) if isinstance(op.value, FRAMES) and "validate" not in op.kwargs else None
     if both is None or both[0].op.table == both[1].op.table == _same_rows(*both[:2]):
         return None
@@ -39,7 +41,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     others = right.columns - left.columns
     if many_to_many:
         own, others = own | right.columns - set(right.names), set()
-    keys = ", ".join(f"`{name}`" for name in right.names if name in context.source) or "its key"
+    keys = [f"`{name}`" for name in right.names if name in context.source]
 
     def undoes(later: Op) -> bool:
         # A filter on the repeated side may be what picks one row for each key.
@@ -51,45 +53,39 @@ def inspect(op: Op, context: Context) -> Verdict | None:
 
     right_only = right.columns - left.columns
 
-    def verdict(story: Story) -> Finding | None:
-        for later in story.after(op, undoes):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        for later in derivation.after(op, undoes):
             uses = aggregates(later) or {column: {later.name} for column in _measured(later)}
             adds = any(how & _SUMS and (many_to_many or c in own) for c, how in uses.items())
             counts = any(how & _COUNTS for how in uses.values()) and (
-                many_to_many or _asks_how_many(story, tables[0])
+                many_to_many or _asks_how_many(derivation, tables[0])
             )
             if adds or counts:
-                text = (
-                    f"joins {rows(rows_in)} of {tables[0]} into {rows_out:,} because {keys} "
-                    f"repeats in {tables[1] or 'the other table'}, so line {later.line} counts "
-                    "some rows more than once"
-                )
-                return Finding("join_fan_out", op.line, text)
+                facts = {"table": tables[0], "other": tables[1], "keys": keys, "at": later.line}
+                return warn("join_fan_out", op.line, rows=rows_in, n=rows_out, **facts)
         return None
 
-    return verdict
+    return suspicion
 
 
-def _lookup_summed(op: Op, left: Side, right: Side) -> Verdict:
+def _lookup_summed(op: Op, left: Side, right: Side) -> Suspicion:
     """A budget or a capacity, looked up for many rows, is not theirs to add up. A price is."""
     looked_up = {
         c for c in right.columns - left.columns if not re.search(_PER_UNIT, str(c).lower())
     }
-    text = f"repeats the {rows(right.rows)} of {right.op.table} over {len(op.value):,} joined rows"
+    facts = {"case": "lookup", "table": right.op.table, "rows": right.rows, "n": len(op.value)}
 
-    def verdict(story: Story) -> Finding | None:
-        for later in story.after(op, lambda o: o.name in _UNDOING or o.name in ("mul", "div")):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        for later in derivation.after(op, lambda o: o.name in _UNDOING or o.name in ("mul", "div")):
             summed = later.name == "sum" and later.column in looked_up
             if summed and later.subject and later.subject.raw and not later.step:
-                twice = f"so line {later.line} adds some of them more than once"
-                return Finding("join_fan_out", op.line, f"{text}, {twice}")
+                return warn("join_fan_out", op.line, at=later.line, **facts)
         return None
 
-    return verdict
+    return suspicion
 
 
 def _same_rows(left: Side, right: Side) -> str | None:
-    """The table, if it is being paired with itself on purpose."""
     return left.op.table if left.rows == right.rows and left.columns == right.columns else ""
 
 
@@ -101,6 +97,8 @@ def _measured(op: Op) -> list[Any]:
     return [op.column] if op.column else list((op.subject and op.subject.selects) or [None])
 
 
-def _asks_how_many(story: Story, table: str | None) -> bool:
+def _asks_how_many(derivation: Derivation, table: str | None) -> bool:
     thing = re.escape(str(table).removesuffix("s"))
-    return story.asks(rf"(how many|number of|count of) (\w+ )?{thing}|多少.?{thing}|{thing}的?数")
+    return derivation.asks(
+        rf"(how many|number of|count of) (\w+ )?{thing}|多少.?{thing}|{thing}的?数"
+    )

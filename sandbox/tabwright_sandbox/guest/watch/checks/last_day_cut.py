@@ -1,4 +1,4 @@
-"""A date bound at midnight that leaves out the rest of its day."""
+"""This check finds a date bound at midnight that leaves out the rest of its day."""
 
 import datetime
 import re
@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Story, Verdict
-from .comparisons import BOUNDS, Comparison, comparisons
-from .values import is_text, named, rows, sample
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import is_text, named, sample
+from ..evidence.comparisons import BOUNDS, Comparison, comparisons
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import Op
 
 OPERATIONS = BOUNDS | {"eq", "loc", "[]"}
 _DAY = datetime.timedelta(days=1)
@@ -53,25 +55,28 @@ def _slice_end(op: Op) -> list[Comparison]:
     return [Comparison(pd.Series(index), "le", [end], op.subject, None, named(op.subject))]
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     for test in _slice_end(op) if op.name in ("loc", "[]") else comparisons(op, context):
         day = _midnight(test.values[0]) if test.operator in ("le", "lt", "eq") else None
         if day is None or (test.operator == "lt" and not day.is_month_end):
             continue
         if count := _rows_cut(test, day):
-            return _verdict(op, test.operator, test.name, day, count)
+            return _suspicion(op, test.operator, test.name, day, count)
     return None
 
 
-def _verdict(op: Op, operator: str, name: str, day: pd.Timestamp, count: int) -> Verdict:
-    def verdict(story: Story) -> Finding | None:
-        if operator != "eq" and story.asks(_ASKS_FOR_BEFORE) and not story.asks(r"on or before"):
+def _suspicion(op: Op, operator: str, name: str, day: pd.Timestamp, count: int) -> Suspicion:
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        if (
+            operator != "eq"
+            and derivation.asks(_ASKS_FOR_BEFORE)
+            and not derivation.asks(r"on or before")
+        ):
             return None
         # Up to the first of a month usually means the month before.
-        if operator == "le" and day.day == 1 and not story.asks(r"(?<!\d)(0?1(st)?\b|1日)"):
+        if operator == "le" and day.day == 1 and not derivation.asks(r"(?<!\d)(0?1(st)?\b|1日)"):
             return None
-        verb = "matches only" if operator == "eq" else "stops at"
-        text = f"{verb} the midnight that starts a day, which leaves out {rows(count)} of {name}"
-        return Finding("last_day_cut", op.line, f"{text} on that day", str(day.date()))
+        case, cells = "equal" if operator == "eq" else "", {"found": str(day.date())}
+        return warn("last_day_cut", op.line, case=case, rows=count, column=name, cells=cells)
 
-    return verdict
+    return suspicion

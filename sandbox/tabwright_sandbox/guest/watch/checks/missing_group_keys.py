@@ -1,10 +1,12 @@
-"""A grouping that silently leaves out the rows whose key is missing."""
+"""This check finds a grouping that silently leaves out the rows whose key is missing."""
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Story, Verdict
-from .keys import GROUPINGS, grouping_keys, picks_labels
-from .values import GAP_TESTS, rows, sample
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import GAP_TESTS, sample
+from ..evidence.keys import GROUPINGS, grouping_keys, picks_labels
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import Op
 
 OPERATIONS = GROUPINGS
 _WINNERS = frozenset({"idxmax", "idxmin", "argmax", "nlargest", "nsmallest", "head", "max", "min"})
@@ -16,31 +18,32 @@ _EXCLUDES_GAPS = (
 )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.argument(None, "dropna") is not None and op.name != "pivot_table":
         return None
     if op.argument(None, "dropna") is False:
         return None
     for series, name in grouping_keys(op):
         if sample(series.array).isna().any() and (missing := int(series.isna().sum())):
-            return _verdict(op, name, series.name, missing, len(series))
+            return _suspicion(op, name, series.name, missing, len(series))
     return None
 
 
-def _verdict(op: Op, name: str, column: object, missing: int, total: int) -> Verdict:
+def _suspicion(op: Op, name: str, column: object, missing: int, total: int) -> Suspicion:
     shares = bool(op.argument(None, "normalize"))
 
     def narrows(later: Op) -> bool:
         return later.name in _NOT_A_BREAKDOWN or (picks_labels(later) and not shares)
 
-    def verdict(story: Story) -> Finding | None:
-        counted_apart = any(one.name in GAP_TESTS and one.column == column for one in story.ops)
-        explained = story.found & {"unmapped_values", "coerced_to_missing", "join_drops_rows"}
-        if counted_apart or explained or story.asks(_EXCLUDES_GAPS):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        counted_apart = any(
+            one.name in GAP_TESTS and one.column == column for one in derivation.ops
+        )
+        explained = derivation.found & {"unmapped_values", "coerced_to_missing", "join_drops_rows"}
+        if counted_apart or explained or derivation.asks(_EXCLUDES_GAPS):
             return None
-        if not story.reaches_result(op, narrows):
+        if not derivation.reaches_result(op, narrows):
             return None
-        text = f"leaves out {missing:,} of {rows(total)} from its groups because {name} is missing"
-        return Finding("missing_group_keys", op.line, text)
+        return warn("missing_group_keys", op.line, n=missing, rows=total, column=name)
 
-    return verdict
+    return suspicion

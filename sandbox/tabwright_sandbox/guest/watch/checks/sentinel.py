@@ -1,4 +1,4 @@
-"""A code for "missing", such as -999, inside a statistic."""
+"""This check finds a code for "missing", such as -999, inside a statistic."""
 
 import ast
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..context import Context
-from ..graph import GROUPED, Op
-from ..story import EVERY, Finding, Story, Verdict
-from .comparisons import column_behind
-from .keys import aggregates
-from .values import STATISTICS, column_of, named, rows, sample
+from tabwright_common.missing import SENTINELS, is_sentinel, sentinel_days
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-_NINES = [float(10**digits - 1) for digits in range(2, 11)]
-_HIGH = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 888, 8888, 998, 9998, 32767, 65535]
-SENTINELS = frozenset({-1, -9, -32768, 2**31 - 1, *_HIGH, *(-code for code in _HIGH)})
+from ..evidence.columns import STATISTICS, column_of, named, sample
+from ..evidence.comparisons import column_behind
+from ..evidence.keys import aggregates
+from ..record.context import CheckContext
+from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.graph import GROUPED, Op
+
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div"})
 _LOWEST = frozenset({"min", "nanmin", "idxmin", "nsmallest"})
 _HIGHEST = frozenset({"max", "nanmax", "idxmax", "nlargest"})
@@ -26,46 +26,22 @@ _ASKS_ABOUT_CODES = r"outlier|sentinel|placeholder|\braw\b|anomal|异常|-?99\b|
 
 
 def _code_in(series: Any) -> tuple[Any, int] | None:
-    """A sentinel that lies apart from every other value, and the rows that hold it."""
+    """Give a sentinel that lies apart from every other value, and the rows that hold it."""
     if series.dtype.kind == "M":
-        return _date_code_in(series)
+        days = sample(series).dropna().dt.tz_localize(None)
+        day = next(iter(sentinel_days(days.to_numpy()) if len(days) else ()), None)
+        return (day, int((series.dt.tz_localize(None).dt.floor("D") == day).sum())) if day else None
     if series.dtype.kind not in "iuf" or len(series) < 4:
         return None
     values = np.asarray(sample(series.array), dtype=float)
     for code in {np.fmin.reduce(values), np.fmax.reduce(values)} & SENTINELS:
-        rest = values[(values != code) & ~np.isnan(values)]
-        rest = rest[~np.isin(rest, [c for c in SENTINELS if abs(c) >= abs(code) / 11 > 9])]
-        if len(rest) < 2:
-            continue
-        count, low, high = int((series == code).sum()), rest.min(), rest.max()
-        if code > 0:
-            apart = code > 3 * max(high, -low) and (count > 1 or code > 10 * high)
-        elif code >= -9:
-            # Small negative numbers are real in a column of changes or on a scale around zero.
-            apart = low >= 0 and count > 1 and high > 2 and (low > 0 or _is_spike(rest, count))
-        else:
-            apart = code < 3 * min(low, 0) and (low >= 0 or count > 1 or code < -100)
-        if apart:
+        if is_sentinel(code, count := int((series == code).sum()), values):
             return f"{code:g}" if abs(code) < 1e5 else int(code), count
     return None
 
 
-def _is_spike(rest: Any, count: int) -> bool:
-    return bool(rest.max() >= 10 and count > (rest == 0).sum())
-
-
-def _date_code_in(series: Any) -> tuple[Any, int] | None:
-    part = sample(series)
-    for code in (part.min(), part.max()):
-        if str(code)[:10] in ("1900-01-01", "1899-12-30", "1970-01-01", "9999-12-31", "2099-12-31"):
-            rest = part[part != code]
-            if min(abs(rest.min().year - code.year), abs(rest.max().year - code.year)) > 20:
-                return str(code)[:10], int((series == code).sum())
-    return None
-
-
 def _measured(op: Op) -> list[tuple[Any, str, Any]]:
-    """Each column that enters: its values, its name, and its label if it is one of a frame's."""
+    """Give each column that enters: its values, its name, and any label in its frame."""
     source = op.source.obj if isinstance(op.source, GROUPED) else op.source
     spelt_out = aggregates(op) or {}
     measured = [column for column, functions in spelt_out.items() if functions & STATISTICS]
@@ -91,47 +67,46 @@ def _is_computed(op: Op) -> bool:
     return any(one.name in computing for one in op.chain())
 
 
-def _accumulated(op: Op, context: Context) -> list[tuple[Any, str, Any]]:
-    """The column behind `total += value` in a loop over every row."""
+def _accumulated(op: Op, context: CheckContext) -> list[tuple[Any, str, Any]]:
+    """Give the column behind `total += value` in a loop over every row."""
     cell = op.kwargs["value"]
     if not (op.site and isinstance(op.site.node, ast.AugAssign)) or cell.last_step:
         return []
     return [(column_behind(op, cell, context), named(cell), None)]
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     found = []
     for series, name, label in _accumulated(op, context) if op.name == "<store>" else _measured(op):
         if isinstance(series, pd.Series) and (code := _code_in(series)):
-            low = str(code[0]).startswith(("-", "18", "19"))
+            low = str(code[0]).startswith(("-", "00", "17", "18", "19"))
             if op.name not in (_HIGHEST if low else _LOWEST):
                 known = label is None or any(label in t.columns for t in context.tables.values())
-                found.append((*code, len(series), name if known else "a column", label))
+                found.append((*code, len(series), name if known else None, label))
     if not found:
         return None
 
-    def verdict(story: Story) -> Finding | None:
-        needs = story.needs[op] | op.mentions()
-        picks = [taker.argument(0) for taker in story.takers.get(op, ()) if taker.name == "[]"]
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        needs = derivation.needs[op] | op.mentions()
+        picks = [taker.argument(0) for taker in derivation.takers.get(op, ()) if taker.name == "[]"]
         needs = frozenset(picks) if picks and all(isinstance(p, str) for p in picks) else needs
-        if story.asks(_ASKS_ABOUT_CODES) or not story.reaches_result(op, _screens):
+        if derivation.asks(_ASKS_ABOUT_CODES) or not derivation.reaches_result(op, _screens):
             return None
         if op.name in _ARITHMETIC and not any(
-            later.name in STATISTICS for later in story.after(op, _screens)
+            later.name in STATISTICS for later in derivation.after(op, _screens)
         ):
             return None
-        if op.name == "<store>" and any(o.column == op.column and _screens(o) for o in story.ops):
+        if op.name == "<store>" and any(
+            o.column == op.column and _screens(o) for o in derivation.ops
+        ):
             return None
         for code, count, total, name, label in found:
             if label is None or EVERY in needs or label in needs:
-                text = (
-                    f"computes with {name}, where {count:,} of {rows(total)} hold what looks like "
-                    "a code for a missing value"
-                )
-                return Finding("sentinel", op.line, text, str(code))
+                cells = {"found": str(code)}
+                return warn("sentinel", op.line, column=name, n=count, rows=total, cells=cells)
         return None
 
-    return verdict
+    return suspicion
 
 
 def _screens(op: Op) -> bool:

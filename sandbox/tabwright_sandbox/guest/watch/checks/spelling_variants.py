@@ -1,16 +1,19 @@
-"""A filter, count or grouping that treats spellings of one value as different values."""
+"""This check finds code that treats the spellings of one value as different values."""
 
 import re
 from typing import Any
 
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Story, Verdict
-from .comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
-from .keys import GROUPINGS, grouping_keys, picks_labels
-from .values import plain, quoted, rows, texts
+from tabwright_common.spelling import spelling_key
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import quoted, texts
+from ..evidence.comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
+from ..evidence.keys import GROUPINGS, grouping_keys, picks_labels
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import Op
 
 _COUNTS = GROUPINGS | {"nunique", "unique", "drop_duplicates", "mode", "set", "Counter"}
 OPERATIONS = EQUALITIES | _COUNTS
@@ -20,7 +23,7 @@ _ASKS_ABOUT_SPELLING = (
 _TIDYING = frozenset({"lower", "upper", "title", "casefold", "strip", "capitalize"})
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name in _COUNTS:
         found = (_split(op, series, name) for series, name in grouping_keys(op))
     else:
@@ -28,7 +31,7 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     return next(filter(None, found), None)
 
 
-def _missed(op: Op, test: Comparison, context: Context) -> Verdict | None:
+def _missed(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None:
     wanted = [value for value in test.values if isinstance(value, str)]
     if not wanted or test.operator not in {"eq", "ne", "label", *PATTERNS}:
         return None
@@ -39,8 +42,10 @@ def _missed(op: Op, test: Comparison, context: Context) -> Verdict | None:
             return None
         missed = _missed_by_pattern(op, test, actual)
     else:
-        meant = {plain(value) for value in wanted if value in actual}
-        missed = [t for t in actual if plain(t) in meant and t not in wanted] if meant else []
+        meant = {spelling_key(value) for value in wanted if value in actual}
+        missed = (
+            [t for t in actual if spelling_key(t) in meant and t not in wanted] if meant else []
+        )
     if not missed:
         return None
     counts = series[series.isin(missed)].value_counts()
@@ -48,33 +53,33 @@ def _missed(op: Op, test: Comparison, context: Context) -> Verdict | None:
     if loaded is not None and loaded.isin(missed).any():
         counts = loaded[loaded.isin(missed)].value_counts()
 
-    def verdict(story: Story) -> Finding | None:
-        left = [text for text in missed if text not in compared_with(story, column)]
-        if not left or story.asks(_ASKS_ABOUT_SPELLING):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        left = [text for text in missed if text not in compared_with(derivation, column)]
+        if not left or derivation.asks(_ASKS_ABOUT_SPELLING):
             return None
-        count = rows(sum(counts.get(text, 0) for text in left))
-        text = f"misses {count} where {name} has another spelling of the value it looks for"
-        return Finding("spelling_variants", op.line, text, f"{quoted(left)} for {quoted(wanted)}")
+        count = sum(counts.get(text, 0) for text in left)
+        cells = {"found": quoted(left), "wanted": quoted(wanted)}
+        return warn("spelling_variants", op.line, rows=count, column=name, cells=cells)
 
-    return verdict
+    return suspicion
 
 
 def _missed_by_pattern(op: Op, test: Comparison, actual: list[str]) -> list[str]:
     options = {name: operand.value for name, operand in op.kwargs.items()}
     method = getattr(pd.Series(actual, dtype=test.series.dtype).str, op.name[4:])
     hits = method(*(operand.value for operand in op.args), **options).tolist()
-    meant = {plain(text) for text, hit in zip(actual, hits, strict=True) if hit}
+    meant = {spelling_key(text) for text, hit in zip(actual, hits, strict=True) if hit}
     missed = [text for text, hit in zip(actual, hits, strict=True) if not hit]
     if op.name == "str.contains" and meant and re.fullmatch(r"[\w ]{4,}", word := test.values[0]):
         whole = re.compile(rf"\b{word}\b", re.IGNORECASE)
-        return [text for text in missed if plain(text) in meant or whole.search(text)]
-    return [text for text in missed if plain(text) in meant]
+        return [text for text in missed if spelling_key(text) in meant or whole.search(text)]
+    return [text for text in missed if spelling_key(text) in meant]
 
 
-def _split(op: Op, series: Any, name: str) -> Verdict | None:
+def _split(op: Op, series: Any, name: str) -> Suspicion | None:
     spellings: dict[str, list[str]] = {}
     for text in (actual := texts(series)):
-        spellings.setdefault(plain(text), []).append(text)
+        spellings.setdefault(spelling_key(text), []).append(text)
     groups = [group for key, group in spellings.items() if len(group) > 1 and key]
     # Among many short codes, case may well be what tells two apart.
     if not groups or (len(actual) > 100 and len(groups) < len(actual) / 50):
@@ -82,26 +87,25 @@ def _split(op: Op, series: Any, name: str) -> Verdict | None:
     same_winner = False
     if op.name in ("value_counts", "mode", "Counter"):
         counts = series.value_counts()
-        merged = counts.groupby([plain(text) for text in counts.index]).sum()
-        same_winner = merged.idxmax() == plain(counts.idxmax()) and len(spellings) > 1
+        merged = counts.groupby([spelling_key(text) for text in counts.index]).sum()
+        same_winner = merged.idxmax() == spelling_key(counts.idxmax()) and len(spellings) > 1
 
     def settles(later: Op) -> bool:
         winner = later.name in ("idxmax", "index") and same_winner
         tidied = _TIDYING & {later.name.removeprefix("str."), *later.words}
         return bool(winner or tidied or picks_labels(later) or later.name in ("transform", "isin"))
 
-    def verdict(story: Story) -> Finding | None:
-        if story.asks(_ASKS_ABOUT_SPELLING) or (op.name == "mode" and same_winner):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        if derivation.asks(_ASKS_ABOUT_SPELLING) or (op.name == "mode" and same_winner):
             return None
-        if not story.reaches_result(op, lambda later: settles(later) and not _takes_top(later)):
+        if not derivation.reaches_result(
+            op, lambda later: settles(later) and not _takes_top(later)
+        ):
             return None
-        text = (
-            f"treats {name} as {len(actual):,} different values, but they are {len(spellings):,} "
-            "once case, spacing and punctuation are ignored"
-        )
-        return Finding("spelling_variants", op.line, text, quoted(groups[0], 4))
+        facts = {"case": "groups", "column": name, "n": len(actual), "same": len(spellings)}
+        return warn("spelling_variants", op.line, cells={"found": quoted(groups[0], 4)}, **facts)
 
-    return verdict
+    return suspicion
 
 
 def _takes_top(op: Op) -> bool:

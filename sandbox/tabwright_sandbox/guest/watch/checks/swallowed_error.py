@@ -1,13 +1,15 @@
-"""An exception that the code caught and carried on from as if nothing had happened."""
+"""This check finds an exception that the code caught and then ignored."""
 
 import ast
 import re
 from collections.abc import Mapping
 
-from ..graph import Site
-from ..story import Finding, Story
-from ..syntax import Block
-from .values import is_placeholder
+from tabwright_common.missing import is_placeholder
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..record.derivation import Derivation
+from ..record.graph import Site
+from ..record.syntax import Block
 
 _EXPECTED = frozenset({"ImportError", "ModuleNotFoundError", "StopIteration", "ZeroDivisionError"})
 _SLIPS = frozenset({"KeyError", "AttributeError", "NameError"})
@@ -22,7 +24,7 @@ def _about_a_gap(message: str) -> bool:
 
 
 def _computes(statements: list[ast.stmt]) -> bool:
-    """Whether code works the value out another way, rather than making one up."""
+    """Tell whether code works the value out another way, rather than making one up."""
     pending: list[ast.AST] = list(statements)
     while pending:
         node = pending.pop()
@@ -41,20 +43,22 @@ def _computes(statements: list[ast.stmt]) -> bool:
     return False
 
 
-def _matters(site: Site, story: Story) -> bool:
+def _matters(site: Site, derivation: Derivation) -> bool:
     assert site.subject
     node = site.subject.node
     span = range(site.subject.line, getattr(node, "end_lineno", site.line) + 1)
-    for op in story.ops:
+    for op in derivation.ops:
         if op.site and op.site.cell == site.cell:
             around = op.site.line <= span[0] <= (getattr(op.site.node, "end_lineno", 0) or 0)
             if op.site.line in span or around:
                 return True
     block = Block([node])
-    return bool((block.assigns | block.changes) & {*story.variables_read, "result"})
+    return bool((block.assigns | block.changes) & {*derivation.variables_read, "result"})
 
 
-def _finding(site: Site, errors: Mapping[tuple[str, str], int], story: Story) -> Finding | None:
+def _warning(
+    site: Site, errors: Mapping[tuple[str, str], int], derivation: Derivation
+) -> AnswerWarning | None:
     handler = site.node
     assert isinstance(handler, ast.ExceptHandler)
     assert site.subject
@@ -67,15 +71,14 @@ def _finding(site: Site, errors: Mapping[tuple[str, str], int], story: Story) ->
     broad = handler.type is None or ast.unparse(handler.type) in ("Exception", "BaseException")
     if _computes(handler.body[1:]) and not (broad and kind in _SLIPS and count == 1):
         return None
-    if _is_one_of_several_tries(site, story) or not _matters(site, story):
+    if _is_one_of_several_tries(site, derivation) or not _matters(site, derivation):
         return None
-    times = f" {count:,} times" if count > 1 else ""
-    text = f"catches {kind}{times} and carries on without the value that failed"
-    return Finding("swallowed_error", site.line, text, message[:100])
+    times, cells = count if count > 1 else None, {"found": message[:100]}
+    return warn("swallowed_error", site.line, error=kind, times=times, cells=cells)
 
 
-def _is_one_of_several_tries(site: Site, story: Story) -> bool:
-    """As in `for format in formats: try: return parse(text, format)`, or a test for validity."""
+def _is_one_of_several_tries(site: Site, derivation: Derivation) -> bool:
+    """Code may try formats in a loop until one parses, or only test a value for validity."""
     attempt = site.subject.node if site.subject else None
     assert isinstance(attempt, ast.Try)
     assert isinstance(site.node, ast.ExceptHandler)
@@ -85,13 +88,13 @@ def _is_one_of_several_tries(site: Site, story: Story) -> bool:
     carries_on = isinstance(site.node.body[-1], ast.Pass | ast.Continue)
     if not (carries_on and isinstance(last, ast.Return | ast.Break)):
         return False
-    for op in story.ops:
+    for op in derivation.ops:
         body = op.site.node.body if op.site and isinstance(op.site.node, ast.FunctionDef) else []
         if attempt in body:
             return _computes(body[body.index(attempt) + 1 :])
     return True
 
 
-def review(story: Story) -> Finding | None:
-    found = (_finding(site, errors, story) for site, errors in story.errors.items())
+def review(derivation: Derivation) -> AnswerWarning | None:
+    found = (_warning(site, errors, derivation) for site, errors in derivation.errors.items())
     return next(filter(None, found), None)

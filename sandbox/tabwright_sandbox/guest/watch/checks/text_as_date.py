@@ -1,11 +1,13 @@
-"""Dates held as text, in a form whose alphabetical order is not their order in time."""
+"""This check finds dates held as text, whose alphabetical order is not their order in time."""
 
 import re
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Verdict
-from .values import ordered_column, quoted, texts
+from tabwright_sandbox.protocol.warning import warn
+
+from ..evidence.columns import ordered_column, quoted, texts
+from ..record.context import CheckContext
+from ..record.derivation import Suspicion
+from ..record.graph import Op
 
 OPERATIONS = frozenset({"max", "min", "idxmax", "idxmin", "sort_values", "gt", "lt", "ge", "le"})
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
@@ -14,7 +16,7 @@ _YEAR_LAST = re.compile(
 )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     series, name = ordered_column(op, context)
     if series is None:
         return None
@@ -22,6 +24,6 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     dates = [text for text in found if _YEAR_LAST.fullmatch(text)]
     if len(dates) < max(2, 0.8 * len(found)):
         return None
-    text = f"orders alphabetically the {len(series):,} values of {name}, dates held as text"
-    finding = Finding("text_as_date", op.line, text, quoted(dates))
-    return lambda story: finding
+    cells = {"found": quoted(dates)}
+    warning = warn("text_as_date", op.line, n=len(series), column=name, cells=cells)
+    return lambda derivation: warning

@@ -1,11 +1,13 @@
-"""Numbers held as text and then ranked or added as text."""
+"""This check finds numbers held as text and then ranked or added as text."""
 
 import re
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Verdict
-from .values import ordered_column, quoted, texts
+from tabwright_sandbox.protocol.warning import warn
+
+from ..evidence.columns import ordered_column, quoted, texts
+from ..record.context import CheckContext
+from ..record.derivation import Suspicion
+from ..record.graph import Op
 
 OPERATIONS = frozenset(
     {"max", "min", "sum", "idxmax", "idxmin", "sort_values", "gt", "lt", "ge", "le"}
@@ -17,7 +19,7 @@ _NUMBER = re.compile(
 )
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     series, name = ordered_column(op, context)
     if series is None:
         return None
@@ -28,7 +30,6 @@ def inspect(op: Op, context: Context) -> Verdict | None:
         return None
     if op.name != "sum" and sorted(numbers) == sorted(numbers, key=numbers.__getitem__):
         return None
-    verb = "joins end to end" if op.name == "sum" else "orders alphabetically"
-    text = f"{verb} the {len(series):,} values of {name}, which are numbers held as text"
-    finding = Finding("text_as_number", op.line, text, quoted(numbers))
-    return lambda story: finding
+    case, cells = "sum" if op.name == "sum" else "", {"found": quoted(numbers)}
+    warning = warn("text_as_number", op.line, case=case, n=len(series), column=name, cells=cells)
+    return lambda derivation: warning

@@ -1,4 +1,4 @@
-"""One winner, or a top few, taken where others are level with it."""
+"""This check finds one winner, or a top few, taken where others are level with it."""
 
 import collections
 from typing import Any, NamedTuple
@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..context import Context
-from ..graph import FRAMES, Op, listed
-from ..story import EVERY, Finding, Story, Verdict
-from .values import EXAMINED_WHOLE, column_of, quoted
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import EXAMINED_WHOLE, column_of, quoted
+from ..record.context import CheckContext
+from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.graph import FRAMES, Op, listed
 
 _EXTREMES = frozenset({"idxmax", "idxmin", "argmax", "argmin", "max", "min"})
 _ORDERINGS = frozenset(
@@ -27,16 +29,16 @@ _DEPTH = 60
 
 
 class Ranking(NamedTuple):
-    """The sort keys at the two ends of ordered rows."""
+    """These are the sort keys at the two ends of ordered rows."""
 
     first: list[Any]
     last: list[Any]
     keys: frozenset[Any] = frozenset()
-    """The columns that were sorted by; taking only these is the same whoever wins."""
+    """These are the columns that were sorted by; taking only these is the same whoever wins."""
     labelled: bool = True
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name in ("items", "keys", "count") and op.reference is None:
         _note_scores(op)
     if op.name in _EXTREMES:
@@ -70,7 +72,7 @@ def _ends(keys: Any) -> tuple[list[Any], list[Any]]:
     return keys.array[:_DEPTH].tolist(), keys.array[-_DEPTH:].tolist()[::-1]
 
 
-def _ordering(op: Op) -> Verdict | None:
+def _ordering(op: Op) -> Suspicion | None:
     value = op.value
     if op.name in ("mode", "multimode"):
         if isinstance(value, pd.Series | list):
@@ -113,7 +115,7 @@ def _note_scores(op: Op) -> None:
 
 
 def _scores(op: Op) -> Any:
-    """The numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=lambda pair: pair[1])`."""
+    """Give the numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=...)`."""
     key = op.operand(None, "key")
     if key is None or op.subject is None or "(" in key.code.partition(":")[2]:
         return None
@@ -127,7 +129,7 @@ def _scores(op: Op) -> Any:
     return scores if scores.dtype.kind in "iuf" else None
 
 
-def _extreme(op: Op) -> Verdict | None:
+def _extreme(op: Op) -> Suspicion | None:
     if op.name in ("max", "min"):
         scores = _scores(op)
     elif isinstance(op.source, pd.api.typing.SeriesGroupBy):
@@ -141,7 +143,7 @@ def _extreme(op: Op) -> Verdict | None:
     return _level(op, scores, op.name[-3:])
 
 
-def _level(op: Op, scores: Any, end: str) -> Verdict | None:
+def _level(op: Op, scores: Any, end: str) -> Suspicion | None:
     if op.name.startswith("idx") and op.rows is None and isinstance(scores.index, pd.RangeIndex):
         best = scores.at[op.value]
     else:
@@ -153,44 +155,43 @@ def _level(op: Op, scores: Any, end: str) -> Verdict | None:
     if count < 2:
         return None
     labels = [] if scores.index.dtype.kind == "i" else scores.index[scores == best][:50].tolist()
-    detail = f"{quoted(labels)} at {best}" if labels else f"all at {best}"
+    cells = {"found": quoted(labels), "score": str(best)}
     column = op.column
 
-    def verdict(story: Story) -> Finding | None:
-        if _lists_the_winners(story, op):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        if _lists_the_winners(derivation, op):
             return None
         # The winning number is the same whichever row supplies it.
-        if not story.reaches_result(op, lambda o: o.selects == (column,) or _looks_up(o, op)):
+        if not derivation.reaches_result(op, lambda o: o.selects == (column,) or _looks_up(o, op)):
             return None
-        return Finding("tie", op.line, f"picks one of {count:,} that tie for first place", detail)
+        return warn("tie", op.line, n=count, cells=cells)
 
-    return verdict
+    return suspicion
 
 
-def _within_groups(op: Op) -> Verdict | None:
+def _within_groups(op: Op) -> Suspicion | None:
     groups = op.source
     if len(groups.obj) > EXAMINED_WHOLE:
         return None
     extra = int((groups.obj == groups.transform(op.name[-3:])).sum()) - len(op.value)
-    text = f"picks one row for each group and passes over {extra:,} that tie with those it picks"
-    return (lambda story: Finding("tie", op.line, text)) if extra > 0 else None
+    return (lambda derivation: warn("tie", op.line, case="groups", n=extra)) if extra > 0 else None
 
 
-def _top_of_summary(op: Op) -> Verdict | None:
+def _top_of_summary(op: Op) -> Suspicion | None:
     if not (isinstance(op.value, pd.Series) and "top" in op.value.index):
         return None
-    verdict = _level(op, op.source.value_counts(), "max")
+    suspicion = _level(op, op.source.value_counts(), "max")
 
-    def if_taken(story: Story) -> Finding | None:
-        taken = any(taker.argument(0) == "top" for taker in story.takers.get(op, ()))
-        return verdict(story) if verdict and taken else None
+    def if_taken(derivation: Derivation) -> AnswerWarning | None:
+        taken = any(taker.argument(0) == "top" for taker in derivation.takers.get(op, ()))
+        return suspicion(derivation) if suspicion and taken else None
 
     return if_taken
 
 
-def _lists_the_winners(story: Story, op: Op) -> bool:
-    """Whether the code also compares the same numbers with their best, which shows any tie."""
-    return any(one.name == "eq" and one.subject is op.subject for one in story.ops)
+def _lists_the_winners(derivation: Derivation, op: Op) -> bool:
+    """Tell whether the code also compares the same numbers with their best, which shows any tie."""
+    return any(one.name == "eq" and one.subject is op.subject for one in derivation.ops)
 
 
 def _looks_up(later: Op, winner: Op) -> bool:
@@ -205,7 +206,7 @@ def _level_with_extreme(op: Op) -> None:
         op.notes["ranking"] = Ranking(*ends, frozenset({mask.column}), op.column != mask.column)
 
 
-def _largest(op: Op) -> Verdict | None:
+def _largest(op: Op) -> Suspicion | None:
     source, value = op.source, op.value
     if not isinstance(source, FRAMES) or not len(value):
         return None
@@ -220,7 +221,7 @@ def _largest(op: Op) -> Verdict | None:
     return _at_cut(op, ranking, len(value))
 
 
-def _cut(op: Op, ranking: Ranking) -> Verdict | None:
+def _cut(op: Op, ranking: Ranking) -> Suspicion | None:
     key = op.argument(0, "n", 5) if op.name in ("head", "tail") else op.argument(0, "", 0)
     key = key[0] if isinstance(key, tuple) else key
     if op.name == "loc" and not (op.subject and op.subject.name == "reset_index"):
@@ -242,13 +243,13 @@ def _cut(op: Op, ranking: Ranking) -> Verdict | None:
     return _at_cut(op, ranking, taken)
 
 
-def _at_cut(op: Op, ranking: Ranking, taken: int) -> Verdict | None:
+def _at_cut(op: Op, ranking: Ranking, taken: int) -> Suspicion | None:
     keys = ranking.first
     if not 0 < taken < len(keys) or pd.isna(keys[taken]) or keys[taken - 1] != keys[taken]:
         return None
     edge, is_mode = keys[taken], any("mode" in one.name for one in op.chain())
     level = sum(not pd.isna(key) and key == edge for key in keys)
-    count = f"{'at least ' if len(keys) >= _DEPTH and keys[-1] is edge else ''}{level}"
+    facts = {"n": level, "at_least": len(keys) >= _DEPTH and keys[-1] is edge}
     has_labels = op.reference is not None or op.rows is not None
 
     def only_numbers(later: Op) -> bool:
@@ -257,14 +258,16 @@ def _at_cut(op: Op, ranking: Ranking, taken: int) -> Verdict | None:
         bare = not ranking.labelled and later.subject is op and later.name in numbers
         return chosen or bare or ("ranking" in op.notes and later.name in _CUTS and taken > 1)
 
-    def verdict(story: Story) -> Finding | None:
-        if not (ranking.labelled or has_labels) or not story.reaches_result(op, only_numbers):
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        if not (ranking.labelled or has_labels) or not derivation.reaches_result(op, only_numbers):
             return None
-        if ranking.keys and EVERY not in story.needs[op] and story.needs[op] <= ranking.keys:
+        if (
+            ranking.keys
+            and EVERY not in derivation.needs[op]
+            and derivation.needs[op] <= ranking.keys
+        ):
             return None
-        text = f"picks one of {count} that tie for first place"
-        if taken > 1:
-            text = f"keeps the first {taken}, but {count} tie for the last of those places"
-        return Finding("tie", op.line, text, "" if is_mode else f"all at {edge}")
+        case, cells = "top" if taken > 1 else "", {} if is_mode else {"score": str(edge)}
+        return warn("tie", op.line, case=case, taken=taken, cells=cells, **facts)
 
-    return verdict
+    return suspicion

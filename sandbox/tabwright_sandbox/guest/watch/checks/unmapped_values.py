@@ -1,21 +1,25 @@
-"""A mapping, or a set of bins, that has no place for some of the values."""
+"""This check finds a mapping, or a set of bins, that has no place for some of the values."""
 
 from typing import Any
 
 import pandas as pd
 
-from ..context import Context
-from ..graph import Op
-from ..story import Finding, Story, Verdict
-from .comparisons import column_behind
-from .gaps import newly_missing
-from .values import GAP_FILLS, GAP_TESTS, is_placeholder, named, plain, quoted, rows, texts
+from tabwright_common.missing import is_placeholder
+from tabwright_common.spelling import spelling_key
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..evidence.columns import GAP_FILLS, GAP_TESTS, named, quoted, texts
+from ..evidence.comparisons import column_behind
+from ..evidence.gaps import newly_missing
+from ..record.context import CheckContext
+from ..record.derivation import Derivation, Suspicion
+from ..record.graph import Op
 
 OPERATIONS = frozenset({"map", "apply", "replace", "cut", "Categorical", "get"})
 _ASKS_FOR_SOME = r"other|\brest\b|else|only|free|\bno(ne|thing)?\b|zero|\b0\b|其他|其余|只|免"
 
 
-def inspect(op: Op, context: Context) -> Verdict | None:
+def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name == "get":
         return _row_by_row(op, context)
     source, mapping = op.source, op.operand(0, "arg")
@@ -28,10 +32,10 @@ def inspect(op: Op, context: Context) -> Verdict | None:
     else:
         lost = newly_missing(source, op.value)
     entries = mapping.value if mapping and isinstance(mapping.value, dict) else {}
-    return _verdict(op, op.subject, lost, len(source), entries)
+    return _suspicion(op, op.subject, lost, len(source), entries)
 
 
-def _row_by_row(op: Op, context: Context) -> Verdict | None:
+def _row_by_row(op: Op, context: CheckContext) -> Suspicion | None:
     entries, cell = op.source, op.operand(0)
     if not (isinstance(entries, dict) and op.subject and op.subject.table is None and cell):
         return None
@@ -39,38 +43,37 @@ def _row_by_row(op: Op, context: Context) -> Verdict | None:
         return None
     if (column := column_behind(op, cell, context)) is None:
         return None
-    return _verdict(op, cell, column[~column.isin(list(entries))].dropna(), len(column), entries)
+    return _suspicion(op, cell, column[~column.isin(list(entries))].dropna(), len(column), entries)
 
 
-def _verdict(
+def _suspicion(
     op: Op, owner: Op | None, lost: Any, total: int, entries: dict[Any, Any]
-) -> Verdict | None:
+) -> Suspicion | None:
     if lost is None or not len(lost):
         return None
     missed, count, name = lost.unique()[:1000].tolist(), len(lost), named(owner)
-    misspelt = set(map(plain, missed)) & set(map(plain, entries))
+    misspelt = set(map(spelling_key, missed)) & set(map(spelling_key, entries))
     # A mapping that lists most of the values, each with its own number, was meant to list all.
     nearly_whole = len(missed) < len(set(map(str, entries.values())))
 
-    def verdict(story: Story) -> Finding | None:
-        later = story.after(op)
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        later = derivation.after(op)
         handlers = [one for one in later if one.name in GAP_FILLS | GAP_TESTS | {"dropna"}]
         zeroed = op.name == "get" and op.argument(1) == 0
         if (handlers or zeroed) and not misspelt:
             zeroed = zeroed or all(
                 one.name == "fillna" and one.argument(0) == 0 for one in handlers
             )
-            if not (zeroed and nearly_whole) or story.asks(_ASKS_FOR_SOME):
+            if not (zeroed and nearly_whole) or derivation.asks(_ASKS_FOR_SOME):
                 return None
-        if not story.reaches_result(op, lambda one: one.name == "eq" and not misspelt):
+        if not derivation.reaches_result(op, lambda one: one.name == "eq" and not misspelt):
             return None
-        what = "bin" if op.name == "cut" else "entry"
-        fate = "stay as they were" if op.name == "replace" else "become missing"
-        text = f"has no {what} for {name} in {count:,} of {rows(total)}"
-        text += f", which {'count as zero' if zeroed else fate}"
-        return Finding("unmapped_values", op.line, text, quoted(missed))
+        fate = "count_as_zero" if zeroed else "stay" if op.name == "replace" else "become_missing"
+        facts = {"case": "bin" if op.name == "cut" else "", "fate": fate, "column": name}
+        cells = {"found": quoted(missed)}
+        return warn("unmapped_values", op.line, n=count, rows=total, cells=cells, **facts)
 
-    return verdict
+    return suspicion
 
 
 def _is_lookup(mapping: Op, method: str) -> bool:

@@ -1,0 +1,124 @@
+"""Settings come from arguments, then TABWRIGHT_<OPTION>, then the TOML file, then defaults."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tabwright.errors import InputError
+from tabwright.settings import OPTIONS, Option, Settings
+from tabwright_common.text import did_you_mean
+
+MAX_VOTES = 15
+KEYWORD = "`{name}=`"
+SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE)
+TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def home_folder() -> Path:
+    return Path(os.environ.get("TABWRIGHT_HOME") or "~/.tabwright").expanduser().absolute()
+
+
+def resolve(given: Mapping[str, object], recorded: Mapping[str, object] | None = None) -> Settings:
+    """`recorded` holds a logged run's options, which only the `given` ones override."""
+    home = home_folder()
+    path = Path(os.environ.get("TABWRIGHT_CONFIG") or home / "config.toml").expanduser()
+    settings = _override(Settings(home), _read_config(path), f"{{name}} in {path}")
+    variables = {name: os.environ.get(f"TABWRIGHT_{name.upper()}") or None for name in OPTIONS}
+    settings = _override(settings, variables, "TABWRIGHT_{NAME}")
+    return override(_override(settings, recorded or {}, KEYWORD), given)
+
+
+def override(settings: Settings, given: Mapping[str, object]) -> Settings:
+    settings = _override(settings, given, KEYWORD)
+    if hidden := given.get("hide"):
+        settings = replace(settings, hide_given=_listed(hidden))
+    if settings.votes > MAX_VOTES:
+        raise InputError(f"`votes=` takes at most {MAX_VOTES}.")
+    if settings.votes > 1 and settings.plan:
+        raise InputError(
+            "`votes=` and `plan=` cannot be combined. Use `verify=True` to check a plan."
+        )
+    return settings
+
+
+def _override(settings: Settings, values: Mapping[str, object], origin: str) -> Settings:
+    parsed: dict[str, Any] = {}
+    for key, value in values.items():
+        name = key.replace("-", "_")
+        label = origin.replace("{name}", key).replace("{NAME}", name.upper())
+        if name not in OPTIONS:
+            raise InputError(f"There is no option {label}.{did_you_mean(name, OPTIONS)}")
+        if value is not None and value != ():
+            try:
+                parsed[name] = _parse(OPTIONS[name], value)
+            except ValueError as error:
+                raise InputError(f"{label} takes {error}, not {value!r}.") from None
+    if "hide" in parsed:
+        # Hiding one more column must never show another.
+        parsed["hide"] = tuple(dict.fromkeys(settings.hide + parsed["hide"]))
+    return replace(settings, **parsed) if parsed else settings
+
+
+def _parse(option: Option, value: object) -> object:
+    """Raise a ValueError that says what was wanted."""
+    text = str(value).strip()
+    match option.kind:
+        case "flag" if text.lower() in TRUTH:
+            return TRUTH[text.lower()]
+        case "flag":
+            raise ValueError("true or false")
+        case "choice" if text in option.choices:
+            return text
+        case "choice":
+            raise ValueError(" or ".join(option.choices))
+        case "count" if text.isdecimal() and int(text) >= option.least:
+            return int(text)
+        case "count":
+            raise ValueError(f"a whole number from {option.least}")
+        case "amount":
+            return _amount(text)
+        case "size" if size := SIZE.fullmatch(text):
+            return int(float(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
+        case "size":
+            raise ValueError("a size such as 512m or 4g")
+        case "list":
+            return _listed(value)
+        case _ if option.metavar == "MODEL" and not isinstance(value, str):
+            from tabwright.models.base import Model
+
+            if not isinstance(value, Model):
+                raise ValueError("a name or a tabwright.Model")
+            return value
+        case _:
+            return str(value)
+
+
+def _listed(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
+
+
+def _amount(text: str) -> float:
+    try:
+        amount = float(text)
+    except ValueError:
+        amount = math.nan
+    if not 0 < amount < 1e9:
+        raise ValueError("a number above 0")
+    return amount
+
+
+def _read_config(path: Path) -> dict[str, object]:
+    if not path.exists() and not os.environ.get("TABWRIGHT_CONFIG"):
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"The settings in {path} cannot be read: {error}.") from error

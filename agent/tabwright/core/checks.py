@@ -1,0 +1,77 @@
+"""These checks run on the host, over a finished answer. Plugins add to them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from tabwright.records.solution import Solution
+from tabwright.views.warnings import warning_of
+from tabwright_common.plugins import Registry
+from tabwright_common.text import printable, shorten
+from tabwright_datasets import Dataset
+from tabwright_sandbox.protocol.execution import Receipt
+from tabwright_sandbox.protocol.warning import AnswerWarning
+
+DOUBTS = ("ambiguous", "check")
+LONGEST_MESSAGE = 1_000
+
+
+class CheckedAnswer:
+    """A check gets one of these, and gives a sentence for each doubt that it has."""
+
+    def __init__(self, question: str, solution: Solution, dataset: Dataset) -> None:
+        self.question, self.code, self.dataset = question, solution.code, dataset
+        self._solution = solution
+
+    @property
+    def receipt(self) -> Receipt:
+        """It has the `columns` used of each table, and the `steps`. A plan's are joined."""
+        parts = [done.solution.receipt for done in self._solution.steps] or [self._solution.receipt]
+        columns: dict[str, list[str]] = {}
+        for table, names in (used for part in parts for used in part.columns.items()):
+            columns[table] = list(dict.fromkeys([*columns.get(table, ()), *names]))
+        return Receipt(columns, tuple(step for part in parts for step in part.steps))
+
+    @cached_property
+    def value(self) -> Any:
+        """It is a copy of what `Answer.value` will be."""
+        return self._solution.value.to_python() if self._solution.value else None
+
+
+Check = Callable[[CheckedAnswer], str | Iterable[str | AnswerWarning] | None]
+
+
+def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
+    """Pass on the reader's doubts about the columns that the answer uses or shows."""
+    used, tables, value = answer.receipt.columns, answer.dataset.tables, answer._solution.value
+    shown = value.preview(1)["columns"] if value and value.type == "table" else []
+    for table in (table for table in tables if table.name in used):
+        for note in table.notes:
+            if note.kind in DOUBTS and note.column in (None, *used[table.name], *shown):
+                name = table.name if len(tables) > 1 else None
+                yield warning_of(note.kind, table=name, cells={"text": note.message})
+
+
+CHECKS: Registry[Check] = Registry(
+    "tabwright.checks", {"reading_doubts": f"{__name__}:reading_doubts"}, callable
+)
+
+
+def checked(question: str, solution: Solution, dataset: Dataset) -> Solution:
+    """Add what the checks say. That is for the user, and never goes back to the model."""
+    if not solution.answered:
+        return solution
+    warnings = list(solution.warnings)
+    for name, check in (CHECKS.ours() | CHECKS.plugins()).items():
+        try:
+            said = check(CheckedAnswer(question, solution, dataset)) or ()
+            for doubt in [said] if isinstance(said, str) else said:
+                if not isinstance(doubt, AnswerWarning):
+                    text = shorten(printable(doubt), LONGEST_MESSAGE)
+                    doubt = warning_of(name, cells={"text": text})
+                warnings.append(doubt)
+        except Exception as error:
+            warnings.append(warning_of("not_checked", check=name, error=type(error).__name__))
+    warnings += [warning_of("not_checked", check=name) for name in CHECKS.skipped]
+    return replace(solution, warnings=tuple(dict.fromkeys(warnings)))

@@ -1,0 +1,224 @@
+"""This module keeps the history of one loop, and decides what comes next. It does no I/O."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from tabwright.core.budget import MAX_LOOKS
+from tabwright.core.execute import Tried
+from tabwright.core.slicing import self_contained
+from tabwright.records.attempt import Attempt
+from tabwright.records.solution import KernelState, Solution
+from tabwright_sandbox.protocol.execution import Execution
+from tabwright_sandbox.protocol.warning import AnswerWarning
+
+# A mended answer that brings one of these in is worse than the answer that it replaces.
+GRAVE = frozenset({"not_from_data", "empty_or_nan"})
+STUCK, GIVE_UP = 2, 3
+MAX_DEFENCE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """This is what one loop is to do."""
+
+    question: str
+    after: KernelState = ()
+    history: tuple[tuple[str, Solution], ...] = ()
+    """These are earlier questions of the conversation, with what became of them."""
+    template: str = "question"
+    variables: dict[str, object] = field(default_factory=dict)
+    lane: str = ""
+    code: str | None = None
+    """This is code to try before any model is asked. Its warnings are shown, not sent back."""
+    check: Callable[[Solution], AnswerWarning | None] | None = None
+    """An objection to an answer goes back to the model, like an error."""
+    strict: bool = False
+    """An objection that outlasts the repairs fails the task, rather than becoming a warning."""
+    repairs: bool = True
+    takes_replies: bool = True
+    takes_hints: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """This is one reply, what became of it, and what the model is told about it."""
+
+    result: Tried
+    feedback: Literal["repair", "look", "review", "question", "none"]
+    repeats: int = 1
+    """This says how many times running this code, error or output has come."""
+    warnings: tuple[AnswerWarning, ...] = ()
+    user_text: str = ""
+
+
+class LoopState:
+    def __init__(self, task: Task, max_failures: int) -> None:
+        self.task = task
+        self.rounds: list[Round] = []
+        self.cells: tuple[str, ...] = ()
+        self.looks = 0
+        self.ending: Solution | None = None
+        self.standing: Solution | None = None
+        """This is an answer that was sent back, and that stands unless a better one comes."""
+        self._max_failures = max_failures
+        self._failures = 0
+        self._reviewed = False
+        self._in_review = False
+
+    @property
+    def kernel_state(self) -> KernelState:
+        return self.task.after + self.cells
+
+    def is_stood_by(self, code: str | None) -> bool:
+        """Tell whether a reply to a warning defends the answer instead of mending it."""
+        if not self.rounds or self.rounds[-1].feedback != "review":
+            return False
+        assert self.standing
+        return code is None or _same_code(code, self.standing.cells[-1])
+
+    def record(self, result: Tried) -> None:
+        attempt, execution = result.attempt, result.execution
+        if execution is None or attempt.failed:
+            self._fail(Round(result, "repair", self._repeats(result)), attempt.reason)
+        elif attempt.outcome == "looked":
+            self._look(result)
+        elif execution.stop:
+            self.rounds.append(Round(result, "question"))
+            self.ending = self._solution(attempt, status=execution.stop.status)
+            self.ending = replace(self.ending, reason=execution.stop.text)
+        else:
+            self._judge(
+                result, answer_of(execution, self.cells, attempt.code, self._assumptions(attempt))
+            )
+
+    def stop(self, reason: str) -> None:
+        last = self.rounds[-1].result.attempt if self.rounds else Attempt("", "no_code")
+        failure = replace(self._solution(last, status="failed"), reason=reason)
+        self.ending = failure if self.task.strict else self.standing or failure
+
+    def stand_by(self, defence: str = "") -> None:
+        """Keep the answer that was sent back. If only warnings were, it has yet to be checked."""
+        assert self.standing
+        said = dict.fromkeys([self.standing.assumptions, defence[:MAX_DEFENCE]])
+        self.standing = replace(self.standing, assumptions="\n".join(filter(None, said)))
+        if self._in_review:
+            self._in_review = False
+            self._settle(self.standing)
+        else:
+            self.ending = self.standing
+
+    def hear(self, text: str) -> None:
+        """Go on with the user's reply or hint, and a new allowance of repairs."""
+        self.rounds[-1] = replace(self.rounds[-1], user_text=text, repeats=0)
+        self.ending, self._failures, self._in_review = None, 0, False
+
+    def solution(self) -> Solution:
+        assert self.ending
+        return replace(self.ending, attempts=tuple(round.result.attempt for round in self.rounds))
+
+    def _fail(self, round: Round, reason: str) -> None:
+        self.rounds.append(round)
+        self._failures += 1
+        if self._in_review:
+            self.stand_by()
+        elif round.repeats >= GIVE_UP:
+            self.stop(f"The same failure came three times running: {reason}")
+        elif self._failures >= self._max_failures:
+            tries = f"{self._failures} attempts" if self._failures > 1 else "1 attempt"
+            self.stop(f"No answer after {tries}: {reason}")
+
+    def _look(self, result: Tried) -> None:
+        if self.looks >= MAX_LOOKS:
+            reason = f"The code only printed, and all {MAX_LOOKS} looks are used."
+            self.record(Tried(replace(result.attempt, outcome="error", reason=reason)))
+            return
+        self.rounds.append(Round(result, "look", self._repeats(result)))
+        self.cells += (result.attempt.code,)
+        self.looks += 1
+        self._failures = 0
+        codes = [round.result.attempt.code for round in self.rounds[-GIVE_UP:]]
+        if self.rounds[-1].repeats >= GIVE_UP and all(_same_code(c, codes[0]) for c in codes):
+            self.stop("The model printed the same thing three times and never set `result`.")
+
+    def _judge(self, result: Tried, answer: Solution) -> None:
+        given = self.task.code is not None and not self.rounds
+        mendable = tuple(warning for warning in answer.warnings if warning.kind != "not_checked")
+        if self._in_review and self.standing and _graver(answer, self.standing):
+            answer = self.standing
+        elif mendable and not (self._reviewed or given) and self._max_failures > 1:
+            self.rounds.append(Round(result, "review", warnings=mendable))
+            self.standing, self._reviewed, self._in_review = answer, True, True
+            return
+        self._in_review = False
+        self.rounds.append(Round(result, "none"))
+        self._settle(answer)
+
+    def _settle(self, answer: Solution) -> None:
+        """Accept an answer, unless the task's own check objects to it."""
+        self.standing = answer
+        objection = self.task.check(answer) if self.task.check else None
+        if objection is None:
+            self.ending = answer
+            return
+        self.standing = replace(answer, warnings=(*answer.warnings, objection))
+        round = replace(self.rounds.pop(), feedback="review", warnings=(objection,), repeats=1)
+        self._fail(round, objection.message)
+
+    def _solution(
+        self, attempt: Attempt, status: Literal["failed", "cannot_answer", "needs_input"]
+    ) -> Solution:
+        return Solution(status, code=attempt.code, assumptions=self._assumptions(attempt))
+
+    def _assumptions(self, attempt: Attempt) -> str:
+        earlier = [round.result.attempt for round in self.rounds]
+        first = next((a.assumptions for a in earlier if a.code and a.assumptions), "")
+        return "\nRevised: ".join(filter(None, dict.fromkeys([first, attempt.assumptions])))
+
+    def _repeats(self, result: Tried) -> int:
+        if not self.rounds or self.rounds[-1].feedback not in ("repair", "look"):
+            return 1
+        last = self.rounds[-1]
+        return last.repeats + 1 if _same_again(last.result, result) else 1
+
+
+def answer_of(
+    execution: Execution, looks: tuple[str, ...], code: str, assumptions: str
+) -> Solution:
+    is_chart = execution.value is None
+    return Solution(
+        "answered",
+        value=execution.chart_data if is_chart else execution.value,
+        is_chart=is_chart,
+        code=self_contained(looks, code),
+        cells=(*looks, code),
+        assumptions=assumptions,
+        warnings=execution.warnings,
+        receipt=execution.receipt,
+        figures=execution.figures,
+    )
+
+
+def _graver(new: Solution, old: Solution) -> bool:
+    return bool(GRAVE & ({w.kind for w in new.warnings} - {w.kind for w in old.warnings}))
+
+
+def _same_code(one: str, other: str) -> bool:
+    return one.strip() == other.strip()
+
+
+def _same_again(last: Tried, new: Tried) -> bool:
+    before, now = last.attempt, new.attempt
+    if before.outcome != now.outcome:
+        return False
+    if now.outcome == "no_code":
+        return before.assumptions == now.assumptions
+    if _same_code(before.code, now.code):
+        return True
+    if now.outcome == "looked":
+        return before.stdout == now.stdout
+    errors = [result.execution and result.execution.error for result in (last, new)]
+    if errors[0] and errors[1]:
+        return (errors[0].type, errors[0].message) == (errors[1].type, errors[1].message)
+    # Every time-out reads the same, whatever the code did.
+    return now.outcome in ("rejected", "error") and before.reason == now.reason

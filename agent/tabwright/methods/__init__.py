@@ -1,0 +1,1 @@
+"""Each method is one way to answer a question, built on the one loop."""

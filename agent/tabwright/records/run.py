@@ -1,0 +1,81 @@
+"""A run is one logged question. The log stores it, so its field names are a stored format."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tabwright.records.calls import Usage
+from tabwright.records.solution import Solution
+from tabwright_datasets import Place
+from tabwright_sandbox.values.value import Value
+
+# Runs of these kinds serve another run, and answer no question of their own.
+BY_PRODUCTS = ("rows", "export")
+RunState = Literal["running", "finished", "interrupted", "unavailable", "killed"]
+
+
+@dataclass(frozen=True, slots=True)
+class TableRecord:
+    """This is a table as it was when the question was asked."""
+
+    name: str
+    fingerprint: str
+    rows: int
+    columns: dict[str, str]
+    paths: tuple[str, ...]
+    arrow_path: str
+    part: str | None = None
+    """This is its sheet, or its table within a database or an archive."""
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """These inputs are enough to read the same data in the same way again."""
+
+    fingerprint: str
+    tables: tuple[TableRecord, ...]
+    sources: tuple[str, ...] = ()
+    """These files and folders were given. There are none if any data was a DataFrame or stream."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """These are the options that were set and that shape the tables or what code may import."""
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """Other files can take these places, and with them the names of the variables."""
+        return tuple(
+            Place(table.name, Path(table.paths[0]).name if table.paths else None, table.part)
+            for table in self.tables
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: str
+    kind: str
+    """It is ask, run, batch, plan, notebook, explore, export, replay or rows."""
+    question: str
+    started: str
+    inputs: Inputs
+    solution: Solution
+    state: RunState = "running"
+    seconds: float = 0.0
+    model: str | None = None
+    sandbox: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    charts: tuple[str, ...] = ()
+    conversation: str | None = None
+    follows: str | None = None
+    """This is the turn before this one in its conversation."""
+    privacy: dict[str, Any] = field(default_factory=dict)
+    """It holds `share` and `hide` where they were set, so they outlast a resume."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """These are those that hold for any later work on this run."""
+        return self.inputs.options | self.privacy
+
+
+def value_json(value: Value | None, max_rows: int | None = None) -> Any:
+    if value is None:
+        return None
+    return value.to_json() if max_rows is None else value.preview(max_rows)

@@ -1,0 +1,97 @@
+"""A solution is what a method made of a question. Its field names are a stored format."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabwright.records.attempt import Attempt
+from tabwright.records.plan import PlanStep
+from tabwright_sandbox.protocol.execution import Figure, Receipt
+from tabwright_sandbox.protocol.warning import AnswerWarning
+from tabwright_sandbox.values.value import Value
+
+Status = Literal["answered", "failed", "cannot_answer", "needs_input"]
+
+
+@dataclass(frozen=True, slots=True)
+class GivenValue:
+    """This is a value that is handed to a kernel as a variable, rather than computed there."""
+
+    name: str
+    value: Value
+
+
+KernelState = tuple[str | GivenValue, ...]
+"""This is all that a kernel has been through, in order. Equal states hold equal variables."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rival:
+    """This is a value on which some of the votes agreed, other than the winning one."""
+
+    votes: int
+    code: str
+    value: Value | None
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class VoteCount:
+    agreed: int
+    total: int
+    rivals: tuple[Rival, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class StepResult:
+    step: PlanStep
+    solution: "Solution"
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    status: Status
+    reason: str = ""
+    """This says why there is no answer, or what the model asks the user."""
+    value: Value | None = None
+    is_chart: bool = False
+    """The figures are the answer, and `value` holds the numbers drawn in them."""
+    code: str = ""
+    """This is the answer's code, after any looks whose variables it needs."""
+    cells: tuple[str, ...] = ()
+    """Replay reruns these accepted cells, looks included. A plan has none."""
+    assumptions: str = ""
+    attempts: tuple[Attempt, ...] = ()
+    warnings: tuple[AnswerWarning, ...] = ()
+    receipt: Receipt = field(default_factory=Receipt)
+    figures: tuple[Figure, ...] = ()
+    steps: tuple[StepResult, ...] = ()
+    """These are a plan's steps, those that were not done included."""
+    ballot: VoteCount | None = None
+    verdict: Verdict | None = None
+    explanation: str = ""
+
+    @property
+    def answered(self) -> bool:
+        return self.status == "answered"
+
+    @property
+    def type(self) -> str | None:
+        if self.is_chart:
+            return "chart"
+        return self.value.type if self.value else None
+
+    def state_left(self) -> KernelState:
+        """Give what a follow-up question finds in its kernel because of this answer."""
+        if not self.answered:
+            return ()
+        if not self.steps:
+            return self.cells
+        values = {done.step.variable: done.solution.value for done in self.steps}
+        values["result"] = self.value
+        return tuple(GivenValue(name, value) for name, value in values.items() if value)

@@ -1,0 +1,120 @@
+"""This is the one view of an answer. The terminal, Jupyter, the page, MCP and reports render it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.views.blocks import Picture, Text, Tone
+from tabwright.views.options import Spelling
+from tabwright.views.receipt import receipt_lines
+from tabwright.views.warnings import worded
+from tabwright.views.wording import Words
+from tabwright_sandbox.values.value import Value
+
+ROWS_OF_A_PART = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A renderer may know a part by its `key`, and shows any other by its title and blocks."""
+
+    key: str
+    title: str
+    blocks: Sequence[Text | Picture | Value]
+    folded: bool = False
+    """It starts closed where parts can be opened."""
+    detail: bool = False
+    """It is left out where parts cannot be folded, unless the user asks for everything."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block.text for block in self.blocks if isinstance(block, Text))
+
+
+def remarks(solution: Solution, words: Words, spell: Spelling = str) -> list[Part]:
+    """Give what is said about a value. A part added here reaches every front end and the JSON."""
+    parts = [Part("explanation", "", _texts(solution.explanation))]
+    said = [spell(worded(warning, words).message) for warning in solution.warnings]
+    parts.append(Part("warnings", words("warnings"), _texts(*said, tone="warning")))
+    if count := solution.ballot:
+        agreed = words("agreed", agreed=count.agreed, total=count.total)
+        parts.append(Part("votes", words("votes"), _texts(agreed)))
+    if solution.verdict and solution.verdict.passed:
+        reason = solution.verdict.reason or words("judge_passed")
+        parts.append(Part("verdict", words("verified"), _texts(reason)))
+    if solution.status != "failed":
+        parts.append(Part("assumptions", words("assumptions"), _texts(solution.assumptions)))
+    return [part for part in parts if part.blocks]
+
+
+def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
+    """Give the value first, and then what it takes to defend it."""
+    solution, failed = run.solution, run.solution.status == "failed"
+    receipt = "\n".join(receipt_lines(run, solution, words))
+    parts = [
+        *_result(run, words, spell),
+        *remarks(solution, words, spell),
+        *_other_values(solution, words, spell),
+        Part("receipt", words("receipt"), _texts(receipt, tone="printed")),
+        *_attempts(solution, words),
+        Part("code", words("code"), _texts(solution.code, tone="code"), folded=True, detail=failed),
+        Part("footer", "", _texts(footer(run, words), tone="aside")),
+    ]
+    return [part for part in parts if part.blocks]
+
+
+def footer(run: Run, words: Words) -> str:
+    usage, facts = run.usage, [words("sandbox", kind=run.sandbox) if run.sandbox else ""]
+    if usage.calls:
+        tokens = words("tokens", n=usage.input_tokens + usage.output_tokens)
+        facts += [run.model or "", words("calls", n=usage.calls), tokens]
+    if usage.cost_usd:
+        facts.append(f"${usage.cost_usd:.4f}")
+    return " · ".join(filter(None, [*facts, f"{run.seconds:.1f} s", f"id {run.id}"]))
+
+
+def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
+    solution, paths = run.solution, dict(enumerate(run.charts))
+    pictures = [Picture(f.png, f.title, paths.get(n, "")) for n, f in enumerate(solution.figures)]
+    value = [solution.value] if solution.value else []
+    if not solution.answered:
+        headline = words("stop", text=words(solution.status))
+        tone: Tone = "error" if solution.status == "failed" else "warning"
+        yield Part("value", "", [Text(spell(solution.reason), tone, headline), *pictures])
+    elif solution.is_chart:
+        yield Part("value", "", pictures)
+        yield Part("chart_numbers", words("chart_numbers"), value, folded=True)
+    else:
+        yield Part("value", "", [*value, *pictures])
+
+
+def _other_values(solution: Solution, words: Words, spell: Spelling) -> Iterator[Part]:
+    for rival in solution.ballot.rivals if solution.ballot else ():
+        blocks = [rival.value or Text(spell(rival.reason)), *_texts(rival.code, tone="code")]
+        yield Part("rival", words("rival", n=rival.votes), blocks, folded=True)
+    for done in solution.steps:
+        title, own = words("step", n=done.step.step, goal=done.step.goal), done.solution
+        if not own.answered:
+            yield Part("step", title, [Text(f"{words('not_done')} {spell(own.reason)}", "error")])
+        elif own.value:
+            yield Part("step", title, [own.value], folded=True, detail=done is solution.steps[-1])
+
+
+def _attempts(solution: Solution, words: Words) -> Iterator[Part]:
+    failed = solution.status == "failed"
+    if not (failed or any(a.outcome != "ok" or a.stdout for a in solution.attempts)):
+        return
+    for number, attempt in enumerate(solution.attempts, 1):
+        blocks = [
+            *(_texts(attempt.code, tone="code") or _texts(attempt.assumptions[:400])),
+            *_texts(attempt.stdout.rstrip()[:2_000], tone="printed"),
+            *_texts(attempt.reason, tone="error"),
+        ]
+        title = words("attempt", n=number, lane=attempt.lane, outcome=attempt.outcome)
+        telling = failed and (attempt.failed or not solution.steps)
+        yield Part("attempt", title, blocks, folded=True, detail=not telling)
+
+
+def _texts(*texts: str, tone: Tone = "plain") -> list[Text]:
+    return [Text(text, tone) for text in texts if text]

@@ -1,0 +1,19 @@
+"""This module decides which of the two languages that we write a text calls for."""
+
+import re
+from typing import Literal
+
+HAN = "[\u4e00-\u9fff]"
+KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
+CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
+ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)
+
+
+def language_of(text: str) -> Literal["en", "zh"]:
+    """An English question about a Chinese column is English, and the reverse Chinese."""
+    han = len(re.findall(HAN, text))
+    if not han or KANA_OR_HANGUL.search(text):
+        return "en"
+    lead = len(CHINESE_GRAMMAR.findall(text)) - len(ENGLISH_GRAMMAR.findall(text))
+    lead = lead or han - len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text))
+    return "zh" if lead > 0 else "en"

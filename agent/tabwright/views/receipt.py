@@ -1,0 +1,41 @@
+"""This module writes a receipt in words."""
+
+from collections.abc import Mapping
+
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.views.wording import ENGLISH, Words
+from tabwright_sandbox.protocol.execution import Receipt, RowCount
+
+
+def receipt_lines(run: Run, solution: Solution, words: Words = ENGLISH) -> list[str]:
+    """Give a line for each chain of row counts, and then the columns used."""
+    rows = {table.name: table.rows for table in run.inputs.tables}
+    if not solution.steps:
+        return _lines(solution.receipt, rows, words)
+    return [
+        words("receipt_step", n=done.step.step, text=line)
+        for done in solution.steps
+        for line in _lines(done.solution.receipt, rows, words, prefix=f"{done.step.step}.")
+    ]
+
+
+def _lines(receipt: Receipt, rows: Mapping[str, int], words: Words, prefix: str = "") -> list[str]:
+    by_number = {step.number: step for step in receipt.steps}
+    chains: list[list[RowCount]] = []
+    for step in receipt.steps:
+        chain = next((chain for chain in chains if chain[-1].number == step.after), None)
+        if chain:
+            chain.append(step)
+        else:
+            chains.append([step])
+
+    lines = []
+    for chain in chains:
+        first = chain[0]
+        source = f"[{prefix}{first.after}]" if first.after in by_number else first.table
+        links = [f"[{prefix}{step.number}] {step.label} {step.rows_out:,}" for step in chain]
+        lines.append(" -> ".join([f"{source} {first.rows_in:,}".lstrip(), *links]))
+    for table, columns in receipt.columns.items():
+        lines.append(words("receipt_used", table=table, rows=rows.get(table), columns=columns))
+    return lines

@@ -1,0 +1,35 @@
+"""This module words a warning from its kind and values, by the sentences in warnings.toml."""
+
+from dataclasses import replace
+from typing import Any
+
+from tabwright.views.wording import ENGLISH, Words
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+
+def warning_of(kind: str, /, **values: object) -> AnswerWarning:
+    """Make a warning on the host. `warn` says what its values may be."""
+    return worded(warn(kind, None, **values))
+
+
+def worded(warning: AnswerWarning, words: Words = ENGLISH, /, **more: Any) -> AnswerWarning:
+    """Give the warning with its message in a language. One from an old log stays as it is."""
+    if warning.values is None:
+        return warning
+    values = warning.values | more
+    try:
+        message = _sentence(warning, words, values | values.get("cells", {}))
+        masked = _sentence(warning, words, values)
+    except (LookupError, TypeError, ValueError) as error:
+        # The values may come from the sandbox, or from a log that another release wrote.
+        unreadable = warn("not_checked", error=type(error).__name__)
+        return warning if warning.message else worded(unreadable, words)
+    return replace(warning, message=message, masked=masked, values=values)
+
+
+def _sentence(warning: AnswerWarning, words: Words, values: dict[str, object]) -> str:
+    key = ".".join(filter(None, ("warning", warning.kind, str(values.get("case") or ""))))
+    place = words("warning.place", line=warning.line, earlier=values.get("earlier"))
+    key = "warning.other" if "text" in values or not words.has(key) else key
+    text = words(key, **values | {"place": place, "kind": warning.kind})
+    return words("warning.in_step", step=values.get("step"), text=text)

@@ -1,0 +1,20 @@
+"""This module makes a heading from a goal."""
+
+import re
+
+from tabwright.views.wording import Words
+
+HEADING_WIDTH = 80
+
+
+def heading_and_rest(goal: str) -> tuple[str, str]:
+    """Give a goal's first sentence, and what that leaves unsaid."""
+    goal = " ".join(goal.split())
+    stop = re.search(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)\.(?: |$)|。|(?<=\?) |(?<=？)", goal)
+    first, rest = (goal[: stop.start()], goal[stop.end() :].strip()) if stop else (goal, "")
+    limit = HEADING_WIDTH // 2 if Words.like(first).language == "zh" else HEADING_WIDTH
+    if not first or len(first) <= limit:
+        return (first, rest) if first else (goal[:limit], goal)
+    if clause := re.match(rf"(.{{8,{limit}}}?)(?:[,;:] | \(|[，；：（])", first):
+        return clause[1], goal
+    return re.sub(r" \S{,20}$", "", first[:limit]) + "…", goal

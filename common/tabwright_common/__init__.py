@@ -1,0 +1,1 @@
+"""The reader, the sandbox and the agent share these definitions."""

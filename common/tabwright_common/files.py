@@ -1,0 +1,66 @@
+"""These functions write a file whole or not at all, lock it, and hash it."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+DRAFT_PREFIX = ".tabwright-"
+
+
+@contextlib.contextmanager
+def atomic_write(path: Path, *, replace: bool = True, durable: bool = True) -> Iterator[Path]:
+    """Yield a draft with the same suffix, which takes the name only once it is complete.
+
+    Without `replace`, a file that is there by then raises `FileExistsError`.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}{path.suffix}")
+    try:
+        # A private file's successor is never readable by others, not even while it is written.
+        draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        yield draft
+        if durable:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        if replace:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+        else:
+            # Unlike a rename, a link fails if the file has appeared. FAT has no links.
+            with contextlib.suppress(OSError):
+                os.link(draft, target)
+                return
+            if target.exists():
+                raise FileExistsError(target)
+        draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+@contextlib.contextmanager
+def locked(path: Path, waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Keep other processes from `path`. `waiting` is called while one has it, and may raise."""
+    from filelock import FileLock, Timeout
+
+    lock, patience = FileLock(path.with_name(f".{path.name}.lock")), 0.0
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=patience)
+        except Timeout:
+            waiting()
+            patience = 0.5
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+def file_sha256(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

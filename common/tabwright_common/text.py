@@ -1,0 +1,30 @@
+"""These functions make any text fit to show."""
+
+import re
+from collections.abc import Iterable
+
+_UNSAFE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
+    r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90-\x9f\n]*(?:\x07|\x1b\\|\x9c)"  # commands
+    r"|\x1b[ -/]*[0-~]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Remove escape sequences, direction overrides, and controls other than tab and newline."""
+    return _UNSAFE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut a text to `limit` characters, the last of which then marks the cut."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    """Give a question that offers the nearest choice, with a space before it, or nothing."""
+    from difflib import get_close_matches
+
+    by_case = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), by_case, n=1, cutoff=cutoff)
+    return f" Did you mean {by_case[near[0]]!r}?" if near else ""

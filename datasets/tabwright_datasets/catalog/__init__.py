@@ -1,0 +1,1 @@
+"""These modules find the files that were given, and name their tables."""

@@ -1,0 +1,1 @@
+"""The dictionary is a TOML file beside the data, with what its users know about it."""

@@ -1,0 +1,1 @@
+"""These modules sum up what is in a table."""

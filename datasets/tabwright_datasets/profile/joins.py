@@ -1,0 +1,132 @@
+"""This module finds likely joins, by the names of columns and the values that they share."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabwright_common.spelling import bare_name
+
+from ..table import Column, Join, Table
+
+MOST_TABLES = 30
+MOST_TRIALS = 400
+KEY_NAME = re.compile(r"(?:id|key|code|no|nr|number|sku|编号|编码|代码|号)$")
+
+
+def find_joins(tables: list[Table]) -> list[Join]:
+    arrow = {
+        table.name: pa.ipc.open_file(pa.memory_map(str(table.arrow_path))).read_all()
+        for table in tables[:MOST_TABLES]
+    }
+    joins = []
+    trials = 0
+    for one, other in itertools.combinations(tables[:MOST_TABLES], 2):
+        # Two exports of one kind are for stacking or comparing, by their first key at most.
+        alike = [c.name for c in one.columns] == [c.name for c in other.columns]
+        found = []
+        for left, a, right, b, is_named in _candidates(one, other):
+            if (alike and not (a.unique and b.unique and is_named)) or trials >= MOST_TRIALS:
+                continue
+            trials += 1
+            keys, targets = arrow[left.name][a.name], arrow[right.name][b.name]
+            matched = _matched_rows(keys, targets)
+            if matched >= (left.rows - a.missing) * (0.3 if is_named else 0.9):
+                join = Join(
+                    left.name,
+                    a.name,
+                    right.name,
+                    b.name,
+                    _cardinality(left, a, right, b),
+                    unmatched_rows=left.rows - matched,
+                    same_type=a.type == b.type,
+                )
+                found.append(join)
+        found.sort(key=lambda join: join.cardinality == "many-to-many")
+        joins += found[: 1 if alike else 3]
+    return joins
+
+
+def _could_be_key(column: Column) -> bool:
+    if column.distinct in (0, 1) or (column.longest or 0) > 100:
+        return False
+    if column.type == "number":
+        return all(
+            isinstance(v, int | float) and v % 1 == 0 for v in (column.minimum, column.maximum)
+        )
+    return column.type in ("text", "date")
+
+
+def _key_share(table: Table, column: Column) -> float:
+    return (column.distinct or table.rows // 2) / max(1, table.rows - column.missing)
+
+
+def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table, Column, bool]]:
+    ours, theirs = (
+        [(column, bare_name(column.name)) for column in table.columns if _could_be_key(column)][
+            :100
+        ]
+        for table in (one, other)
+    )
+    unnamed = []
+    for (a, a_name), (b, b_name) in itertools.product(ours, theirs):
+        if (a.type == "date") != (b.type == "date"):
+            continue
+        sides = [(one, a, a_name), (other, b, b_name)]
+        sides.sort(key=lambda side: (_key_share(side[0], side[1]), side[0].rows))
+        (left, key, key_name), (right, target, target_name) = sides
+        is_id = bool(KEY_NAME.search(target_name))
+        is_lookup = _key_share(right, target) > 0.8
+        if key_name == target_name:
+            # Every table has its own "id".
+            is_own_id = key_name in ("id", "unnamed0", "index") and key.unique
+            is_measure = key.type == "number" and not is_id and not target.unique
+            if (is_id or is_lookup) and not is_own_id and not is_measure:
+                yield left, key, right, target, True
+        elif _refers_to(key_name, right, target_name) and is_lookup:
+            yield left, key, right, target, True
+        elif _refers_to(target_name, left, key_name) and key.unique:
+            yield right, target, left, key, True
+        elif key.type == target.type == "text" and target.unique:
+            unnamed.append((left, key, right, target, False))
+    yield from unnamed[:30]
+
+
+def _refers_to(name: str, table: Table, key_name: str) -> bool:
+    """Tell whether a name refers to a table's key, as orders.customer_id does to customers.id."""
+    stem = KEY_NAME.sub("", name)
+    if not stem or not KEY_NAME.search(key_name):
+        return False
+    own_stem = KEY_NAME.sub("", key_name)
+    if own_stem:
+        return stem.startswith(own_stem) or own_stem.startswith(stem) or stem.endswith(own_stem)
+    return stem.removesuffix("y") in bare_name(table.name)
+
+
+def _matched_rows(keys: Any, targets: Any) -> int:
+    try:
+        if keys.type != targets.type:
+            keys, targets = _comparable(keys), _comparable(targets)
+        found = pc.is_in(keys, value_set=pc.unique(targets), skip_nulls=True)
+    except pa.ArrowException:
+        return 0
+    return int(pc.sum(found).as_py() or 0)
+
+
+def _comparable(data: Any) -> Any:
+    if pa.types.is_temporal(data.type):
+        return data.cast(pa.timestamp("us"))
+    if pa.types.is_floating(data.type):
+        data = data.cast(pa.int64())
+    return pc.utf8_ltrim(data.cast(pa.large_string()), "0")
+
+
+def _cardinality(
+    left: Table, a: Column, right: Table, b: Column
+) -> Literal["one-to-one", "many-to-one", "many-to-many"]:
+    if _key_share(right, b) < 1:
+        return "many-to-many"
+    return "one-to-one" if _key_share(left, a) == 1 else "many-to-one"

@@ -1,0 +1,119 @@
+"""This module settles the decimal mark and the order of dates, and notes any doubt."""
+
+import datetime
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..recipe import Recipe
+from ..settings import FileSettings
+from . import dates, numbers
+
+
+@dataclass(slots=True)
+class Candidate:
+    """This is a text column that holds another type."""
+
+    name: str
+    # Code to append to the column, which leaves only the values.
+    cleaning: str
+    values: pd.Series
+    markers: list[str]
+    number: numbers.NumberStyle | None = None
+    date: dates.DateStyle | None = None
+
+
+def decimal_mark(
+    recipe: Recipe,
+    candidate: Candidate,
+    style: numbers.NumberStyle,
+    settings: FileSettings,
+    sep: str | None,
+) -> str:
+    name = candidate.name
+    if style.units == {"%"}:
+        message = "Percentages, without the sign: 12% is 12."
+        recipe.note(name, "unit", message, message)
+        if style.has_bare:
+            message = "Only some values have a percent sign; the others were taken as written."
+            recipe.note(name, "ambiguous", message, message)
+    elif style.units:
+        message = f"Amounts in {min(style.units)}; the sign was removed."
+        recipe.note(name, "unit", message, "Amounts of money.")
+    if style.scales:
+        shown = ", ".join(sorted(style.scales))
+        message = f"Amounts written with {shown} were multiplied out: 1.2万 is 12000."
+        recipe.note(name, "unit", message, message)
+    given = settings.setting(name, "decimal")
+    if style.proven_mark:
+        if given and given != style.proven_mark and name not in recipe.stored_marks:
+            message = f"Read with {style.proven_mark!r} as decimal mark, as {given!r} does not fit."
+            recipe.note(name, "ambiguous", message, message)
+        return style.proven_mark
+    known = given or recipe.conventions.get("decimal") or settings.hints.get("decimal")
+    if known or not style.is_ambiguous:
+        return known or "."
+    has_comma = "," in style.characters
+    is_english = sep == "," or style.units & numbers.POINT_CURRENCIES
+    if has_comma and is_english and "%" not in style.units:
+        return "."
+    is_plain = sep == "," and not has_comma and not style.units
+    if is_plain and not numbers.hints_at_thousands(candidate.values):
+        return "."
+    mark = "," if sep == ";" else "."
+    example = candidate.values[candidate.values.str.contains("[.,]")].iloc[0]
+    role = "a decimal mark" if mark in example else "a thousands mark"
+    summary = f"The {'comma' if has_comma else 'point'} was read as {role}, which is a guess"
+    other = "." if mark == "," else ","
+    way_out = f"If that is wrong, give `decimal='{other}'`."
+    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    return mark
+
+
+def day_order(
+    recipe: Recipe,
+    candidate: Candidate,
+    style: dates.DateStyle,
+    settings: FileSettings,
+    is_european: bool,
+) -> bool:
+    name = candidate.name
+    if style.mixes_zones:
+        message = "Its times have different offsets, so all were converted to UTC."
+        recipe.note(name, "zone", message, message)
+    given = settings.setting(name, "dayfirst")
+    if len(style.orders) < 2:
+        first = not style.orders or style.orders[0]
+        if style.orders and given is not None and given != first:
+            message = f"Read {'day' if first else 'month'} first, as the other order does not fit."
+            recipe.note(name, "ambiguous", message, message)
+        return first
+    for known in (given, recipe.conventions.get("dayfirst"), settings.hints.get("dayfirst")):
+        if known is not None:
+            return bool(known)
+    first = is_european or any(f"{dates.FIRST}/" not in form for form in style.formats)
+    summary = f"Read {'day' if first else 'month'} first, which is a guess"
+    way_out = f"If that is wrong, give `dayfirst={not first}`."
+    example = candidate.values.iloc[0]
+    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    return first
+
+
+def note_short_years(recipe: Recipe, candidates: list[Candidate]) -> None:
+    for candidate in candidates:
+        if candidate.date and any("%y" in form for form in candidate.date.formats):
+            years = recipe.frame[candidate.name].dt.year
+            if years.max() > datetime.date.today().year + 10:
+                message = "Its years have two digits, and 00 to 68 were read as 2000 to 2068."
+                recipe.note(candidate.name, "ambiguous", message, message)
+            elif _year_may_come_first(candidate.values):
+                message = "The last two digits were read as the year, but the first two may be."
+                way_out = "If so, give its format in the dictionary."
+                recipe.note(candidate.name, "ambiguous", f"{message} {way_out}", message)
+
+
+def _year_may_come_first(values: pd.Series) -> bool:
+    fields = values.str.extract(r"^(\d\d)\D(\d\d)\D(\d\d)").astype(float)
+    spread = fields.max() - fields.min()
+    fits = fields.notna().all(axis=None) and fields[1].max() <= 12 and fields[2].max() <= 31
+    return bool(fits and spread[2] > spread[0] + 5)

@@ -1,0 +1,1 @@
+"""These modules find the header and the data rows among the cells of a file."""

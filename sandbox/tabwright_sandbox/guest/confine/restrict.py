@@ -1,0 +1,98 @@
+"""A freshly forked kernel gives up these rights before it runs any code."""
+
+import contextlib
+import functools
+import os
+import resource
+import sys
+import sysconfig
+import tempfile
+import zoneinfo
+from collections.abc import Sequence
+
+import pandas as pd
+
+import tabwright_common
+import tabwright_sandbox
+
+from ...protocol.limits import MAX_OPEN_FILES, MAX_SCRATCH_BYTES, MIB
+from . import linux
+from .usage import reserved_bytes
+
+_SYSTEM_PATHS = (
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/nix/store",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/mime.types",
+    "/usr/share/fonts",
+    "/sys/devices/system/cpu",
+    "/dev/urandom",
+)
+# scikit-learn finds the loaded thread pools there.
+_OWN_MAPS = "/proc/self/maps"
+# Address space that thread stacks and BLAS buffers reserve and barely touch.
+_RESERVE_BYTES = 64 * MIB
+
+
+@functools.cache
+def library_paths() -> frozenset[str]:
+    """Give the folders with code. `sys.path` as a whole can name a project's own folder."""
+    return frozenset(
+        [
+            *_SYSTEM_PATHS,
+            *zoneinfo.TZPATH,
+            *(path for path in sys.path if path.endswith(("site-packages", "dist-packages"))),
+            sysconfig.get_path("stdlib"),
+            os.path.join(sys.base_prefix, "lib"),
+            os.path.dirname(pd.__path__[0]),
+            *tabwright_common.__path__,
+            *tabwright_sandbox.__path__,
+        ]
+    )
+
+
+def limit_memory(memory_bytes: int) -> None:
+    _lower(resource.RLIMIT_DATA, memory_bytes + reserved_bytes() + _RESERVE_BYTES)
+
+
+def use_scratch(folder: str) -> None:
+    os.environ.update(HOME=folder, TMPDIR=folder)
+    tempfile.tempdir = folder
+
+
+def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
+    """Call while the process has one thread: the restrictions pass only to later ones."""
+    os.chdir(scratch)
+    use_scratch(scratch)
+    _lower(resource.RLIMIT_FSIZE, MAX_SCRATCH_BYTES)
+    _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+    # 0 would still let a crash handler such as systemd-coredump store the tables.
+    _lower(resource.RLIMIT_CORE, 1)
+
+    linux.set_inspectable(True)
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
+        score.write(b"1000")
+    linux.drop_privileges()
+    if in_container and not linux.landlock_version():
+        linux.set_inspectable(False)
+    else:
+        # A rule for a file in /proc lasts only while the file stays open.
+        os.open(_OWN_MAPS, os.O_PATH)
+        linux.restrict_paths([*library_paths(), _OWN_MAPS, *files], [scratch, os.devnull])
+    try:
+        linux.restrict_calls()
+    except (OSError, ValueError):
+        if not in_container:
+            raise
+
+
+def _lower(limit: int, value: int) -> None:
+    _, ceiling = resource.getrlimit(limit)
+    if ceiling != resource.RLIM_INFINITY:
+        value = min(value, ceiling)
+    resource.setrlimit(limit, (value, value))

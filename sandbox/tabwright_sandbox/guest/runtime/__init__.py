@@ -1,0 +1,1 @@
+"""These modules fork kernels, and carry messages between them and the host."""

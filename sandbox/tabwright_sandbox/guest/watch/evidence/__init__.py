@@ -1,0 +1,1 @@
+"""These modules read from an operation what the checks and the receipt need."""

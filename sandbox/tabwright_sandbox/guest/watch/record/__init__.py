@@ -1,0 +1,1 @@
+"""These modules turn running code into a graph of operations."""

@@ -1,0 +1,1 @@
+"""The host and the guest agree on these messages and limits."""

@@ -1,0 +1,78 @@
+"""This module holds what one execution gave, after the host has checked it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabwright_sandbox.protocol.warning import AnswerWarning
+from tabwright_sandbox.values.value import Value
+
+Outcome = Literal["ok", "looked", "error", "timeout", "memory", "crashed"]
+
+
+@dataclass(frozen=True, slots=True)
+class CodeError:
+    """This is an exception that the code raised."""
+
+    type: str
+    message: str
+    line: int | None
+    columns: tuple[str, ...] = ()
+    """These are column names of the frames that the code had in hand, for suggesting near ones."""
+
+
+@dataclass(frozen=True, slots=True)
+class RowCount:
+    """These are rows entering and leaving one filter, join, drop or grouping."""
+
+    number: int
+    line: int
+    kind: str
+    label: str
+    """It holds code and names only, never cell values: "status == 'paid'", "merge customers"."""
+    table: str
+    rows_in: int
+    rows_out: int
+    after: int | None = None
+    """This is the step whose output this one took, or None when it took the table itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """This is what happened to the data, as observed in the kernel."""
+
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    steps: tuple[RowCount, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    png: bytes
+    svg: bytes | None = None
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """The code called `cannot_answer(text)` or `ask_user(text)`. Its outcome is `ok`."""
+
+    status: Literal["cannot_answer", "needs_input"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """`ok` has a value, figures or a stop; `looked` ran well and has none of them."""
+
+    outcome: Outcome
+    reason: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    seconds: float = 0.0
+    value: Value | None = None
+    figures: tuple[Figure, ...] = ()
+    chart_data: Value | None = None
+    """These are the numbers drawn in the figures, as a table (a list of tables for several)."""
+    stop: Stop | None = None
+    error: CodeError | None = None
+    receipt: Receipt = field(default_factory=Receipt)
+    warnings: tuple[AnswerWarning, ...] = ()

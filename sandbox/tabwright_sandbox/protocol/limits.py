@@ -1,0 +1,14 @@
+"""This module holds the fixed limits of a sandbox. Time and memory are the caller's to set."""
+
+MIB = 1 << 20
+
+MAX_OUTPUT_BYTES = 256 << 10
+
+MAX_MESSAGE_BYTES = 384 * MIB
+"""This is a value at its cap, with room for figures and a receipt."""
+
+MAX_MESSAGE_PARTS = 1 << 16
+MAX_SCRATCH_BYTES = 256 * MIB
+MAX_SCRATCH_FILES = 2000
+MAX_THREADS = 128
+MAX_OPEN_FILES = 256

@@ -1,0 +1,1 @@
+"""The guest encodes a value, and the host checks and decodes it."""
