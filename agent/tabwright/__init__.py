@@ -7,59 +7,34 @@ answer.value, answer.code, answer.warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tabwright.errors import CancelledError, InputError, TabwrightError, UnavailableError
 from tabwright.version import VERSION
 
 if TYPE_CHECKING:
-    from tabwright import events
-    from tabwright.api.answer import Answer
-    from tabwright.api.batch import BatchResult, batch
-    from tabwright.api.data import describe
-    from tabwright.api.log import Replay, replay
-    from tabwright.api.notebook import notebook
-    from tabwright.api.options import Options
-    from tabwright.api.session import Session, ask, run
-    from tabwright.core.caller import Cancellation
-    from tabwright.core.checks import CheckedAnswer
-    from tabwright.core.user import User
-    from tabwright.models.base import Model
-    from tabwright.records.attempt import Attempt
-    from tabwright.records.calls import Prompt, Reply, Usage
-    from tabwright.workflows.notebook.outcome import Notebook
-    from tabwright_datasets import Dataset, Reader
-    from tabwright_sandbox.protocol.warning import AnswerWarning
+    from tabwright import events as events
+    from tabwright.api.answer import Answer as Answer
+    from tabwright.api.batch import BatchResult as BatchResult, batch as batch
+    from tabwright.api.data import describe as describe
+    from tabwright.api.log import Replay as Replay, replay as replay
+    from tabwright.api.notebook import notebook as notebook
+    from tabwright.api.options import Options as Options
+    from tabwright.api.session import Session as Session, ask as ask, run as run
+    from tabwright.core.caller import Cancellation as Cancellation
+    from tabwright.core.checks import CheckedAnswer as CheckedAnswer
+    from tabwright.core.user import User as User
+    from tabwright.errors import (
+        CancelledError as CancelledError,
+        InputError as InputError,
+        TabwrightError as TabwrightError,
+        UnavailableError as UnavailableError,
+    )
+    from tabwright.models.base import Model as Model
+    from tabwright.records.attempt import Attempt as Attempt
+    from tabwright.records.calls import Prompt as Prompt, Reply as Reply, Usage as Usage
+    from tabwright.workflows.notebook.outcome import Notebook as Notebook
+    from tabwright_datasets import Dataset as Dataset, Reader as Reader
+    from tabwright_sandbox.protocol.warning import AnswerWarning as AnswerWarning
 
 __version__ = VERSION
-__all__ = [
-    "Answer",
-    "AnswerWarning",
-    "Attempt",
-    "BatchResult",
-    "Cancellation",
-    "CancelledError",
-    "CheckedAnswer",
-    "Dataset",
-    "InputError",
-    "Model",
-    "Notebook",
-    "Options",
-    "Prompt",
-    "Reader",
-    "Replay",
-    "Reply",
-    "Session",
-    "TabwrightError",
-    "UnavailableError",
-    "Usage",
-    "User",
-    "ask",
-    "batch",
-    "describe",
-    "events",
-    "notebook",
-    "replay",
-    "run",
-]
 # Each module is loaded on first use, so that a command starts quickly.
 _HOMES = {
     "tabwright.api.answer": "Answer AnswerWarning Attempt Usage",
@@ -72,7 +47,10 @@ _HOMES = {
     "tabwright.core.checks": "CheckedAnswer",
     "tabwright.models.base": "Model Prompt Reply",
     "tabwright_datasets": "Reader",
+    "tabwright.errors": "CancelledError InputError TabwrightError UnavailableError",
 }
+if not TYPE_CHECKING:
+    __all__ = sorted(["events", *" ".join(_HOMES.values()).split()])
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -10,7 +10,7 @@ USUAL = (
     *(f"cp125{n}" for n in range(9)),
 )
 # chardet's confidence is low for any table, so it is doubt only beside that of the runner-up.
-CLOSE_RIVAL, NO_CONFIDENCE = 0.5, 0.005
+CLOSE_RIVAL, NO_CONFIDENCE = 0.5, 0.01
 
 
 class Guess(NamedTuple):

@@ -10,7 +10,8 @@ _IGNORED = re.compile(
     r"(?<=[^\W\d_])[\s._\-']+(?=[^\W\d_])|(?<=[^\W\d_])\.$"
     r"|(?<=[\u4e00-\u9fff]{2})(?:省|(?<!吉林)市)$"
 )
-_UNSEEN = re.compile("[\u0300-\u036f\u200b\ufeff]")
+# Accents are often left out, but ñ and й are letters of their own: año is not ano.
+_UNSEEN = re.compile("(?!(?<=[nN])\u0303|(?<=[иИ])\u0306)[\u0300-\u036f\u200b\ufeff]")
 
 
 def fold(text: str) -> str:

@@ -1,7 +1,8 @@
 """These functions make any text fit to show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain, count
 
 _UNSAFE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
@@ -28,3 +29,20 @@ def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     by_case = {choice.casefold(): choice for choice in choices}
     near = get_close_matches(word.casefold(), by_case, n=1, cutoff=cutoff)
     return f" Did you mean {by_case[near[0]]!r}?" if near else ""
+
+
+def unused_name(name: str, taken: Container[str], joint: str = "_") -> str:
+    numbered = (f"{name}{joint}{number}" for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
+
+
+def distinct(names: Sequence[str], joint: str = "_", first: int = 2) -> list[str]:
+    """Number each repeat of a name, avoiding the names that are there."""
+    taken, numbers, result = set(names), dict[str, Iterator[int]](), []
+    for name in names:
+        if name in numbers:
+            name = next(new for n in numbers[name] if (new := f"{name}{joint}{n}") not in taken)
+            taken.add(name)
+        numbers[name] = count(first)
+        result.append(name)
+    return result

@@ -1,32 +1,22 @@
 """This package turns files into profiled tables. Importing it loads no pandas or pyarrow."""
 
-from .catalog.places import Place
-from .describing import Outline, outline
-from .dictionary.editing import accept_fixes, init_dictionary, remember
-from .dictionary.fixes import Fix, propose_fixes
-from .errors import DataError
-from .loading import load
-from .options import ReadOptions
-from .readers import Reader
-from .table import Column, Dataset, Dictionary, Join, Note, Table
-
-__all__ = [
-    "Column",
-    "DataError",
-    "Dataset",
-    "Dictionary",
-    "Fix",
-    "Join",
-    "Note",
-    "Outline",
-    "Place",
-    "ReadOptions",
-    "Reader",
-    "Table",
-    "accept_fixes",
-    "init_dictionary",
-    "load",
-    "outline",
-    "propose_fixes",
-    "remember",
-]
+from .catalog.places import Place as Place
+from .describing import Outline as Outline, outline as outline
+from .dictionary.editing import (
+    accept_fixes as accept_fixes,
+    init_dictionary as init_dictionary,
+    remember as remember,
+)
+from .dictionary.fixes import Fix as Fix, propose_fixes as propose_fixes
+from .errors import DataError as DataError
+from .loading import load as load
+from .options import ReadOptions as ReadOptions
+from .readers import Reader as Reader
+from .table import (
+    Column as Column,
+    Dataset as Dataset,
+    Dictionary as Dictionary,
+    Join as Join,
+    Note as Note,
+    Table as Table,
+)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -36,9 +37,9 @@ def store_recipe(
 def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
     frame, notes = tidy_frame(given)
     arrow = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).combine_chunks()
-    hasher = _Hasher()
-    _write(arrow, pa.PythonFile(hasher, mode="w"))
-    fingerprint = digest(hasher.content.hexdigest())
+    content = hashlib.sha256()
+    _write(arrow, pa.PythonFile(SimpleNamespace(closed=False, write=content.update), mode="w"))
+    fingerprint = digest(content.hexdigest())
     key = digest(reader_version(), fingerprint, notes)
     stored: dict[str, Any] | None = cache.get(key)
     if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
@@ -46,14 +47,6 @@ def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
         cache.put(key, stored)
         cache.evict()
     return {**stored, "fingerprint": fingerprint, "template": FRAME_TEMPLATE, "part": None}
-
-
-class _Hasher:
-    closed = False
-
-    def __init__(self) -> None:
-        self.content = hashlib.sha256()
-        self.write = self.content.update
 
 
 def _write(arrow: pa.Table, sink: object) -> None:

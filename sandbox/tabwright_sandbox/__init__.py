@@ -1,1 +1,1 @@
-"""This package holds the scan and the sandboxes. Knows no model, and no file format but Arrow."""
+"""This package holds the scan and the sandboxes. It knows no model, and reads only Arrow."""

@@ -9,7 +9,8 @@ import pytest
 
 from harness import TOTAL, reply, start, wait_until
 from loopback import KEY, Failure
-from tabwright.store import Store, database
+from tabwright.store import database
+from tabwright.store.log import Store
 
 
 @pytest.fixture

@@ -2,8 +2,7 @@ import json
 import threading
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import tabwright
 from harness import TOTAL, kinds, last_message, reply

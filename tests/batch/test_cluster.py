@@ -93,7 +93,7 @@ def test_a_batch_on_a_cluster(batch, cli, model, cluster):
     assert Path(lines[8]["charts"][0]).stat().st_size
     assert len(list(Path("two/cache").glob("*.arrow"))) == 1
 
-    from tabwright.store import open_store
+    from tabwright.store.log import open_store
 
     store = open_store(Path(os.environ["TABWRIGHT_HOME"]))
     for line in lines[:8]:

@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from tabwright_datasets import DataError, ReadOptions, limits, load
-from tabwright_datasets import cache as cache
+from tabwright_datasets import DataError, ReadOptions, cache as cache, limits, load
 
 CSV = "a,b\n1,x\n2,y\n"
 

@@ -87,7 +87,7 @@ def test_odd_tables_are_described(cli, tmp_path, content):
 @pytest.mark.parametrize("width", [40, 80, 120])
 def test_an_answer_s_numbers_and_dates_are_never_folded(width):
     screen = Console(file=io.StringIO(), width=width)
-    row = ["2025-01-31T10:00:00+08:00", 1234567890123456789, "很长的评论" * 9, *[12345678.25] * 7]
+    row = ["2025-01-31 10:00:00+08:00", 1234567890123456789, "很长的评论" * 9, *[12345678.25] * 7]
     screen.print(FittedTable(Grid([f"c{n}" for n in range(10)], [list(map(str, row))])))
     out = screen.file.getvalue()
     assert row[0] in out

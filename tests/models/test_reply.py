@@ -2,8 +2,7 @@ import json
 import warnings
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tabwright.core.reply import ParsedReply, parse_json, parse_reply
 

@@ -20,7 +20,6 @@ import pytest
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.image import (
     build,
-    build_image,
     cleanup,
     ensure_image,
     identity,
@@ -162,9 +161,9 @@ def test_a_new_guest_is_noticed_and_old_images_go_when_nobody_needs_them(
 
 def test_a_base_that_cannot_be_had_is_an_error_with_the_way_out(client, silent_registry):
     with pytest.raises(SandboxError, match=r"no answer in .*base=IMAGE"):
-        build_image(client.api, base=silent_registry)
+        ensure_image(client.api, base=silent_registry)
     with pytest.raises(SandboxError, match="not the name of an image"):
-        build_image(client.api, base="python\nRUN true")
+        ensure_image(client.api, base="python\nRUN true")
 
 
 def test_builds_without_a_registry_on_a_chosen_base_and_that_go_wrong(
@@ -180,7 +179,7 @@ def test_builds_without_a_registry_on_a_chosen_base_and_that_go_wrong(
     assert "made from this computer's Python" in notices[-1]
 
     base = identity.ImageSpec.current().libraries_tag
-    tag = build_image(client.api, base=base, packages=["extra"])
+    tag = ensure_image(client.api, base=base, packages=["extra"])
     code = "import extra, os; print(extra.ANSWER, os.getuid(), os.path.exists('/build'))"
     assert run(client, tag, code) == ["42", "65534", "False"]
     assert PASSWORD not in str([client.api.history(tag), client.api.inspect_image(tag)])

@@ -13,7 +13,7 @@ from importlib.metadata import version
 import docker
 import pytest
 
-from tabwright_sandbox.image import build_image, cleanup, identity
+from tabwright_sandbox.image import cleanup, ensure_image, identity
 
 pytestmark = [
     pytest.mark.docker,
@@ -47,7 +47,7 @@ def test_pip_installs_the_hosts_versions_on_a_debian_base(tmp_path, monkeypatch)
     shutil.rmtree(root)
     try:
         # The added package also gives this image a tag of its own.
-        tag = build_image(client.api, base=base, packages=["iniconfig"])
+        tag = ensure_image(client.api, base=base, packages=["iniconfig"])
         output = client.containers.run(
             tag, ["python", "-c", CHECK], remove=True, read_only=True, network_mode="none"
         )

@@ -7,8 +7,7 @@ import struct
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tabwright_common.text import printable
 from tabwright_sandbox.guest.confine.scratch import remove_tree

@@ -4,8 +4,7 @@ import json
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tabwright_sandbox.values.encode import encode
 from tabwright_sandbox.values.value import MalformedValue, Value

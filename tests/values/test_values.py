@@ -9,8 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tabwright_sandbox.values import limits as value_limits
 from tabwright_sandbox.values.encode import ValueRefused, encode, restore

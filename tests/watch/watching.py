@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabwright.views.warnings import worded
-from tabwright_sandbox.guest.watch import Watch
+from tabwright_sandbox.guest.watch.cell import Watch
 
 
 class Kernel:

@@ -3,8 +3,7 @@ import stat
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from harness import SALES
 from tabwright.web.files import safe_name

@@ -26,6 +26,8 @@ from tabwright.workflows.batch.spellings import as_number
 from tabwright.workflows.batch.summary import Tally
 from tabwright.workflows.batch.tolerance import Tolerance
 
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+
 
 @dataclass(frozen=True, slots=True)
 class BatchResult:
@@ -63,13 +65,13 @@ def batch(
     questions: str | PathLike[str],
     output: str | PathLike[str],
     *,
-    data: str | Sequence[str] = (),
+    data: Paths = (),
     workers: int | None = None,
     retry_failed: bool = False,
     reuse_code: bool = False,
     tolerance: str | None = None,
     scheduler: str | None = None,
-    reports: Sequence[str | PathLike[str]] = (),
+    reports: Paths = (),
     fail_under: float | str | None = None,
     force: bool = False,
     **options: Unpack[Options],
@@ -80,11 +82,10 @@ def batch(
     cancelled returns what it has.
     """
     began, caller, bar = time.monotonic(), caller_for(options), _accuracy_bar(fail_under)
-    source, path, pages = Path(questions), Path(output), list(map(Path, reports))
+    source, path, pages = Path(questions), Path(output), list(map(Path, _listed(reports)))
     check_reports(pages, [source, path], force=force)
     _check(source, path, tolerance, workers)
-    patterns = [data] if isinstance(data, str) else data
-    files = matching_files(patterns, [source, path, aside_path(path), *pages])
+    files = matching_files(_listed(data), [source, path, aside_path(path), *pages])
     notice = reporters(caller.emit)[1]
     with ExitStack() as stack:
         stack.enter_context(reserved(path))
@@ -135,6 +136,10 @@ def compare_results(before: Path, after: Path) -> dict[str, Any]:
             "set that has expected values."
         )
     return found
+
+
+def _listed(paths: Paths) -> list[str]:
+    return list(map(os.fspath, [paths] if isinstance(paths, str | PathLike) else paths))
 
 
 def _reported(

@@ -10,7 +10,7 @@ from tabwright.core.lease import sandbox_options
 from tabwright.errors import TabwrightError, UnavailableError
 from tabwright.events import Listener, reporters
 from tabwright.settings import Settings
-from tabwright.store import open_store
+from tabwright.store.log import open_store
 from tabwright.version import VERSION
 from tabwright_sandbox import image
 from tabwright_sandbox.conformance import check_sandbox
@@ -57,7 +57,7 @@ def build_image(settings: Settings, base: str | None, emit: Listener) -> str:
     progress, notice = reporters(emit)
     try:
         with find_engine().connect() as api:
-            return image.build_image(
+            return image.ensure_image(
                 api, base=base, packages=settings.package, progress=progress, notice=notice
             )
     except SandboxError as error:

@@ -8,7 +8,7 @@ from tabwright.api.options import Options, caller_for
 from tabwright.config import home_folder
 from tabwright.core.data import Data
 from tabwright.records.run import Run, value_json
-from tabwright.store import Summary, open_store
+from tabwright.store.log import Summary, open_store
 from tabwright.values.compare import same_value
 from tabwright.workflows import replay as rerunning
 from tabwright.workflows.rows import StepRows, rows_behind

@@ -17,7 +17,7 @@ from tabwright.core.data import READING_OPTIONS, Data
 from tabwright.errors import InputError
 from tabwright.events import Notice
 from tabwright.settings import OPTIONS
-from tabwright.store import open_store
+from tabwright.store.log import open_store
 from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.replay import reopen, same_data

@@ -10,7 +10,7 @@ from importlib import import_module
 
 import click
 
-from tabwright.cli.output import print_json, say
+from tabwright.cli.output import print_failure, say
 from tabwright.errors import TabwrightError
 from tabwright.version import VERSION
 
@@ -81,13 +81,7 @@ def _report(message: str, status: int, arguments: Sequence[str], run_id: str | N
     message = " ".join(message.split("\n"))
     say(message if status == INTERRUPTED else f"Error: {message}")
     if "--json" in arguments:
-        form: dict[str, object] = {"status": "failed", "reason": message}
-        if run_id:
-            from tabwright.api.log import find_answer
-
-            with suppress(TabwrightError):
-                form = find_answer(run_id).to_json()
-        print_json({**form, "error": message})
+        print_failure(message, run_id)
     return status
 
 

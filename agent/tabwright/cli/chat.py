@@ -7,11 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tabwright import Session
-from tabwright.api.log import find_answer
 from tabwright.cli.answers import show_answer, view_of
 from tabwright.cli.chat_commands import COMMANDS, find_command
 from tabwright.cli.dialogue import at_terminal, user_at
-from tabwright.cli.output import print_json, say
+from tabwright.cli.output import print_failure, print_json, say
 from tabwright.cli.profiles import table_title
 from tabwright.cli.progress import Reporter
 from tabwright.cli.screen import code_block, console, counted, plain
@@ -143,10 +142,6 @@ class Chat:
     def _report(self, error: TabwrightError, about: dict[str, object]) -> None:
         say(f"Error: {error}")
         if self.as_json:
-            form = {**about, "status": "failed", "reason": str(error)}
-            if error.run_id:
-                with suppress(TabwrightError):
-                    form = find_answer(error.run_id).to_json()
-            print_json({**form, "error": str(error)})
+            print_failure(str(error), error.run_id, **about)
         elif error.run_id:
             say("The earlier answers stand, and you can ask again.")

@@ -3,7 +3,9 @@
 import json
 import re
 import sys
+from contextlib import suppress
 
+from tabwright.errors import TabwrightError
 from tabwright.views.options import as_flags, respelt
 from tabwright_common.text import printable
 
@@ -23,3 +25,14 @@ def print_json(form: object) -> None:
 
 def say(text: str) -> None:
     print(printable(as_flags(text)), file=sys.stderr, flush=True)
+
+
+def print_failure(message: str, run_id: str | None, **about: object) -> None:
+    """Print an error as JSON, with what the log holds of the run that it ended."""
+    form = {**about, "status": "failed", "reason": message}
+    if run_id:
+        from tabwright.api.log import find_answer
+
+        with suppress(TabwrightError):
+            form = find_answer(run_id).to_json()
+    print_json({**form, "error": message})

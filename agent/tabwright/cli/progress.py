@@ -1,4 +1,4 @@
-"""This module shows events, shown on standard error while the user waits."""
+"""This module shows events on standard error while the user waits."""
 
 import sys
 from collections.abc import Iterator

@@ -30,7 +30,7 @@ class FittedTable:
             texts, numeric = [row[place] for row in rows], any(grid.numeric[place : place + 1])
             cells = list(map(plain, texts))
             widest = max(map(_width, cells), default=0)
-            whole = numeric or place < fixed or all(DATE.match(text) for text in texts)
+            whole = numeric or place < fixed or (widest < 40 and any(map(DATE.match, texts)))
             most = max(
                 widest if whole else min(widest, CELL_WIDTH), min(_width(name), CELL_WIDTH), 1
             )

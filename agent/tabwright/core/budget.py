@@ -16,7 +16,7 @@ MAX_LOOKS = 10
 
 
 class CostLimit:
-    """This is money, which alone may span many questions."""
+    """This limit on money may be shared by many questions, as in a batch."""
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit

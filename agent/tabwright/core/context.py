@@ -24,7 +24,7 @@ from tabwright.errors import CancelledError, TabwrightError, UnavailableError
 from tabwright.events import Began
 from tabwright.records.run import BY_PRODUCTS, Inputs, Run, RunState
 from tabwright.records.solution import Solution
-from tabwright.store import open_store
+from tabwright.store.log import open_store
 from tabwright_datasets import Dataset, Place, remember
 
 

@@ -1,4 +1,4 @@
-"""This module defines one question's share of everything, and the one way to a model."""
+"""A job holds what answering one question needs, and is the one way to a model."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator
@@ -20,7 +20,7 @@ from tabwright.records.calls import Prompt, Reply
 from tabwright.records.run import Run
 from tabwright.records.solution import StepResult
 from tabwright.settings import Settings
-from tabwright.store import Store
+from tabwright.store.log import Store
 from tabwright_common.threads import in_background
 from tabwright_datasets import Dataset
 from tabwright_sandbox.host.sandbox import Kernel, Sandbox

@@ -98,7 +98,7 @@ class LoopState:
         self.ending = failure if self.task.strict else self.standing or failure
 
     def stand_by(self, defence: str = "") -> None:
-        """Keep the answer that was sent back. If only warnings were, it has yet to be checked."""
+        """Keep the answer that was sent back. It has no verdict yet if warnings sent it back."""
         assert self.standing
         said = dict.fromkeys([self.standing.assumptions, defence[:MAX_DEFENCE]])
         self.standing = replace(self.standing, assumptions="\n".join(filter(None, said)))

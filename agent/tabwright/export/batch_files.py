@@ -13,7 +13,7 @@ from tabwright.export import batch_words as words
 from tabwright.export.batch_words import Form, Lines
 from tabwright.export.files import check_target, writing
 from tabwright.export.sheets import MAX_CELL_CHARACTERS, write_text
-from tabwright.export.tables import csv_cell
+from tabwright.export.tables import csv_cell, new_workbook
 from tabwright_common.text import shorten
 
 REPORT_SUFFIXES = (".html", ".csv", ".xlsx")
@@ -100,9 +100,7 @@ def _save_csv(path: Path, lines: Iterable[Form]) -> None:
 
 
 def _save_workbook(path: Path, summary: Form, lines: Iterable[Form]) -> None:
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(str(path), {"constant_memory": True, "use_zip64": True}) as workbook:
+    with new_workbook(path) as workbook:
         workbook.set_properties({"author": MARK})
         header = workbook.add_format({"bold": True, "bg_color": "#DDE6F0", "bottom": 1})
         sheet = workbook.add_worksheet("Results")

@@ -3,7 +3,6 @@
 All its text is plain. Each writer escapes it for its own format.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -55,8 +54,3 @@ class Document:
     language: str
     words: Words
     metadata: dict[str, Any]
-
-    def blocks(self) -> Iterator[Block]:
-        yield from self.lead
-        for section in self.sections:
-            yield from section.blocks

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,17 +76,21 @@ def csv_cell(cell: Any) -> Any:
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else cell
 
 
-def _save_workbook(value: Value, path: Path) -> None:
-    import xlsxwriter
-    from xlsxwriter.exceptions import FileCreateError
+@contextmanager
+def new_workbook(path: Path, *, row_by_row: bool = True) -> Iterator[Any]:
+    from xlsxwriter import Workbook, exceptions
 
-    options = {"constant_memory": True, "use_zip64": True}
     try:
-        with xlsxwriter.Workbook(str(path), options) as workbook:
-            for name, frame in sheets_of(value):
-                write_sheet(workbook, name, frame)
-    except FileCreateError as error:
+        with Workbook(str(path), {"constant_memory": row_by_row, "use_zip64": True}) as workbook:
+            yield workbook
+    except exceptions.FileCreateError as error:
         raise error.args[0] from error
+
+
+def _save_workbook(value: Value, path: Path) -> None:
+    with new_workbook(path) as workbook:
+        for name, frame in sheets_of(value):
+            write_sheet(workbook, name, frame)
 
 
 def sheets_of(value: Value) -> "list[tuple[str, pd.DataFrame]]":

@@ -6,12 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-
 from tabwright.export.document import Block, Code, Document, Output, Section
 from tabwright.export.sheets import sheet_name, write_sheet, write_text
-from tabwright.export.tables import sheets_of
+from tabwright.export.tables import new_workbook, sheets_of
 from tabwright.values.format import text_width
 from tabwright.views.blocks import Bullets, Grid, Picture, Text
 from tabwright_common.text import printable, shorten
@@ -85,11 +82,8 @@ class _Page:
 
 
 def write(document: Document, path: Path) -> None:
-    try:
-        with xlsxwriter.Workbook(str(path), {"use_zip64": True}) as workbook:
-            _fill(workbook, document)
-    except FileCreateError as error:
-        raise error.args[0] from error
+    with new_workbook(path, row_by_row=False) as workbook:
+        _fill(workbook, document)
 
 
 def _fill(workbook: Any, document: Document) -> None:

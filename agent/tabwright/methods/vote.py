@@ -12,7 +12,7 @@ from tabwright.core.loop_state import Task
 from tabwright.errors import UnavailableError
 from tabwright.records.run import value_json
 from tabwright.records.solution import Rival, Solution, VoteCount
-from tabwright.values.compare import is_table, same_value
+from tabwright.values.compare import is_table, rows_of, same_value
 from tabwright.views.warnings import warning_of
 from tabwright_common.threads import in_background
 
@@ -93,7 +93,7 @@ def _agree(one: Solution, other: Solution, ordered: bool) -> bool:
         a, b = _records(a), _records(b)
     if not same_value(a, b, ordered=False):
         return False
-    rows_a, rows_b = _rows(a), _rows(b)
+    rows_a, rows_b = rows_of(a), rows_of(b)
     if not ordered or len(rows_a) != len(rows_b):
         return True
     return all(map(partial(same_value, ordered=False), rows_a, rows_b))
@@ -108,9 +108,3 @@ def _records(form: Any) -> Any:
         return form
     records = [dict(zip(form["columns"], row, strict=True)) for row in form["rows"]]
     return records[0] if len(records) == 1 else records
-
-
-def _rows(form: Any) -> list[Any]:
-    if isinstance(form, dict):
-        return list(form["rows"]) if is_table(form) else [list(item) for item in form.items()]
-    return form if isinstance(form, list) else [form]

@@ -100,6 +100,6 @@ def ollama(model_id: str, home: Path) -> Model:
 
 
 def local(model_id: str, home: Path) -> Model:
-    from tabwright.models.local import LocalModel
+    from tabwright.models.local.model import LocalModel
 
     return LocalModel(model_id, _variables(), home / "models")

@@ -223,3 +223,10 @@ def _plain_text(text: str) -> str:
     except (ValueError, OverflowError):
         return text
     return moment.isoformat(timespec="microseconds") + (match[1] or "").rstrip("0")
+
+
+def rows_of(form: Any, label: Callable[[str], Any] = str) -> list[Any]:
+    """A record's rows are its labels with their values."""
+    if isinstance(form, dict):
+        return list(form["rows"]) if is_table(form) else [[label(k), v] for k, v in form.items()]
+    return form if isinstance(form, list) else [form]

@@ -27,9 +27,10 @@ def worded(warning: AnswerWarning, words: Words = ENGLISH, /, **more: Any) -> An
     return replace(warning, message=message, masked=masked, values=values)
 
 
-def _sentence(warning: AnswerWarning, words: Words, values: dict[str, object]) -> str:
+def _sentence(warning: AnswerWarning, words: Words, values: dict[str, Any]) -> str:
     key = ".".join(filter(None, ("warning", warning.kind, str(values.get("case") or ""))))
     place = words("warning.place", line=warning.line, earlier=values.get("earlier"))
-    key = "warning.other" if "text" in values or not words.has(key) else key
+    whole = "text" in values | values.get("cells", {})
+    key = "warning.other" if whole or not words.has(key) else key
     text = words(key, **values | {"place": place, "kind": warning.kind})
     return words("warning.in_step", step=values.get("step"), text=text)

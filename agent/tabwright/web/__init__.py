@@ -1,1 +1,1 @@
-"""This package holds the web page and its HTTP API. Needs the `web` extra."""
+"""This package holds the web page and its HTTP API. It needs the `web` extra."""

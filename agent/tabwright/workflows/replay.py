@@ -38,17 +38,11 @@ def replay(context: DataContext, original: Run) -> Run:
     turns = context.store.turns(original.id)
 
     def work(job: Job) -> Solution:
-        solution = rerun_turns(job, turns)
+        solution = rerun(job, turns[-1].question, turns[-1].solution, state_after(job, turns[:-1]))
         changes = changes_between(original.inputs, context.inputs)
         return replace(solution, warnings=(*solution.warnings, *changes))
 
     return context.perform("replay", original.question, work, follows=original.follows)
-
-
-def rerun_turns(job: Job, turns: Sequence[Run]) -> Solution:
-    """Give the last turn's answer, worked out afresh after the turns that it builds on."""
-    *earlier, last = turns
-    return rerun(job, last.question, last.solution, state_after(job, earlier))
 
 
 def state_after(job: Job, turns: Sequence[Run]) -> KernelState:

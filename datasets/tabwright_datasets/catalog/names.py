@@ -5,6 +5,8 @@ import keyword
 import unicodedata
 from collections.abc import Iterable
 
+from tabwright_common.text import unused_name
+
 # What analysis code and recipes import or expect to find.
 IN_USE = """
     pd np plt pa pc sns sm smf stats scipy sklearn statsmodels matplotlib seaborn pandas numpy
@@ -32,9 +34,5 @@ def variable_names(wishes: Iterable[str]) -> list[str]:
         is_step = base.startswith("step_") and base[5:].isdigit()
         if base in RESERVED or is_step or (base == "df" and names):
             base += "_data"
-        name, number = base, 1
-        while name in names:
-            number += 1
-            name = f"{base}_{number}"
-        names.append(name)
+        names.append(unused_name(base, names))
     return names

@@ -71,9 +71,10 @@ def _evidence(blob: Blob) -> bytes:
         rest = block[-EVIDENCE_BYTES:].rpartition(b"\n")[2] if block.isascii() else block
         if len(lines) > EVIDENCE_BYTES or len(rest) > EVIDENCE_BYTES:
             break
-    found = bytes(lines if rest.isascii() else lines + rest)
-    return (
-        found[: found.rfind(b"\n", 0, EVIDENCE_BYTES) + 1 or None]
-        if found[EVIDENCE_BYTES:]
-        else found
-    )
+    if not (found := bytes(lines if rest.isascii() else lines + rest)):
+        return b""
+    # The header's words tell the language.
+    header = head[: head.find(b"\n", 0, 500) + 1]
+    found = header * header.isascii() + found
+    end = found.rfind(b"\n", 0, EVIDENCE_BYTES) + 1 if len(found) > EVIDENCE_BYTES else 0
+    return found[: end or None]

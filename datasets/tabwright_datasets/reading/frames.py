@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 import pyarrow as pa
 
+from tabwright_common.text import distinct
+
 from .. import limits
 from ..errors import DataError
 from ..table import Note
@@ -28,20 +30,7 @@ def check_width(count: int, label: str) -> None:
 
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Empty and repeated names become what pd.read_csv makes of them."""
-    given = [name or f"Unnamed: {index}" for index, name in enumerate(names)]
-    reserved = set(given)
-    counts: dict[str, int] = {}
-    result = []
-    for name in given:
-        candidate = name
-        if name in counts:
-            while candidate in reserved:
-                counts[name] += 1
-                candidate = f"{name}.{counts[name]}"
-            reserved.add(candidate)
-        counts.setdefault(name, 0)
-        result.append(candidate)
-    return result
+    return distinct([name or f"Unnamed: {n}" for n, name in enumerate(names)], ".", first=1)
 
 
 def fits_arrow(column: "pd.Series") -> bool:

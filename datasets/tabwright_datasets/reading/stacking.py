@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..table import TABLE_SLOT as TABLE
-from ..table import Note, path_slot
+from ..table import TABLE_SLOT as TABLE, Note, path_slot
 from .recipe import Recipe
 
 # Reads every part, given what the parts proved; each comes with the index of its file.
@@ -26,6 +25,7 @@ def stack(read_all: ReadAll, labels: list[str]) -> Recipe:
     for index, recipe in parts:
         stacked.imports |= recipe.imports
         stacked.helpers |= recipe.helpers
+        stacked.synonyms += recipe.synonyms
         label = f"{stacked.needs('pathlib')}.Path({path_slot(index)}).name"
         if "/" in labels[index]:
             label = f"'/'.join(pathlib.Path({path_slot(index)}).parts[-2:])"

@@ -17,7 +17,7 @@ from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
 from . import charts
 from .failure import describe_failure
-from .watch import Watch
+from .watch.cell import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
 _NOTHING = object()

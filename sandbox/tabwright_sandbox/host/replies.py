@@ -130,7 +130,7 @@ def _plain(item: Any, depth: int) -> Any:
         return {_text(key): _plain(part, depth - 1) for key, part in list(item.items())[:20]}
     if isinstance(item, list) and depth:
         return [_plain(part, depth - 1) for part in item[:20]]
-    return item if item is None or type(item) in (bool, int) else _text(item)
+    return item if item is None or type(item) in (bool, int, float) else _text(item)
 
 
 def _typed(item: object, kind: type[T]) -> T:

@@ -1,64 +1,40 @@
 """This package names, inspects and builds the Docker image that kernels run in."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from .engine import BuildReporter, Notice, Progress, engine_errors, find_image
+from .engine import APIClient, BuildReporter, Notice, Progress, engine_errors, find_image
 from .identity import RUNNER, ImageSpec, image_tag
 from .locks import mark_needed
 
-if TYPE_CHECKING:
-    from docker import APIClient
-
-__all__ = ["build_image", "ensure_image", "image_state", "image_tag"]
+__all__ = ["ensure_image", "image_state", "image_tag"]
 
 
 def ensure_image(
-    api: "APIClient",
-    *,
-    packages: Sequence[str] = (),
-    progress: Progress | None = None,
-    notice: Notice | None = None,
-) -> str:
-    """Give the tag of the image for this installation, which is built if it is not there.
-
-    No other process cleans that image away while this one lives.
-    """
-    spec = ImageSpec.current(packages)
-    mark_needed(spec.tag)
-    with engine_errors():
-        if not find_image(api, spec.tag):
-            from .build import build
-
-            build(api, spec, BuildReporter(progress, notice))
-    return spec.tag
-
-
-def build_image(
-    api: "APIClient",
+    api: APIClient,
     *,
     base: str | None = None,
     packages: Sequence[str] = (),
     progress: Progress | None = None,
     notice: Notice | None = None,
 ) -> str:
-    """Build what is missing or, given a `base`, everything anew on that base.
+    """Give the tag of the image for this installation, which is built if it is not there.
 
-    Later builds remember the base. The base "host" is this computer's own Python.
+    Given a `base`, everything is built anew on it, and later builds remember it. The base "host"
+    is this computer's own Python. No other process cleans the image away while this one lives.
     """
-    if base is None:
-        return ensure_image(api, packages=packages, progress=progress, notice=notice)
-    from .build import build
-
     spec = ImageSpec.current(packages)
     mark_needed(spec.tag)
     with engine_errors():
-        build(api, spec, BuildReporter(progress, notice), base)
+        if base is not None or not find_image(api, spec.tag):
+            from .build import build
+
+            build(api, spec, BuildReporter(progress, notice), base)
     return spec.tag
 
 
 def image_state(
-    api: "APIClient", packages: Sequence[str] = ()
+    api: APIClient, packages: Sequence[str] = ()
 ) -> Literal["current", "outdated", "missing"]:
     with engine_errors():
         if find_image(api, image_tag(packages)):

@@ -6,21 +6,17 @@ import re
 import sys
 import uuid
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from tabwright_sandbox.errors import SandboxError
 
 from . import cleanup, identity
-from .engine import BuildReporter, find_image, remove_image
+from .engine import APIClient, BuildReporter, find_image, remove_image
 from .guest_layer import load_guest
 from .identity import DISTRIBUTIONS, PROVISION, PYTHON, ImageSpec
 from .locks import building
 from .pip_settings import pip_settings
 from .pull import PullFailed, pull
 from .stages import BuildFailed, run_stages
-
-if TYPE_CHECKING:
-    from docker import APIClient
 
 DEFAULT_BASE = f"python:{PYTHON}-slim"
 HOST_BASE = "host"
@@ -30,9 +26,7 @@ _OTHER_BASE = (
 _HOST_HINT = " (`base=host` uses this computer's Python)" if sys.platform == "linux" else ""
 
 
-def build(
-    api: "APIClient", spec: ImageSpec, report: BuildReporter, base: str | None = None
-) -> None:
+def build(api: APIClient, spec: ImageSpec, report: BuildReporter, base: str | None = None) -> None:
     if base is not None and not re.fullmatch(r"\w[\w./:@-]*", base, re.ASCII):
         raise SandboxError(f"{base!r} is not the name of an image. {_OTHER_BASE}")
 
@@ -55,9 +49,7 @@ def build(
         cleanup.remove_outdated(api)
 
 
-def _libraries(
-    api: "APIClient", spec: ImageSpec, report: BuildReporter, chosen: str | None
-) -> None:
+def _libraries(api: APIClient, spec: ImageSpec, report: BuildReporter, chosen: str | None) -> None:
     report.notice("Building the runner image. This takes a minute or two, once.")
     base = chosen or DEFAULT_BASE
     can_fall_back = not chosen and sys.platform == "linux"
@@ -90,9 +82,7 @@ def _libraries(
         ) from None
 
 
-def _from_host(
-    api: "APIClient", spec: ImageSpec, report: BuildReporter, chosen: str | None
-) -> None:
+def _from_host(api: APIClient, spec: ImageSpec, report: BuildReporter, chosen: str | None) -> None:
     from .distributions import is_met
     from .host_base import ZONES, as_tar, host_tree
 
@@ -120,7 +110,7 @@ def _from_host(
 
 
 def _install(
-    api: "APIClient",
+    api: APIClient,
     spec: ImageSpec,
     report: BuildReporter,
     base: str,
@@ -176,7 +166,7 @@ def _modules() -> bytes:
     return "\n".join(DISTRIBUTIONS.values()).encode()
 
 
-def _guest(api: "APIClient", spec: ImageSpec, report: BuildReporter) -> None:
+def _guest(api: APIClient, spec: ImageSpec, report: BuildReporter) -> None:
     report.progress("Adding tabwright to the runner image")
     libraries = api.inspect_image(spec.libraries_tag)
     labels = {cleanup.OWNER: identity.installation()}

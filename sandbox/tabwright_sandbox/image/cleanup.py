@@ -1,15 +1,12 @@
 """The labels on earlier images tell which base was chosen, and what is outdated."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import identity
-from .engine import remove_image
+from .engine import APIClient, remove_image
 from .identity import LIBRARIES, PYTHON, RUNNER, ImageSpec
 from .locks import is_needed
-
-if TYPE_CHECKING:
-    from docker import APIClient
 
 OWNER = "tabwright.installation"
 BASE = "tabwright.base"
@@ -29,7 +26,7 @@ def labels(spec: ImageSpec, chosen_base: str | None) -> dict[str, str]:
     }
 
 
-def remembered_base(api: "APIClient") -> str | None:
+def remembered_base(api: APIClient) -> str | None:
     """Give the base last chosen for this installation, moved on to today's Python version."""
     images = _own(api, RUNNER) + _own(api, LIBRARIES)
     for image in sorted(images, key=lambda image: -image["Created"]):
@@ -38,7 +35,7 @@ def remembered_base(api: "APIClient") -> str | None:
     return None
 
 
-def remove_outdated(api: "APIClient") -> None:
+def remove_outdated(api: APIClient) -> None:
     """Remove only this installation's images that no living process has asked for."""
     runners, libraries = _own(api, RUNNER), _own(api, LIBRARIES)
     package_sets = {image["Labels"].get(_PACKAGES, "") for image in runners + libraries}
@@ -59,7 +56,7 @@ def remove_outdated(api: "APIClient") -> None:
             remove_image(api, image["Id"])
 
 
-def _own(api: "APIClient", repository: str) -> list[dict[str, Any]]:
+def _own(api: APIClient, repository: str) -> list[dict[str, Any]]:
     mine = {"label": f"{OWNER}={identity.installation()}"}
     return list(api.images(name=repository, filters=mine))
 
@@ -69,6 +66,6 @@ def _tags(images: list[dict[str, Any]], repository: str) -> set[str]:
     return {tag for tag in tags if tag.startswith(f"{repository}:py")}
 
 
-def _remove_unless_needed(api: "APIClient", tag: str) -> None:
+def _remove_unless_needed(api: APIClient, tag: str) -> None:
     if not is_needed(tag):
         remove_image(api, tag)

@@ -3,13 +3,11 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabwright_sandbox.errors import SandboxError
 
-if TYPE_CHECKING:
-    from docker import APIClient
-
+APIClient = Any  # The docker package has no type annotations.
 Progress = Callable[[str, float, float | None], None]
 Notice = Callable[[str], None]
 
@@ -46,7 +44,7 @@ def explain(error: Exception) -> str:
     return str(getattr(error, "explanation", None) or error).strip().rstrip(".")
 
 
-def find_image(api: "APIClient", name: str) -> dict[str, Any] | None:
+def find_image(api: APIClient, name: str) -> dict[str, Any] | None:
     from docker.errors import NotFound
 
     try:
@@ -55,7 +53,7 @@ def find_image(api: "APIClient", name: str) -> dict[str, Any] | None:
         return None
 
 
-def remove_image(api: "APIClient", name: str) -> None:
+def remove_image(api: APIClient, name: str) -> None:
     """Never use force, so the engine keeps an image that a container or another image needs."""
     from docker.errors import APIError
 

@@ -11,21 +11,18 @@ import marshal
 import sys
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .engine import find_image
+from .engine import APIClient, find_image
 from .identity import ImageSpec
 from .stages import BuildFailed, archive
-
-if TYPE_CHECKING:
-    from docker import APIClient
 
 _FOLDER = PurePosixPath("opt/tabwright/guest")
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
 def load_guest(
-    api: "APIClient", spec: ImageSpec, libraries: dict[str, Any], labels: dict[str, str]
+    api: APIClient, spec: ImageSpec, libraries: dict[str, Any], labels: dict[str, str]
 ) -> bool:
     """Give False where the engine wants the lower layers sent too, as containerd's store does."""
     from docker.errors import APIError

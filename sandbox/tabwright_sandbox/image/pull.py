@@ -2,12 +2,9 @@
 
 import queue
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .engine import BuildReporter, explain, find_image
-
-if TYPE_CHECKING:
-    from docker import APIClient
+from .engine import APIClient, BuildReporter, explain, find_image
 
 ANSWER_SECONDS = 8.0
 STALL_SECONDS = 45.0
@@ -17,7 +14,7 @@ class PullFailed(Exception):
     """The message is the reason alone."""
 
 
-def pull(api: "APIClient", image: str, report: BuildReporter, *, patient: bool) -> None:
+def pull(api: APIClient, image: str, report: BuildReporter, *, patient: bool) -> None:
     """Be `patient` when there is no other base to turn to."""
     if find_image(api, image):
         return

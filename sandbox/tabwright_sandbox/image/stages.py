@@ -9,14 +9,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
-from .engine import remove_image
+from .engine import APIClient, remove_image
 from .identity import dockerfile
 from .pip_settings import without_passwords
-
-if TYPE_CHECKING:
-    from docker import APIClient
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x09\x0b-\x1f\x7f]")
 _BUILDER_TALK = ("Step ", "--->", "Removing intermediate")
@@ -27,7 +23,7 @@ class BuildFailed(Exception):
 
 
 def run_stages(
-    api: "APIClient",
+    api: APIClient,
     names: Sequence[str],
     *,
     files: Mapping[str, bytes],
@@ -78,7 +74,7 @@ def run_stages(
                 remove_image(api, image)
 
 
-def _await_removal(api: "APIClient", container: str) -> None:
+def _await_removal(api: APIClient, container: str) -> None:
     """Until a step's container has gone, the image under it cannot be removed."""
     deadline = time.monotonic() + 5
     while api.containers(all=True, filters={"id": container}) and time.monotonic() < deadline:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from .limits import ITEM_BYTES, MAX_INTEGER_BITS, ValueRefused
+from .scalars import scalar_python
 
 NOT_SCALAR = object()
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -160,13 +161,6 @@ def restore(node: dict[str, Any]) -> Any:
         case "interval":
             left, right = (restore(end) if type(end) is dict else end for end in node["ends"])
             return pd.Interval(left, right, node["closed"])
-    parsers: dict[str, Any] = {
-        "float": float,
-        "int": int,
-        "decimal": Decimal,
-        "fraction": Fraction,
-        "complex": complex,
-        "date": dt.date.fromisoformat,
-        "time": dt.time.fromisoformat,
-    }
-    return parsers[node["t"]](text)
+        case "float" | "complex":
+            return float(text) if node["t"] == "float" else complex(text)
+    return scalar_python(node)

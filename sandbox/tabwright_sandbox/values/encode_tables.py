@@ -1,4 +1,4 @@
-"""This module writes dataFrames and Series as nodes of the tree.
+"""This module writes DataFrames and Series as nodes of the tree.
 
 A column of one plain type travels in the table's Arrow blob; any other is a list of nodes under
 `cells`. The blob never holds a nested, dictionary or extension type, which keeps it easy to check.

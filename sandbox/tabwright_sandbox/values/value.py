@@ -2,10 +2,11 @@
 
 import json
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from tabwright_common.text import distinct
 from tabwright_sandbox.values.check import LISTS, RECORDS, check
 from tabwright_sandbox.values.limits import MAX_VALUE_BYTES, ValueRefused
 from tabwright_sandbox.values.scalars import SCALARS, ValueType, scalar_json, scalar_python
@@ -118,7 +119,7 @@ class Value:
             return [self._json(item, limit) for item in items[:limit]]
         assert isinstance(node, dict)
         if node["t"] in RECORDS:
-            keys = _distinct([self._label(key) for key in node["k"][:limit]])
+            keys = distinct([self._label(key) for key in node["k"][:limit]])
             return dict(zip(keys, self._json(node["v"], limit), strict=True))
         return self._table_json(node, limit) if node["t"] == "table" else scalar_json(node)
 
@@ -153,7 +154,7 @@ class Value:
                 return keys
         except TypeError:
             pass
-        return _distinct([self._label(node) for node in nodes])
+        return distinct([self._label(node) for node in nodes])
 
     def _frame(self, node: dict[str, Any]) -> Any:
         import pandas as pd
@@ -179,7 +180,7 @@ class Value:
         levels = table["index"] if table["show_index"] else []
         unnamed = ["index"] if len(levels) == 1 else [f"level_{n}" for n in range(len(levels))]
         unnamed += ["value" if table["series"] else "null"] * len(table["columns"])
-        return _distinct(
+        return distinct(
             [
                 fallback if column["label"] is None else self._label(column["label"], " ")
                 for column, fallback in zip(levels + table["columns"], unnamed, strict=True)
@@ -199,22 +200,3 @@ def _items(node: Any) -> list[Any] | None:
     if isinstance(node, dict) and node["t"] in LISTS:
         node = node["v"]
     return node if isinstance(node, list) else None
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """A repeated name gets _2, _3 and so on, avoiding the names that are there."""
-    taken = set(names)
-    if len(taken) == len(names):
-        return list(names)
-    last_suffix: dict[str, int] = {}
-    result = []
-    for name in names:
-        fresh = name
-        if name in last_suffix:
-            while fresh in taken:
-                last_suffix[name] += 1
-                fresh = f"{name}_{last_suffix[name]}"
-            taken.add(fresh)
-        last_suffix.setdefault(name, 1)
-        result.append(fresh)
-    return result

@@ -16,7 +16,6 @@ STATUS = {"interrupted": 130, "cost": 1, "unavailable": 3, "error": 2}
 @click.option(
     "--output",
     "-o",
-    "results",
     type=options.FILE,
     required=True,
     metavar="RESULTS",
@@ -46,20 +45,7 @@ STATUS = {"interrupted": 130, "cost": 1, "unavailable": 3, "error": 2}
 @options.json_flag
 @options.setting_options("model", "method", "sandbox", "reading")
 def command(
-    questions: Path,
-    more_data: tuple[str, ...],
-    results: Path,
-    data: tuple[str, ...],
-    workers: int | None,
-    retry_failed: bool,
-    reuse_code: bool,
-    tolerance: str | None,
-    scheduler: str | None,
-    reports: tuple[Path, ...],
-    fail_under: str | None,
-    force: bool,
-    as_json: bool,
-    **given: Any,
+    questions: Path, data: tuple[str, ...], more_data: tuple[str, ...], as_json: bool, **given: Any
 ) -> int:
     """Answer and score a set of questions.
 
@@ -73,21 +59,7 @@ def command(
     if more_data and not data:
         raise click.UsageError(f"Give one question set. For data files, use --data {more_data[0]}.")
     with BatchReporter() as reporter:
-        result = batch(
-            questions,
-            results,
-            data=(*data, *more_data),
-            workers=workers,
-            retry_failed=retry_failed,
-            reuse_code=reuse_code,
-            tolerance=tolerance,
-            scheduler=scheduler,
-            reports=reports,
-            fail_under=fail_under,
-            force=force,
-            listener=reporter,
-            **given,
-        )
+        result = batch(questions, data=(*data, *more_data), listener=reporter, **given)
     status, summary = conclude(result, as_json), result.summary
     if stopped := summary["stopped"]:
         reason = f"{'Error: ' * (STATUS[stopped] in (2, 3))}{summary['reason']}"

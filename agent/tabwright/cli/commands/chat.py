@@ -17,19 +17,14 @@ LOGGED_NAME = re.compile(r"[0-9a-f]+|last")
     is_flag=True,
     help="Go on with the latest conversation, the latest about FILE, or the one whose id is given.",
 )
-@click.option(
-    "--json",
-    "as_json",
-    is_flag=True,
-    envvar="TABWRIGHT_JSON",
-    help="Print one object for each line.",
-)
+@options.json_flag
 @options.yes_flag
 @options.setting_options("model", "method", "sandbox", "reading")
 def command(files: tuple[str, ...], resume: bool, as_json: bool, yes: bool, **given: Any) -> int:
     """Ask follow-up questions about files.
 
     When standard input is no terminal, each of its lines is a question or a command.
+    With --json, each prints one object.
     """
     from tabwright import Session
     from tabwright.cli.chat import Chat

@@ -1,6 +1,5 @@
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 import click
@@ -30,15 +29,7 @@ FILE_NAME = re.compile(
 @options.setting_options(
     "model", "sandbox", "reading", names=("planner_model", "stepwise", "explain")
 )
-def command(
-    arguments: tuple[str, ...],
-    output: Path,
-    plan_file: Path | None,
-    as_json: bool,
-    force: bool,
-    yes: bool,
-    **given: Any,
-) -> int:
+def command(arguments: tuple[str, ...], as_json: bool, yes: bool, **given: Any) -> int:
     """Write an analysis as a notebook that is proven to rerun.
 
     With no goal it explores the data, and needs no model. Neither does a --plan-file that holds
@@ -52,16 +43,7 @@ def command(
     files, goal = _files_and_goal(arguments)
     with Reporter() as reporter:
         user = user_at(reporter, yes=yes, as_json=as_json)
-        written = notebook(
-            files,
-            output,
-            goal,
-            plan_file=plan_file,
-            force=force,
-            listener=reporter,
-            user=user,
-            **given,
-        )
+        written = notebook(files, goal=goal, listener=reporter, user=user, **given)
     return show_written(written, as_json)
 
 

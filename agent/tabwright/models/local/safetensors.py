@@ -1,6 +1,5 @@
 """This module reads weights from safetensors files, a few rows at a time."""
 
-import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
-_LARGEST_HEADER = 100_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,19 +30,13 @@ class Tensor:
 
 
 def list_tensors(path: Path) -> list[Tensor]:
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        header_size = int.from_bytes(file.read(8), "little")
-        if not 0 < header_size <= min(size, _LARGEST_HEADER):
-            raise ValueError(f"{path.name} is not a safetensors file")
-        header = json.loads(file.read(header_size))
-    header.pop("__metadata__", None)
+    from gguf.utility import SafetensorsLocal
+
     tensors = []
-    for name, entry in header.items():
-        start, stop = (8 + header_size + offset for offset in entry["data_offsets"])
-        if entry["dtype"] not in _STORED_AS:
-            raise ValueError(f"weights of type {entry['dtype']} are not supported")
-        if stop > size:
+    for name, entry in SafetensorsLocal(path).tensors.items():
+        if entry.dtype not in _STORED_AS:
+            raise ValueError(f"weights of type {entry.dtype} are not supported")
+        if entry.data_range.offset + entry.data_range.size > path.stat().st_size:
             raise ValueError(f"{path.name} is incomplete")
-        tensors.append(Tensor(name, tuple(entry["shape"]), entry["dtype"], path, start))
+        tensors.append(Tensor(name, entry.shape, entry.dtype, path, entry.data_range.offset))
     return tensors

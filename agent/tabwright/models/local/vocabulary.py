@@ -1,4 +1,4 @@
-"""This module writes a Hugging Face tokenizer and chat template, written as GGUF metadata."""
+"""This module writes a Hugging Face tokenizer and chat template as GGUF metadata."""
 
 import json
 from pathlib import Path

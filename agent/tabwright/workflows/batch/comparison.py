@@ -1,6 +1,5 @@
 """This module compares two results files, question by question."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,13 +12,9 @@ Identity = tuple[str, str | None]
 
 def exact_paired_p(fixed: int, broken: int) -> float:
     """This is McNemar's exact test: were both runs as good, each change would be a coin toss."""
-    changed = fixed + broken
-    whole = math.lgamma(changed + 1) - changed * math.log(2)
-    tail = math.fsum(
-        math.exp(whole - math.lgamma(k + 1) - math.lgamma(changed - k + 1))
-        for k in range(min(fixed, broken) + 1)
-    )
-    return 1.0 if abs(fixed - broken) <= 1 else min(1.0, 2 * tail)
+    from scipy.stats import binomtest
+
+    return float(binomtest(fixed, fixed + broken).pvalue) if fixed + broken else 1.0
 
 
 def compare(before: Iterable[Line], after: Iterable[Line]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tabwright.errors import InputError
 from tabwright.records.run import Run
-from tabwright.store import Store
+from tabwright.store.log import Store
 from tabwright.workflows.batch.asking import OWN_CODE
 from tabwright.workflows.batch.lines import Line
 from tabwright.workflows.batch.questions import Question

@@ -14,8 +14,7 @@ from tabwright.errors import CancelledError, TabwrightError
 from tabwright.events import BatchProgress
 from tabwright.records.run import Inputs, Run
 from tabwright.records.solution import Solution
-from tabwright.store import open_store
-from tabwright.store.log import now
+from tabwright.store.log import now, open_store
 from tabwright.views.answer_json import run_json
 from tabwright.workflows.batch.asking import OWN_CODE, BatchRequest, LostError
 from tabwright.workflows.batch.backends import Backend

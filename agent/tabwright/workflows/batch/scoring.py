@@ -14,7 +14,7 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from tabwright.values.compare import is_table, same_value
+from tabwright.values.compare import is_table, rows_of, same_value
 from tabwright.workflows.batch.spellings import (
     Number,
     as_boolean,
@@ -165,13 +165,5 @@ def _same(got: Any, want: Any, ordered: bool, relative: float, absolute: float) 
 
     if not same(got, want):
         return False
-    rows = [_rows(side) for side in (got, want)]
+    rows = [rows_of(v, lambda key: _plain(_spelled(key, None, False, False))) for v in (got, want)]
     return not ordered or min(map(len, rows)) < 2 or all(map(same, *rows))
-
-
-def _rows(value: Any) -> list[Any]:
-    if is_table(value):
-        return list(value["rows"])
-    if isinstance(value, dict):
-        return [[_plain(_spelled(key, None, False, False)), cell] for key, cell in value.items()]
-    return value if isinstance(value, list) else [value]

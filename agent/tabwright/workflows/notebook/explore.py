@@ -19,7 +19,7 @@ from tabwright_datasets.profile.roles import Roles
 
 MAX_TABLES = 6
 # The other warnings are about a model's slips, or repeat what the section on the data says.
-TELLING = frozenset({"outlier_scale", "missing_glyph", "chart_failed", "spelling_variants"})
+TELLING = ("outlier_scale", "missing_glyph", "chart_failed", "spelling_variants", "not_checked")
 
 
 def words_for(dataset: Dataset) -> Words:

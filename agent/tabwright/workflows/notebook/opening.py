@@ -9,6 +9,7 @@ from pathlib import Path
 from tabwright.export.document import Code
 from tabwright.views.wording import Words
 from tabwright_common.files import file_sha256
+from tabwright_common.text import unused_name
 from tabwright_datasets import Table
 from tabwright_datasets.catalog.names import identifier
 from tabwright_sandbox.guest.charts.style import STYLE
@@ -113,7 +114,7 @@ def opening_for(
                 is_own = len(paths) == 1 and table.part is None
                 stem = table.name if is_own else identifier(path.name.partition(".")[0])
                 relative = _relative(path, folder) if table.paths else path.name
-                variable = _unused(f"{stem}_path", taken)
+                variable = unused_name(f"{stem}_path", taken)
                 files[path] = DataFile(variable, path, relative, file_sha256(path), not table.paths)
                 taken.add(variable)
         variables = [files[path].variable for path in paths]
@@ -167,11 +168,6 @@ def _setup(mentioned: Collection[str]) -> str:
         style=packed([f"{key!r}: {value!r}," for key, value in STYLE.items()], indent=8),
         stops="".join(STOP.format(name=n) for n in ("cannot_answer", "ask_user") if n in mentioned),
     )
-
-
-def _unused(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
 
 
 def _relative(path: Path, folder: Path | None) -> str:

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ... import limits
 from ...errors import DataError
-from ...table import TABLE_SLOT as TABLE
-from ...table import path_slot
+from ...table import TABLE_SLOT as TABLE, path_slot
 from ..blob import Blob
 from ..columns.convert import convert_columns
 from ..columns.typed import settle_types

@@ -9,8 +9,7 @@ import python_calamine as calamine
 
 from ... import limits
 from ...errors import DataError
-from ...table import TABLE_SLOT as TABLE
-from ...table import Note
+from ...table import TABLE_SLOT as TABLE, Note
 from ..blob import Blob, check_document_size, check_unpacked
 from ..columns.convert import convert_columns
 from ..columns.typed import blank_markers, settle_types

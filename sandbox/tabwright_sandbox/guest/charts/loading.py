@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
@@ -81,18 +82,6 @@ def _capture_if_drawn(figure: Any, line: int | None) -> list[Any]:
     return [capture(figure, line, svg=True)] if is_drawn_on(figure) else []
 
 
-def _watch_pandas(core: ModuleType) -> None:
-    from . import calls
-
-    calls.watch_pandas(core)
-
-
-def _watch_seaborn(matrix: ModuleType) -> None:
-    from . import calls
-
-    calls.watch_heat_maps(matrix)
-
-
 def _adapt_pyplot(pyplot: ModuleType) -> None:
     from .calls import marking_limits
 
@@ -121,8 +110,10 @@ _AFTER: dict[str, _Hook] = {
     "matplotlib.font_manager": fonts.register,
     "matplotlib.figure": _watch_figures,
     "matplotlib.pyplot": _adapt_pyplot,
-    "pandas.plotting._matplotlib.core": _watch_pandas,
-    "seaborn.matrix": _watch_seaborn,
+    "pandas.plotting._matplotlib.core": lambda core: import_module(
+        ".calls", __package__
+    ).watch_pandas(core),
+    "seaborn.matrix": lambda m: import_module(".calls", __package__).watch_heat_maps(m),
 }
 
 

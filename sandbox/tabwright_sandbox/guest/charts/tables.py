@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import QuadMesh
 
+from tabwright_common.text import unused_name
+
 from .calls import Call, notes
 from .coordinates import meaning
 from .series import Series, name_of
@@ -32,11 +34,7 @@ def _frame(*columns: tuple[str, Any]) -> pd.DataFrame:
     for name, values in columns:
         if isinstance(getattr(values, "dtype", None), pd.PeriodDtype | pd.IntervalDtype):
             values = values.astype(str)
-        unique, count = name, 1
-        while unique in named:
-            count += 1
-            unique = f"{name} {count}"
-        named[unique] = values
+        named[unused_name(name, named, " ")] = values
     return pd.DataFrame(named)
 
 

@@ -1,5 +1,1 @@
 """The watcher follows code as it runs, for the receipt and the warnings. It patches nothing."""
-
-from .cell import Watch
-
-__all__ = ["Watch"]

@@ -5,55 +5,13 @@ A check has one or both of two parts. `inspect(op, context)` sees each operation
 only if the operation reached the result. `review(derivation)` sees all that led to the result.
 """
 
-from types import ModuleType
-
-from . import (
-    absent_value,
-    average_of_averages,
-    coerced_to_missing,
-    dropped_for_other_columns,
-    empty_or_nan,
-    first_rows_only,
-    ignored_column,
-    ignored_condition,
-    join_drops_rows,
-    join_fan_out,
-    last_day_cut,
-    missing_group_keys,
-    no_effect,
-    not_from_data,
-    sentinel,
-    spelling_variants,
-    swallowed_error,
-    text_as_date,
-    text_as_number,
-    tie,
-    unmapped_values,
-    unreduced_test,
-)
+from importlib import import_module
 
 # Reviews run in this order, causes before their consequences.
-CHECKS: tuple[ModuleType, ...] = (
-    absent_value,
-    spelling_variants,
-    join_fan_out,
-    join_drops_rows,
-    coerced_to_missing,
-    dropped_for_other_columns,
-    missing_group_keys,
-    unmapped_values,
-    sentinel,
-    last_day_cut,
-    tie,
-    text_as_number,
-    text_as_date,
-    average_of_averages,
-    swallowed_error,
-    no_effect,
-    not_from_data,
-    first_rows_only,
-    ignored_column,
-    ignored_condition,
-    unreduced_test,
-    empty_or_nan,
-)
+NAMES = """
+    absent_value spelling_variants join_fan_out join_drops_rows coerced_to_missing
+    dropped_for_other_columns missing_group_keys unmapped_values sentinel last_day_cut tie
+    held_as_text average_of_averages swallowed_error no_effect not_from_data first_rows_only
+    ignored_column ignored_condition unreduced_test empty_or_nan
+"""
+CHECKS = tuple(import_module(f"{__name__}.{name}") for name in NAMES.split())
