@@ -139,7 +139,7 @@ def compare_results(before: Path, after: Path) -> dict[str, Any]:
 
 
 def _listed(paths: Paths) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | PathLike) else paths))
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | PathLike) else paths)]
 
 
 def _reported(
