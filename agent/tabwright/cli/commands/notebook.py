@@ -17,6 +17,7 @@ FILE_NAME = re.compile(
 @click.option(
     "-o",
     "--output",
+    "path",
     type=options.FILE,
     required=True,
     metavar="NOTEBOOK",
