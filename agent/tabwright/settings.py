@@ -49,6 +49,14 @@ class Settings:
     hide: tuple[str, ...] = _option(
         (), "model", "list", "Keep this column's values from the model.", "COLUMN"
     )
+    prompt_size: int | None = _option(
+        None,
+        "model",
+        "count",
+        "Characters for describing the data. By default 48,000; 2,200 with a local model.",
+        "N",
+        least=500,
+    )
     max_repairs: int = _option(3, "model", "count", "Further attempts after the first.", "N")
     max_calls: int | None = _option(
         None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import chain, count, takewhile
 
 _UNSAFE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
@@ -46,3 +46,9 @@ def distinct(names: Sequence[str], joint: str = "_", first: int = 2) -> list[str
         numbers[name] = count(first)
         result.append(name)
     return result
+
+
+def common_start(texts: Sequence[Sequence[str]]) -> list[str]:
+    """Give the characters, or the words, that all of these start with."""
+    alike = takewhile(lambda items: len(set(items)) == 1, zip(*texts, strict=False))
+    return [items[0] for items in alike]

@@ -1,7 +1,8 @@
 """This package turns files into profiled tables. Importing it loads no pandas or pyarrow."""
 
 from .catalog.places import Place as Place
-from .describing import Outline as Outline, outline as outline
+from .dataset import Dataset as Dataset, Document as Document
+from .describing import Outline as Outline, outline as outline, profiles as profiles
 from .dictionary.editing import (
     accept_fixes as accept_fixes,
     init_dictionary as init_dictionary,
@@ -14,7 +15,6 @@ from .options import ReadOptions as ReadOptions
 from .readers import Reader as Reader
 from .table import (
     Column as Column,
-    Dataset as Dataset,
     Dictionary as Dictionary,
     Join as Join,
     Note as Note,

@@ -22,6 +22,7 @@ KEY_LENGTH = 32
 ALWAYS_HASH_BELOW = 1 << 20
 # A session may mount a table long after loading it.
 RECENT_SECONDS = 24 * 3600
+EVICT_EVERY_SECONDS = 600
 
 
 def digest(*parts: object) -> str:
@@ -113,6 +114,13 @@ class Cache:
         if wait < 0.05 and signature(path) == before:
             self.put(key, content)
         return content
+
+    def evict_now_and_then(self) -> None:
+        """Eviction looks at every entry, which is too slow to do for each new one."""
+        stamp = self.folder / ".evicted"
+        if not stamp.exists() or stamp.stat().st_mtime < time.time() - EVICT_EVERY_SECONDS:
+            stamp.touch()
+            self.evict()
 
     def evict(self) -> None:
         entries: dict[str, list[tuple[Path, os.stat_result]]] = {}

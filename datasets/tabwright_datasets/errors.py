@@ -1,6 +1,21 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 class DataError(Exception):
     """This is input that cannot be read. The message is one line: the cause, then the way out."""
 
     def __init__(self, message: str) -> None:
         line = " ".join(message.splitlines())
         super().__init__("".join(c if c.isprintable() else repr(c)[1:-1] for c in line))
+
+
+@contextmanager
+def as_data_error(where: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(
+            f"Cannot use {error.filename or where}: {error.strerror or error}. "
+            "Check the path, its permissions and the free space."
+        ) from error

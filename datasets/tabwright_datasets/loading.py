@@ -1,26 +1,32 @@
-"""`load` finds each source in the cache or reads it, and then names the tables."""
+"""`load` catalogs what it is given, reads it if that is cheap, and names the tables."""
 
-import importlib
-import itertools
-import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from . import limits
+from tabwright_common.text import common_start
+
 from .cache import Cache, digest, reader_version, signature
-from .catalog.names import variable_names
-from .catalog.places import Place, take_places
-from .catalog.sources import Source, gather, looks_like_data, unpacked_name
-from .dictionary.reading import Dictionaries
-from .errors import DataError
-from .meter import Meter, Progress
+from .catalog.documents import read_documents
+from .catalog.families import catalogued, find_families
+from .catalog.names import identifier, variable_names
+from .catalog.peeking import peek
+from .catalog.places import Place, match_places
+from .catalog.sources import Found, Source, gather, looks_like_data, unpacked_name
+from .dataset import Dataset, Skipped
+from .dictionary.borrowing import with_borrowed
+from .errors import DataError, as_data_error
+from .meter import Progress
 from .options import ReadOptions
-from .readers import plugin_versions
-from .table import Column, Dataset, Join, Note, Table
+from .shelf import Shelf
+from .table import Note, Table
 
 DEFAULT_OPTIONS = ReadOptions()
+# With more files than this, or more bytes in a folder, each is read when it is first needed.
+EAGER_FILES, EAGER_BYTES = 250, 64 << 20
+MOST_JOINED = 30
 
 
 def load(
@@ -36,163 +42,138 @@ def load(
     `names` are those of earlier tables, whose places these take. `progress` gets a label, the work
     done and the total, if known; it may be called from another thread.
     """
-    try:
-        return _load(sources, Cache(Path(cache_dir)), options, names, progress)
-    except OSError as error:
-        raise DataError(
-            f"Cannot use {error.filename or cache_dir}: {error.strerror or error}. "
-            "Check the path, its permissions and the free space."
-        ) from error
-
-
-def _load(
-    sources: object,
-    cache: Cache,
-    options: ReadOptions,
-    names: Sequence[str | Place],
-    progress: Progress | None,
-) -> Dataset:
-    notes: list[Note] = []
-    found = gather(sources, cache, notes)
-    dictionaries = Dictionaries()
-    tables: list[Table] = []
-    from_folder: list[bool] = []
-    failures: list[DataError] = []
-    for group in _groups(found, options.stack):
-        try:
-            tables += _tables(group, cache, options, dictionaries, progress)
-            from_folder += [group[0].in_folder] * (len(tables) - len(from_folder))
-        except DataError as error:
-            if len(group) > 1 or not group[0].in_folder:
-                raise
-            failures.append(error)
-            notes.append(Note(None, "skipped", f"Left out: {error}"))
-    if not tables:
-        raise failures[0]
-    places = [Place(name) if isinstance(name, str) else name for name in names]
-    tables = take_places(tables, from_folder, places)
-    wishes = [table.name for table in tables]
-    tables = [replace(t, name=n) for t, n in zip(tables, variable_names(wishes), strict=True)]
-    tables[0] = replace(tables[0], notes=(*tables[0].notes, *notes))
-    fingerprint = digest([(table.name, table.fingerprint) for table in tables])
-    joins = _joins(tables, fingerprint, cache)
-    return Dataset(tuple(tables), fingerprint, dictionaries.merged(tables), joins)
-
-
-def _groups(found: list[Source], stack: bool) -> list[list[Source]]:
-    if not stack:
-        return [[source] for source in found]
-    if len(found) > 1 and any(source.path is None or source.is_stdin for source in found):
-        raise DataError("Only files can be stacked. Use pd.concat for DataFrames.")
-    return [found]
-
-
-def _tables(
-    group: list[Source],
-    cache: Cache,
-    options: ReadOptions,
-    dictionaries: Dictionaries,
-    progress: Progress | None,
-) -> list[Table]:
-    first = group[0]
-    paths = [source.path for source in group if source.path]
-    if paths:
-        rules = [{} if first.is_stdin else dictionaries.reading_rules(path) for path in paths]
-        stored = _stored_files(paths, first.is_stdin, cache, options, rules, progress)
-    else:
-        from .storing import store_frame
-
-        stored = [store_frame(first.frame, cache)]
-    originals = () if first.is_stdin else tuple(paths)
-    tables = []
-    for entry in stored:
-        arrow_path = cache.folder / entry["arrow"]
-        tables.append(
-            Table(
-                name=_wished_name(group, entry["part"] if len(stored) > 1 else None),
-                arrow_path=arrow_path,
-                fingerprint=entry["fingerprint"],
-                paths=originals,
-                rows=entry["rows"],
-                memory_bytes=entry["memory_bytes"],
-                columns=tuple(map(Column.from_json, entry["columns"])),
-                notes=tuple(Note(**note) for note in entry["notes"]),
-                part=entry["part"],
-                duplicate_rows=entry["duplicate_rows"],
-                sample=tuple(map(tuple, entry["sample"])),
-                template=entry["template"],
-                aliases=tuple(entry.get("aliases", ())),
-                copy_path=None if originals else first.path or arrow_path,
-            )
+    with as_data_error(cache_dir):
+        shelf = Shelf(Cache(Path(cache_dir)), options, progress)
+        found = gather(sources, shelf.cache)
+        tables = _stacked(found, shelf) if options.stack else _file_tables(found, shelf)
+        documents = tuple(read_documents(found.documents, shelf.cache, found.skipped))
+        places = [Place(name) if isinstance(name, str) else name for name in names]
+        tables = _with_families(tables, found, places, shelf)
+        for folder in found.folders:
+            shelf.dictionaries.entry(folder / "any")
+        dataset = Dataset(
+            tuple(tables),
+            digest([(table.name, table.fingerprint) for table in tables if not table.members]),
+            shelf.dictionaries.merged(tables),
+            documents=documents,
+            skipped=tuple(found.skipped),
+            shelf=shelf,
         )
-    return tables
+        return _related(dataset, shelf)
 
 
-def _stored_files(
-    paths: list[Path],
-    is_stdin: bool,
-    cache: Cache,
-    options: ReadOptions,
-    rules: list[dict[str, Any]],
-    progress: Progress | None,
-) -> list[dict[str, Any]]:
-    for path in paths:
-        if path.stat().st_size > limits.MAX_FILE_BYTES:
-            gib = limits.MAX_FILE_BYTES // limits.GIB
-            raise DataError(f"{path.name} is larger than {gib} GiB. Split it, or export less.")
-    # SQLite keeps its latest changes in a second file.
-    logs = [Path(f"{path}-wal") for path in paths]
-    watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
-    before = [signature(path) for path in watched]
-    contents = [cache.content_hash(path, if_new=_import_readers) for path in watched]
-    labels = ["Standard input" if is_stdin else path.name for path in paths]
-    if len(set(labels)) < len(labels):
-        labels = [f"{path.parent.name}/{path.name}" for path in paths]
-    key = digest(reader_version(), plugin_versions(paths), contents, labels, options, rules)
-    stored: list[dict[str, Any]] | None = cache.get(key)
-    if stored and all(cache.holds(e["arrow"], e["arrow_bytes"]) for e in stored):
-        return stored
-
-    from .reading import read_files
-    from .storing import store_recipe
-
-    stored = []
-    label = f"Reading {labels[0] if len(labels) == 1 else f'{len(labels)} files'}"
-    with Meter(progress, label, size=sum(found[2] for found in before)) as meter:
-        for recipe in read_files(paths, labels, options, rules):
-            if [signature(path) for path in watched] != before:
-                raise DataError(f"{labels[0]} changed while it was read. Wait, and try again.")
-            name = f"{key}-{len(stored)}"
-            stored.append(store_recipe(recipe, contents, cache, name, meter.profiled))
-    cache.put(key, stored)
-    cache.evict()
-    return stored
+def _related(dataset: Dataset, shelf: Shelf) -> Dataset:
+    """Read the families that are small, and find how the tables bear on each other."""
+    for name, family in shelf.families.items():
+        sizes = [
+            member.memory_bytes if member.is_read else EAGER_BYTES for member in family.members
+        ]
+        if sum(sizes) < 2 * EAGER_BYTES:
+            with suppress(DataError):  # It is said when the family is asked for.
+                dataset = dataset.read([name])
+    # Two exports may be compared by their key. More are joined only as a family.
+    apart = {name for t in dataset.tables for name in (t.members if t.members[2:] else ())}
+    tables = [table for table in dataset.tables if table.is_read and table.name not in apart]
+    dataset = replace(dataset, joins=shelf.joins_among(tables[:MOST_JOINED]))
+    return with_borrowed(dataset, shelf.cache)
 
 
-def _import_readers() -> None:
-    importlib.import_module(".storing", __package__)
-
-
-def _wished_name(group: list[Source], part: str | None) -> str:
+def _stacked(found: Found, shelf: Shelf) -> list[Table]:
+    group = found.sources
+    if len(group) > 1 and any(source.path is None or source.is_stdin for source in group):
+        raise DataError("Only files can be stacked. Use pd.concat for DataFrames.")
     name = group[0].name
     if len(group) > 1 and not group[0].named_by_caller:
-        letters = zip(*(source.name for source in group), strict=False)
-        alike = itertools.takewhile(lambda column: len(set(column)) == 1, letters)
-        shared = "".join(column[0] for column in alike).rstrip("0123456789-_ .")
+        shared = "".join(common_start([source.name for source in group])).rstrip("0123456789-_ .")
         name = shared if len(shared) > 1 else "stacked"
-    if part is None:
-        return name
-    return unpacked_name(part).stem if looks_like_data(part) else f"{name}_{part}"
+    return _named(shelf.tables_of(group), name)
 
 
-def _joins(tables: list[Table], fingerprint: str, cache: Cache) -> tuple[Join, ...]:
-    if len(tables) < 2:
-        return ()
-    key = digest(reader_version(), fingerprint)
-    stored = cache.get(key)
-    if stored is None:
-        from .profile.joins import find_joins
+def _file_tables(found: Found, shelf: Shelf) -> list[Table]:
+    entries = _catalog(found.sources, shelf)
+    documents = {path for path, _ in found.documents}
+    tables: list[Table] = []
+    failures: list[DataError] = []
+    for source in found.sources:
+        try:
+            tables += _named(entries.get(source.path) or shelf.tables_of([source]), source.name)
+        except (DataError, PermissionError) as error:
+            if source.path in documents and found.sources[1:]:
+                continue
+            if not source.label:
+                raise
+            failures.append(DataError(str(error)))
+            found.skipped.append(Skipped(source.label, str(error), is_data=True))
+    if not tables:
+        raise failures[0] if failures else DataError("The documents hold no table. Name data too.")
+    notes = (Note(None, "skipped", f"Left out: {error}") for error in failures)
+    return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]
 
-        stored = [asdict(join) for join in find_joins(tables)]
-        cache.put(key, stored)
-    return tuple(Join(**join) for join in stored)
+
+def _catalog(sources: list[Source], shelf: Shelf) -> dict[Path | None, list[Table]]:
+    """Give the unread tables of each file that is to wait until it is needed."""
+    files = {s.path: (s, signature(s.path)) for s in sources if s.path and not s.is_stdin}
+    in_folders = sum(stat[2] for source, stat in files.values() if source.label)
+    if len(files) <= EAGER_FILES and (in_folders <= EAGER_BYTES or len(files) == 1):
+        return {}
+    key = digest(reader_version(), [(str(path), stat) for path, (_, stat) in files.items()])
+    if (peeks := shelf.cache.get(key)) is None:
+        shelf.cache.put(key, peeks := list(map(peek, files)))
+    entries: dict[Path | None, list[Table]] = {}
+    spare_files, spare_bytes = EAGER_FILES, EAGER_BYTES
+    for (path, (source, stat)), parts in zip(files.items(), peeks, strict=True):
+        if parts is None and spare_files and stat[2] < spare_bytes:
+            spare_files, spare_bytes = spare_files - 1, spare_bytes - stat[2]
+            continue
+        if shelf.options.sheet and parts and parts[0][0]:
+            parts = [(None, [])]
+        known = digest(stat[0], stat[2], shelf.options, shelf.dictionaries.reading_rules(path))
+        entries[path] = [
+            replace(catalogued("", (path,), *part), fingerprint=known, label=source.label)
+            for part in parts or [(None, [])]
+        ]
+    return entries
+
+
+def _named(tables: list[Table], name: str) -> list[Table]:
+    def wish(part: str | None) -> str:
+        if part is None or len(tables) == 1:
+            return name
+        return unpacked_name(part).stem if looks_like_data(part) else f"{name}_{part}"
+
+    return [replace(table, name=wish(table.part)) for table in tables]
+
+
+def _with_families(
+    tables: list[Table], found: Found, places: list[Place], shelf: Shelf
+) -> list[Table]:
+    """Add the families, and give every table its variable."""
+    count = Counter(identifier(table.name) for table in tables)
+    wishes = [
+        f"{t.paths[0].parent.name}_{t.name}"
+        if "/" in t.label and count[identifier(t.name)] > 1
+        else t.name
+        for t in tables
+    ]
+    families = list(find_families(tables, found.folders))
+    taken = set(map(identifier, wishes))
+    wishes += [f.table.name + "_all" * (identifier(f.table.name) in taken) for f in families]
+    tables = [*tables, *(family.table for family in families)]
+    numbers = {id(table): number for number, table in enumerate(tables)}
+    members = {numbers[id(f.table)]: [numbers[id(m)] for m in f.members] for f in families}
+
+    def renamed(names: dict[int, str]) -> list[Table]:
+        return [
+            replace(tables[n], name=name, members=tuple(names[m] for m in members.get(n, ())))
+            for n, name in names.items()
+        ]
+
+    names = dict(enumerate(variable_names(wishes)))
+    if places:
+        matched = match_places(renamed(names), places)
+        order = sorted(names, key=lambda n: (matched.get(n, len(places)), n))
+        wishes = [places[matched[n]].name if n in matched else names[n] for n in order]
+        names = dict(zip(order, variable_names(wishes), strict=True))
+        tables = [replace(table, is_new=n not in matched) for n, table in enumerate(tables)]
+    shelf.families = {names[number]: f for number, f in zip(members, families, strict=True)}
+    return renamed(names)

@@ -51,9 +51,13 @@ COLUMNAR = Reader(
     (".parquet", ".pq", ".feather", ".arrow"),
     (b"PAR1\x15", b"ARROW1\0"),
 )
+HTML = Reader(_late("html:read_html"), (".html", ".htm"))
 READERS: Registry[Reader] = Registry(
     "tabwright.readers",
-    {name: f"{__name__}:{name.upper()}" for name in ("text", "workbook", "sqlite", "columnar")},
+    {
+        name: f"{__name__}:{name.upper()}"
+        for name in ("text", "workbook", "sqlite", "columnar", "html")
+    },
     lambda plugin: isinstance(plugin, Reader),
 )
 
@@ -75,6 +79,6 @@ def plugin_versions(paths: Iterable[Path]) -> list[str]:
 def reader_of(suffix: str, head: bytes) -> Reader:
     """Our formats are told by their bytes, since files are often named for another one."""
     named, ours = reader_of_suffix(suffix), READERS.ours().values()
-    if named and named not in ours:
+    if named and (named not in ours or named is HTML):
         return named
     return next((reader for reader in ours if head.startswith(reader.signatures)), TEXT)

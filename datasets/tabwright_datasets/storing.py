@@ -11,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from .cache import Cache, digest, reader_version
-from .profile.columns import profile_table
+from .profile.columns import _scalar, profile_table
 from .reading.frames import tidy_frame
 from .reading.recipe import Recipe
 from .table import TABLE_SLOT, Note, path_slot
 
 # Each thread holds a sorted copy of a column, so more would cost memory.
 THREADS = 2
+SMALL_ROWS, SMALL_CELLS = 60, 360
 FRAME_TEMPLATE = f"import pandas as pd\n\n{TABLE_SLOT} = pd.read_feather({path_slot(0)})\n"
 
 
@@ -45,7 +46,7 @@ def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
     if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
         stored = _store(frame, arrow, notes, cache, key, lambda _: None)
         cache.put(key, stored)
-        cache.evict()
+        cache.evict_now_and_then()
     return {**stored, "fingerprint": fingerprint, "template": FRAME_TEMPLATE, "part": None}
 
 
@@ -72,6 +73,8 @@ def _store(
         written = pool.submit(write)
         profile = profile_table(frame, arrow, pool, report)
         written.result()
+    is_small = len(frame) <= SMALL_ROWS and frame.size <= SMALL_CELLS
+    last_rows = range(len(frame))[0 if is_small else -1 :]
     cache.put(key, profile.values, suffix=".values")
     return {
         "arrow": name,
@@ -82,4 +85,5 @@ def _store(
         "notes": [asdict(note) for note in [*notes, *profile.notes]],
         "duplicate_rows": profile.duplicate_rows,
         "sample": profile.sample,
+        "last_rows": [[_scalar(data[row]) for data in arrow.columns] for row in last_rows],
     }

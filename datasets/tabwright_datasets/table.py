@@ -87,6 +87,20 @@ class Table:
     copy_path: Path | None = None
     # These are the fingerprints of other recipes that give the same table.
     aliases: tuple[str, ...] = field(default=(), repr=False)
+    # These are all the rows of a small table, or the last row of another.
+    last_rows: tuple[tuple[CellValue, ...], ...] = field(default=(), repr=False)
+    # A table that is only catalogued has no profile yet, and its columns are a quick guess.
+    is_read: bool = True
+    # This is its file's path within the folder that was given.
+    label: str = ""
+    # A family lists the tables that it stacks.
+    members: tuple[str, ...] = field(default=(), repr=False)
+    # It was not among the tables that the code being rerun was written for.
+    is_new: bool = False
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
 
     @property
     def code(self) -> str:
@@ -104,7 +118,7 @@ class Table:
     def to_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "rows": self.rows,
+            "rows": self.rows if self.is_read else None,
             "columns": [
                 {
                     **asdict(column),
@@ -121,6 +135,7 @@ class Table:
             ],
             "paths": [str(path) for path in self.paths],
             "part": self.part,
+            "members": list(self.members),
             "fingerprint": self.fingerprint,
             "memory_bytes": self.memory_bytes,
             "duplicate_rows": self.duplicate_rows,
@@ -151,27 +166,5 @@ class Dictionary:
     terms: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Dataset:
-    """A dataset has the tables that were read, each with `name`, `rows`, `columns` and `notes`."""
-
-    tables: tuple[Table, ...]
-    fingerprint: str
-    dictionary: Dictionary = field(default_factory=Dictionary)
-    joins: tuple[Join, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        """Give the object that the command `describe` prints as JSON."""
-        tables = [table.to_json() for table in self.tables]
-        for table in tables:
-            table["meaning"] = self.dictionary.meanings.get((table["name"], None))
-            for column in table["columns"]:
-                column["meaning"] = self.dictionary.meanings.get((table["name"], column["name"]))
-        return {
-            "tables": tables,
-            "joins": [asdict(join) for join in self.joins],
-            "terms": self.dictionary.terms,
-            "remembered": list(self.dictionary.notes),
-        }
+    # These meanings are cells of another table, which is named here. They are as private as it is.
+    borrowed: dict[tuple[str, str | None], str] = field(default_factory=dict)

@@ -4,20 +4,32 @@ from pathlib import Path
 from typing import Unpack
 
 from tabwright.api.options import Options, caller_for
-from tabwright.core.data import Data, read_data
+from tabwright.core.data import Data, as_input_error, read_data
 from tabwright.core.privacy import Disclosure
+from tabwright.events import Notice
 from tabwright.settings import Settings
-from tabwright_datasets import Dataset
-from tabwright_datasets.catalog.sources import looks_like_data
+from tabwright_datasets import DataError, Dataset
+from tabwright_datasets.catalog.walking import walk
 from tabwright_datasets.dictionary.reading import FILE_NAME
 
+MOST_PROFILED = 1_000
 SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 def describe(data: Data, **options: Unpack[Options]) -> Dataset:
-    """Read data as a question would, and give its tables with their profiles and notes."""
+    """Read data as a question would, and give its tables with their profiles and notes.
+
+    Beyond 1,000 tables it gives only their catalog. `Dataset.read(names)` then profiles some.
+    """
     caller = caller_for(options)
-    return read_data(data, caller.settings, caller.emit)
+    dataset = read_data(data, caller.settings, caller.emit)
+    files = [table.name for table in dataset.tables if not table.members]
+    for name in files if len(files) <= MOST_PROFILED else ():
+        try:
+            dataset = dataset.read([name])
+        except DataError as error:
+            caller.emit(Notice(str(error)))
+    return dataset
 
 
 def outline_for_model(dataset: Dataset, settings: Settings, question: str, budget: int) -> str:
@@ -27,10 +39,8 @@ def outline_for_model(dataset: Dataset, settings: Settings, question: str, budge
 
 
 def files_behind(path: Path) -> list[Path]:
-    if path.is_dir():
-        files = [item for item in path.iterdir() if looks_like_data(item.name) and item.is_file()]
-    else:
-        files = [path]
+    with as_input_error():
+        files = [file for file, _ in walk(path, [])] if path.is_dir() else [path]
     # SQLite looks for its companions beside the file that a link leads to.
     bases = [*files, *(file.resolve() for file in files)]
     companions = [Path(f"{base}{ending}") for base in bases for ending in SQLITE_COMPANIONS]

@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     hide: str | Sequence[str]
     max_repairs: int
     max_calls: int
+    prompt_size: int
     max_time: float
     max_tokens: int
     max_cost: float

@@ -26,7 +26,7 @@ def first_request(
     check_hidden(dataset, settings)
     disclosure, task = Disclosure(dataset, settings.share, settings.hide), Task(question)
     model = choose_model(settings, planner=settings.plan)
-    room = prompt_sizes(model)[0]
+    room = prompt_sizes(model, settings)[0]
     if settings.plan:
         return model.name, plan_prompt(disclosure, task, room, settings)
     return model.name, opening(disclosure, vote_task(task, 1) if settings.votes > 1 else task, room)

@@ -131,6 +131,15 @@ class Session:
         question = checked_question(question) if question.strip() else ""
         return Answer(self._talk.run(code, question, self._caller(options)))
 
+    def add(self, data: Data) -> list[str]:
+        """Take in more files, folders or frames, and give the names of the new tables.
+
+        Earlier code runs again before the next question, so a family counts its new members.
+        """
+        before = {table.name for table in self.dataset.tables}
+        self._talk.add(data)
+        return [table.name for table in self.dataset.tables if table.name not in before]
+
     def undo(self) -> Answer | None:
         """Take back the last answer, and what its code changed."""
         return Answer(undone) if (undone := self._talk.undo()) else None

@@ -45,6 +45,13 @@ def _undo(talk: Session, argument: str) -> CommandResult:
     return CommandResult(f"Took back: {undone.question}", {"undone": undone.id})
 
 
+def _add(talk: Session, argument: str) -> CommandResult:
+    if not argument:
+        raise InputError("Name a file or a folder: /add october.csv.")
+    names = talk.add(_target(argument, "")[0])
+    return CommandResult(f"Added {', '.join(names) or 'no new table'}.", {"added": names})
+
+
 def _code(talk: Session, argument: str) -> CommandResult:
     if argument not in ("", "all"):
         raise InputError("Write /code for the last answer, or /code all for every answer.")
@@ -104,6 +111,7 @@ def _target(argument: str, default: str) -> tuple[Path, bool]:
 
 
 COMMANDS = {
+    "/add": Command(_add, "FILE", "Take in another file or folder"),
     "/undo": Command(_undo, "", "Take back the last answer"),
     "/code": Command(_code, "[all]", "Show the code of the last answer, or of all"),
     "/save": Command(_save, "FILE", "Save the last answer: .csv, .xlsx, .parquet or .png"),

@@ -17,7 +17,7 @@ from tabwright_datasets import Column, Dataset, Join, Table
 
 T = TypeVar("T")
 
-COLUMNS_SHOWN, NOTES_SHOWN, CODE_LINES_SHOWN = 40, 15, 25
+TABLES_SHOWN, COLUMNS_SHOWN, NOTES_SHOWN, CODE_LINES_SHOWN = 8, 40, 15, 25
 HEADINGS = ("column", "type", "missing", "distinct", "spread", "values")
 STYLES = ("bold", "dim", "yellow", "", "cyan", "")
 RIGHT_ALIGNED = ("missing", "distinct")
@@ -30,10 +30,23 @@ FIXABLE = {"duplicates", "spelling", "sentinel", "spaces"}
 def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None = None) -> None:
     screen = console()
     whole = whole or not screen.is_terminal
-    for table in dataset.tables:
-        if table is not dataset.tables[0]:
+    tables = dataset.without_members() if len(dataset.tables) > TABLES_SHOWN else dataset.tables
+    profiled = [table for table in tables if table.is_read][: None if whole else TABLES_SHOWN]
+    for table in profiled:
+        if table is not profiled[0]:
             screen.print()
         _show_table(screen, table, dataset, whole)
+    shown = {table.name for table in profiled}
+    lists = {
+        "More tables": [table_title(table) for table in tables if table.name not in shown],
+        "Documents": [plain(document.name) for document in dataset.documents],
+        "Not read": [plain(f"{item.file}: {as_flags(item.reason)}") for item in dataset.skipped],
+    }
+    for title, items in lists.items():
+        if not whole and (rest := len(items) - COLUMNS_SHOWN) > 0:
+            items = [*items[:COLUMNS_SHOWN], plain(f"… {rest:,} more; --all shows them.", "dim")]
+        if items:
+            section(screen, title, listing(("-", item) for item in items))
     if dataset.joins:
         section(screen, "Likely joins", listing(("-", _join_text(j)) for j in dataset.joins))
     known = dataset.dictionary
@@ -47,7 +60,10 @@ def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None 
 
 def table_title(table: Table) -> Text:
     size = f"{counted(table.rows, 'row')} × {counted(len(table.columns), 'column')}"
-    files = table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
+    size = size if table.is_read else "read when needed"
+    files = (
+        table.label or table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
+    )
     origin = " · ".join(filter(None, (files if table.paths else "", table.part)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))

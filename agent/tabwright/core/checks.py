@@ -13,7 +13,7 @@ from tabwright_datasets import Dataset
 from tabwright_sandbox.protocol.execution import Receipt
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
-DOUBTS = ("ambiguous", "check")
+DOUBTS = ("ambiguous", "check", "family")
 LONGEST_MESSAGE = 1_000
 
 
@@ -54,7 +54,13 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
 
 
 CHECKS: Registry[Check] = Registry(
-    "tabwright.checks", {"reading_doubts": f"{__name__}:reading_doubts"}, callable
+    "tabwright.checks",
+    {
+        "reading_doubts": f"{__name__}:reading_doubts",
+        "files_not_read": f"{__package__}.folder_checks:files_not_read",
+        "members_left_out": f"{__package__}.folder_checks:members_left_out",
+    },
+    callable,
 )
 
 

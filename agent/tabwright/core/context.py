@@ -17,6 +17,8 @@ from tabwright.core.data import (
     check_hidden,
     read_data,
     record_inputs,
+    record_table,
+    together_with,
 )
 from tabwright.core.job import Job
 from tabwright.core.lease import SandboxLease, sandbox_options
@@ -50,6 +52,7 @@ class DataContext:
         self.store = open_store(settings.home)
         self.lease = SandboxLease(sandbox_options(settings), emit)
         self._jobs: set[Job] = set()
+        self._data: Data = () if isinstance(data, Loaded) else data
         try:
             if runs_code:
                 self.lease.opening()
@@ -58,7 +61,8 @@ class DataContext:
                 data = Loaded(dataset, record_inputs(data, dataset, settings))
             self.dataset, self.inputs = data.dataset, data.inputs
             check_hidden(self.dataset, settings)
-            check_fit(self.dataset, settings)
+            if len(self.dataset.tables) == 1:
+                check_fit(self.dataset.tables, settings)
         except BaseException:
             self.lease.release()
             raise
@@ -101,6 +105,8 @@ class DataContext:
             ended = replace(
                 run,
                 state=state,
+                inputs=self.inputs_as_read(job.dataset),
+                documents=tuple(job.disclosure.documents_shown),
                 solution=solution,
                 charts=charts,
                 seconds=round(time.monotonic() - began, 4),
@@ -119,7 +125,7 @@ class DataContext:
             job.check_cancelled()
             solution = work(job)
             if kind not in (*BY_PRODUCTS, "plan"):
-                solution = checked(question, solution, self.dataset)
+                solution = checked(question, solution, job.dataset)
             return end("finished", solution, self.save_charts(run, solution))
         except BaseException as error:
             if isinstance(error, TabwrightError):
@@ -135,6 +141,19 @@ class DataContext:
             # Also ends a model call that the time limit left behind.
             job.cancel()
             self._jobs.discard(job)
+
+    def add(self, data: Data) -> None:
+        """Take in more files or frames. The tables that are there keep their variables."""
+        settings, together = self.caller.settings, together_with(self._data, data)
+        dataset = read_data(together, settings, self.caller.emit, self.inputs.places)
+        tables = tuple(replace(table, is_new=False) for table in dataset.tables)
+        self.dataset, self._data = replace(dataset, tables=tables), together
+        self.inputs = record_inputs(together, self.dataset, settings)
+
+    def inputs_as_read(self, dataset: Dataset) -> Inputs:
+        if dataset is self.dataset:
+            return self.inputs
+        return replace(self.inputs, tables=tuple(map(record_table, dataset.tables)))
 
     def remember(self, text: str) -> Path:
         """Write a fact into the data's dictionary, for this and every later question."""

@@ -1,17 +1,17 @@
 """Read the user's data as the settings say, and record how."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.errors import InputError
-from tabwright.events import Listener, reporters
+from tabwright.events import Listener, Notice, reporters
 from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
-from tabwright_datasets import DataError, Dataset, Place, ReadOptions, load
+from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Table, load
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,6 +23,7 @@ READING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group
 # The libraries, and room for one working copy of the data.
 KERNEL_BYTES = 100 << 20
 COPIES = 2
+FEW_HELD = 30
 
 
 def read_data(
@@ -30,17 +31,31 @@ def read_data(
 ) -> Dataset:
     options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
     with as_input_error():
-        return load(
+        dataset = load(
             data,
             cache_dir=settings.home / "cache",
             options=options,
             names=names,
             progress=reporters(emit)[0],
         )
+    if left_out := [item.file for item in dataset.skipped]:
+        listed = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5:,} more" * bool(left_out[5:]))
+        emit(Notice(f"Not read: {listed}. `tabwright describe` says why."))
+    return dataset
 
 
-def check_fit(dataset: Dataset, settings: Settings) -> None:
-    size = sum(table.memory_bytes for table in dataset.tables)
+def held_together(dataset: Dataset, settings: Settings) -> bool:
+    """Tell whether every kernel gets all the tables. If not, it gets those that its code names."""
+    tables = dataset.tables
+    size = sum(table.memory_bytes for table in tables)
+    is_light = KERNEL_BYTES + 2 * COPIES * size <= settings.memory
+    return len(tables) == 1 or (
+        len(tables) <= FEW_HELD and is_light and all(t.is_read for t in tables)
+    )
+
+
+def check_fit(tables: Collection[Table], settings: Settings) -> None:
+    size = sum(table.memory_bytes for table in tables)
     needed = KERNEL_BYTES + COPIES * size
     if needed > settings.memory:
         raise InputError(
@@ -63,19 +78,21 @@ def changed_options(settings: Settings, names: Sequence[str]) -> dict[str, Any]:
     return {n: getattr(settings, n) for n in names if getattr(settings, n) != getattr(defaults, n)}
 
 
-def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
-    tables = tuple(
-        TableRecord(
-            table.name,
-            table.fingerprint,
-            table.rows,
-            {column.name: column.dtype for column in table.columns},
-            tuple(os.path.abspath(path) for path in table.paths),
-            str(table.arrow_path),
-            table.part,
-        )
-        for table in dataset.tables
+def record_table(table: Table) -> TableRecord:
+    return TableRecord(
+        table.name,
+        table.fingerprint,
+        table.rows,
+        {column.name: column.dtype for column in table.columns if table.is_read},
+        tuple(map(str, table.paths)),
+        str(table.arrow_path) if table.is_read else "",
+        table.part,
+        table.members,
     )
+
+
+def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
+    tables = tuple(map(record_table, dataset.tables))
     options = changed_options(settings, (*READING_OPTIONS, "allow", "package"))
     on_disk = all(table.paths for table in tables)
     sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if on_disk else ()
@@ -90,7 +107,9 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
 
     frames = {}
     for table in inputs.tables:
-        if not Path(table.arrow_path).exists():
+        if not table.arrow_path and any(other.arrow_path for other in inputs.tables):
+            continue
+        if not Path(table.arrow_path).is_file():
             origin = ", ".join(table.paths) or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
         with pa.OSFile(table.arrow_path) as file:
@@ -99,9 +118,10 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
 
 
 def _listed(data: Data) -> Sequence[object]:
-    if isinstance(data, Mapping):
-        return list(data.values())
-    return data if isinstance(data, list | tuple) else [data]
+    if isinstance(data, Mapping | list | tuple):
+        items = data.values() if isinstance(data, Mapping) else data
+        return [source for item in items for source in _listed(item)]
+    return [data]
 
 
 @contextmanager
@@ -110,3 +130,11 @@ def as_input_error() -> Iterator[None]:
         yield
     except DataError as error:
         raise InputError(str(error)) from error
+
+
+def together_with(data: Data, more: Data) -> Data:
+    """Give both as one list. A path that is there already is not added again."""
+    both: list[Any] = [s for d in (data, more) for s in (d if isinstance(d, list | tuple) else [d])]
+    is_path = (str, os.PathLike)
+    once = {os.path.abspath(s) if isinstance(s, is_path) else id(s): s for s in both}
+    return list(once.values())

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from tabwright.core.data import held_together
 from tabwright.core.job import Job
+from tabwright.core.kernel_tables import tables_for
 from tabwright.core.slicing import needed_by
-from tabwright.errors import UnavailableError
-from tabwright.events import Attempted, Executing
+from tabwright.errors import InputError, UnavailableError
+from tabwright.events import Attempted, Executing, Notice
 from tabwright.records.attempt import Attempt
 from tabwright.records.solution import GivenValue, KernelState
 from tabwright.views.warnings import worded
@@ -44,14 +46,23 @@ class KernelSlot:
     def __init__(self, seed: int = 0, files: Sequence[Path] | None = None) -> None:
         self._seed, self._files = seed, files
         self._kernel: Kernel | None = None
+        self._tables: dict[str, Path] = {}
         self.state: KernelState = ()
+
+    def provide(self, job: Job, codes: Sequence[str]) -> None:
+        """Choose the tables for some code. A kernel that lacks one of them has to go."""
+        if self._files is None:
+            tables = tables_for(job, codes)
+            if not self._tables.items() >= tables.items():
+                self.close()
+                self._tables = tables
 
     def kernel(self, job: Job) -> Kernel:
         if self._kernel is None:
-            tables = _tables(job) if self._files is None else {}
             sandbox = job.sandbox()
             with job.budget.paused():
-                self._kernel = sandbox.kernel(tables, seed=self._seed, files=self._files or ())
+                files = self._files or ()
+                self._kernel = sandbox.kernel(self._tables, seed=self._seed, files=files)
         return self._kernel
 
     def close(self) -> None:
@@ -69,7 +80,9 @@ class KernelSlot:
 def get_ready(job: Job) -> None:
     """Have a kernel warm up meanwhile. Fails before a model is paid when there is no sandbox."""
     try:
-        job.sandbox().prepare(_tables(job))
+        sandbox = job.sandbox()
+        if held_together(job.dataset, job.settings):
+            sandbox.prepare(tables_for(job, ()))
     except SandboxError as error:
         raise UnavailableError(str(error)) from error
 
@@ -82,6 +95,16 @@ def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> 
         return refuse(
             job, replace(attempt, outcome="rejected", reason="\n".join(violations)), violations
         )
+
+    try:
+        if cell.purpose != "restore":
+            slot.provide(job, [*(code for code in after if isinstance(code, str)), cell.code])
+    except InputError as error:
+        # It may quote the file, and a model can only choose other tables.
+        reason = str(error) if job.disclosure.is_open else "A table that it names cannot be loaded."
+        if not job.disclosure.is_open:
+            job.emit(Notice(str(error)))
+        return refuse(job, replace(attempt, outcome="error", reason=reason))
 
     entry = job.store.begin_execution(job.run, cell.purpose, attempt, [], job.sandbox().kind)
     if cell.purpose == "attempt":
@@ -117,10 +140,6 @@ def refuse(job: Job, attempt: Attempt, violations: Sequence[str] = ()) -> Tried:
     job.store.end_execution(entry, attempt)
     job.emit(Attempted(attempt))
     return Tried(attempt)
-
-
-def _tables(job: Job) -> dict[str, Path]:
-    return {table.name: table.arrow_path for table in job.dataset.tables}
 
 
 def _scan(job: Job, code: str) -> list[str]:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeVar
 
 from tabwright.core.budget import Budget
+from tabwright.core.data import as_input_error
 from tabwright.core.lease import SandboxLease
 from tabwright.core.privacy import Disclosure
 from tabwright.core.user import User
@@ -28,8 +28,9 @@ from tabwright_sandbox.host.sandbox import Kernel, Sandbox
 T = TypeVar("T")
 
 # Characters for the description of the data. A local model takes seconds for each thousand.
-HOSTED_ROOM, LOCAL_ROOM = 7_500, 2_200
-SHRINK_STEPS = (1, 2, 5)
+HOSTED_ROOM, LOCAL_ROOM = 48_000, 2_200
+SHRINK_STEPS = (1, 3, 10, 30)
+SMALLEST_ROOM, BRIEF_BELOW = 400, 5_000
 WEAK_MODEL = (
     "Using {name} on this computer. It is much weaker than a hosted model, so read its code. "
     "Set ANTHROPIC_API_KEY or OPENAI_API_KEY for better answers."
@@ -61,10 +62,11 @@ def falls_back_to_local(settings: Settings) -> bool:
     return settings.model is None and open_model(None, home=settings.home).is_local
 
 
-def prompt_sizes(model: Model) -> list[PromptSize]:
+def prompt_sizes(model: Model, settings: Settings) -> list[PromptSize]:
     """Give the room to try first, then smaller ones for a model whose context turns out short."""
-    full = LOCAL_ROOM if model.is_local else HOSTED_ROOM
-    return [PromptSize(full // step, brief=model.is_local or step > 1) for step in SHRINK_STEPS]
+    full = settings.prompt_size or (LOCAL_ROOM if model.is_local else HOSTED_ROOM)
+    rooms = dict.fromkeys(max(full // step, SMALLEST_ROOM) for step in SHRINK_STEPS)
+    return [PromptSize(n, brief=model.is_local or n < min(full, BRIEF_BELOW)) for n in rooms]
 
 
 @dataclass(eq=False)
@@ -73,6 +75,7 @@ class Job:
 
     run: Run
     dataset: Dataset
+    """It is replaced as more of its tables are read."""
     settings: Settings
     store: Store
     lease: SandboxLease
@@ -86,11 +89,17 @@ class Job:
     """These are a plan's finished steps, for the log to keep if the question is cut short."""
     _cancelled: Future[None] = field(default_factory=Future)
     _busy: set[Kernel] = field(default_factory=set)
+    _reading: threading.Lock = field(default_factory=threading.Lock)
     _asking: threading.Lock = field(default_factory=threading.Lock)
 
-    @cached_property
-    def disclosure(self) -> Disclosure:
-        return Disclosure(self.dataset, self.settings.share, self.settings.hide)
+    def __post_init__(self) -> None:
+        self.disclosure = Disclosure(self.dataset, self.settings.share, self.settings.hide)
+
+    def read(self, names: Collection[str] | None) -> Dataset:
+        """Have these tables, or all, read in full."""
+        with self._reading, self.budget.paused(), as_input_error():
+            self.dataset = self.dataset.read(names)
+        return self.dataset
 
     def sandbox(self) -> Sandbox:
         with self.budget.paused():
@@ -113,7 +122,7 @@ class Job:
         if model.name.startswith("local:") and model.name not in _announced:
             _announced.add(model.name)
             self.emit(Notice(WEAK_MODEL.format(name=model.name)))
-        *larger, smallest = prompt_sizes(model)
+        *larger, smallest = prompt_sizes(model, self.settings)
         for room in larger:
             with suppress(PromptTooLongError):
                 return self._call(model, purpose, write(room), lane)

@@ -2,16 +2,17 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
 
 from tabwright.settings import Share
-from tabwright_datasets import Dataset, Outline, outline
+from tabwright_datasets import Dataset, Outline, outline, profiles
 from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
-MAX_OUTPUT = 2_000
+MAX_OUTPUT, MAX_LOOK = 2_000, 8_000
 MASK = "…"
 QUOTED_OR_WORD = re.compile(r"""(?<!\w)'[^'\n]*'|(?<!\w)"[^"\n]*"|\w+""")
 TYPE_NAME = re.compile(
@@ -34,6 +35,8 @@ class Disclosure:
     dataset: Dataset
     share: Share
     hidden: tuple[str, ...] = ()
+    documents_shown: dict[str, None] = field(default_factory=dict)
+    _outlines: dict[tuple[str, int], Outline] = field(default_factory=dict)
 
     @property
     def is_open(self) -> bool:
@@ -42,12 +45,25 @@ class Disclosure:
 
     @cached_property
     def column_names(self) -> frozenset[str]:
-        return frozenset(c.name for table in self.dataset.tables for c in table.columns)
+        return frozenset(name for t in self.dataset.tables if t.is_read for name in t.column_names)
 
     def outline(self, question: str, budget: int) -> Outline:
-        return outline(
-            self.dataset, question=question, share=self.share, hidden=self.hidden, budget=budget
-        )
+        if (question, budget) not in self._outlines:
+            self._outlines[question, budget] = outline(
+                self.dataset, question=question, share=self.share, hidden=self.hidden, budget=budget
+            )
+        found = self._outlines[question, budget]
+        self.documents_shown.update(dict.fromkeys(found.documents))
+        return found
+
+    def profiles(self, names: Collection[str], budget: int) -> str:
+        return profiles(self.dataset, names, share=self.share, hidden=self.hidden, budget=budget)
+
+    def note_documents_read(self, code: str) -> None:
+        """What this code printed is about to be sent."""
+        if self.is_open and "read_document" in code:
+            names = (d.name for d in self.dataset.documents if d.path.stem.lower() in code.lower())
+            self.documents_shown.update(dict.fromkeys(names))
 
     def output(self, text: str, limit: int = MAX_OUTPUT) -> str | None:
         return excerpt(text.strip("\n"), limit) if self.is_open else None

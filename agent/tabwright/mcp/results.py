@@ -77,6 +77,8 @@ def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[st
     is_open = settings.share == "samples" and not settings.hide
     tables, cuts = [], []
     shown = dataset.tables[:MOST_TABLES]
+    if len(dataset.tables) > MOST_TABLES:
+        shown = tuple(dataset.without_members()[:MOST_TABLES])
     if len(shown) < len(dataset.tables):
         cuts.append(f"{len(shown)} of {len(dataset.tables)} tables are listed. Name fewer files.")
     most = max(MOST_COLUMNS // len(shown), 20)
@@ -89,8 +91,11 @@ def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[st
             {
                 "name": table.name,
                 "files": list(map(str, table.paths)),
-                "rows": table.rows,
-                "columns": [{"name": c.name, "type": c.type} for c in table.columns[:most]],
+                "rows": table.rows if table.is_read else None,
+                "columns": [
+                    {"name": c.name, "type": c.type}
+                    for c in table.columns[: most * (table.is_read or is_open)]
+                ],
                 "notes": notes[:MOST_NOTES],
             }
         )
@@ -101,7 +106,11 @@ def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[st
             if count > limit:
                 cuts.append(f"{limit} of the {count:,} {unit} of {table.name} are listed.")
     profile = outline_for_model(dataset, settings, question, PROFILE_CHARACTERS)
-    return {"tables": tables, "profile": profile, "share": settings.share, "cut": cuts}
+    besides = {
+        "documents": [d.name for d in dataset.documents[:MOST_TABLES]],
+        "skipped": [s.file for s in dataset.skipped[:MOST_TABLES]],
+    }
+    return besides | {"tables": tables, "profile": profile, "share": settings.share, "cut": cuts}
 
 
 def _value(value: Value | None) -> tuple[Any, list[str]]:

@@ -64,10 +64,14 @@ def _places(listed: object) -> tuple[Place, ...]:
     if not isinstance(listed, list | None):
         raise InvalidPlanError('"tables" must be a list')
     forms = [item if isinstance(item, dict) else {"name": item} for item in listed or ()]
-    return tuple(
-        Place(_text(form, "name", 'each of "tables"'), form.get("file"), form.get("part"))
-        for form in forms
-    )
+    return tuple(map(_place, forms))
+
+
+def _place(form: dict[str, Any]) -> Place:
+    name, columns = _text(form, "name", 'each of "tables"'), form.get("columns")
+    file, part = (None if form.get(key) is None else str(form[key]) for key in ("file", "part"))
+    listed = tuple(map(str, columns)) if isinstance(columns, list | tuple) else None
+    return Place(name, file, part, listed, bool(form.get("family")) or None)
 
 
 def _is_step_number(value: object) -> bool:

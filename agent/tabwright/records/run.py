@@ -24,8 +24,11 @@ class TableRecord:
     columns: dict[str, str]
     paths: tuple[str, ...]
     arrow_path: str
+    """It is empty for a table that was catalogued, and never read."""
     part: str | None = None
     """This is its sheet, or its table within a database or an archive."""
+    members: tuple[str, ...] = ()
+    """A family lists the tables that it stacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,13 @@ class Inputs:
     def places(self) -> tuple[Place, ...]:
         """Other files can take these places, and with them the names of the variables."""
         return tuple(
-            Place(table.name, Path(table.paths[0]).name if table.paths else None, table.part)
+            Place(
+                table.name,
+                Path(table.paths[0]).name if table.paths and not table.members else None,
+                table.part,
+                tuple(table.columns) or None,
+                bool(table.members) or None,
+            )
             for table in self.tables
         )
 
@@ -68,6 +77,8 @@ class Run:
     """This is the turn before this one in its conversation."""
     privacy: dict[str, Any] = field(default_factory=dict)
     """It holds `share` and `hide` where they were set, so they outlast a resume."""
+    documents: tuple[str, ...] = ()
+    """The model was shown some text of each of these."""
 
     @property
     def options(self) -> dict[str, Any]:

@@ -57,6 +57,7 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
         *remarks(solution, words, spell),
         *_other_values(solution, words, spell),
         Part("receipt", words("receipt"), _texts(receipt, tone="printed")),
+        Part("documents", words("documents"), _texts(", ".join(run.documents))),
         *_attempts(solution, words),
         Part("code", words("code"), _texts(solution.code, tone="code"), folded=True, detail=failed),
         Part("footer", "", _texts(footer(run, words), tone="aside")),

@@ -31,7 +31,9 @@ def run_json(run: Run, max_rows: int | None = None) -> dict[str, Any]:
         "tables": [
             {"name": t.name, "rows": t.rows, "files": t.paths, "fingerprint": t.fingerprint}
             for t in run.inputs.tables
+            if t.arrow_path
         ],
+        "documents": list(run.documents),
     }
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tabwright.core.caller import Caller
 from tabwright.core.context import DataContext
+from tabwright.core.data import Data
 from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
@@ -93,6 +94,11 @@ class Conversation:
             return None
         turn = (self.turns[-1].question, self.turns[-1].solution)
         return rule_of(*turn) if correction_strength(*turn) == 2 else None
+
+    def add(self, data: Data) -> None:
+        with self._one_at_a_time:
+            self.context.add(data)
+            self._slot.close()
 
     def rest(self) -> None:
         """Give the kernel and the sandbox back. The next turn rebuilds the state."""

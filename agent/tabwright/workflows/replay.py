@@ -4,6 +4,7 @@ import filecmp
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from tabwright.core.caller import Caller
 from tabwright.core.context import DataContext
@@ -20,7 +21,7 @@ from tabwright.records.run import Inputs, Run, TableRecord
 from tabwright.records.solution import KernelState, Solution, StepResult
 from tabwright.views.warnings import warning_of
 from tabwright.workflows.script import run_code
-from tabwright_datasets import Dataset, Table
+from tabwright_datasets import DataError, Dataset, Table
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
 
@@ -39,7 +40,7 @@ def replay(context: DataContext, original: Run) -> Run:
 
     def work(job: Job) -> Solution:
         solution = rerun(job, turns[-1].question, turns[-1].solution, state_after(job, turns[:-1]))
-        changes = changes_between(original.inputs, context.inputs)
+        changes = changes_between(original.inputs, context.inputs_as_read(job.dataset))
         return replace(solution, warnings=(*solution.warnings, *changes))
 
     return context.perform("replay", original.question, work, follows=original.follows)
@@ -76,9 +77,27 @@ def rerun(job: Job, question: str, solution: Solution, after: KernelState = ()) 
 
 def same_data(old: Inputs, dataset: Dataset) -> bool:
     """Tell whether these tables are the logged ones, even if they were read by other code."""
-    return len(old.tables) == len(dataset.tables) and all(
+    names = {record.name for record in old.tables}
+    # An earlier release made no families, and read no subfolders.
+    folders = {Path(path).parent for record in old.tables for path in record.paths}
+    added = (table for table in dataset.tables if table.name not in names and not table.members)
+    if any("/" not in table.label or table.paths[0].parent in folders for table in added):
+        return False
+    tables = {table.name: table for table in dataset.tables}
+    return all(_is_same(record, tables.get(record.name), dataset) for record in old.tables)
+
+
+def _is_same(record: TableRecord, table: Table | None, dataset: Dataset) -> bool:
+    if (
+        table
+        and not table.is_read
+        and record.fingerprint != table.fingerprint
+        and record.arrow_path
+    ):
+        with suppress(DataError):
+            table = next(t for t in dataset.read([record.name]).tables if t.name == record.name)
+    return table is not None and (
         record.fingerprint in (table.fingerprint, *table.aliases) or _is_cached_copy(record, table)
-        for record, table in zip(old.tables, dataset.tables, strict=True)
     )
 
 
@@ -94,8 +113,9 @@ def changes_between(old: Inputs, new: Inputs) -> Iterator[AnswerWarning]:
         if table.name not in tables:
             yield warning_of("table_gone", table=table.name)
             continue
-        for column, before in table.columns.items():
-            if (after := tables[table.name].get(column)) != before:
+        now = tables[table.name]
+        for column, before in table.columns.items() if now else ():
+            if (after := now.get(column)) != before:
                 kind = "type_changed" if after else "column_gone"
                 yield warning_of(kind, table=table.name, column=column, before=before, after=after)
 

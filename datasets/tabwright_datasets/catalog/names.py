@@ -13,7 +13,7 @@ IN_USE = """
     pyarrow result cannot_answer ask_user display In Out exit quit get_ipython math re json io
     datetime time itertools collections functools statistics gzip bz2 lzma zipfile sqlite3 csv
     pathlib contextlib python_calamine to_number to_date drop_footer flatten read_records
-    read_cells read_table tidy_cells
+    read_cells read_table tidy_cells html_tables
 """
 RESERVED = frozenset([*IN_USE.split(), *keyword.kwlist, *dir(builtins)])
 LONGEST = 60
@@ -28,11 +28,11 @@ def identifier(text: str) -> str:
 
 
 def variable_names(wishes: Iterable[str]) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}
     for wish in wishes:
         base = identifier(wish)
         is_step = base.startswith("step_") and base[5:].isdigit()
         if base in RESERVED or is_step or (base == "df" and names):
             base += "_data"
-        names.append(unused_name(base, names))
-    return names
+        names[unused_name(base, names)] = None
+    return list(names)

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,13 @@ from tabwright_common.text import did_you_mean
 
 from .. import limits
 from ..cache import KEY_LENGTH, Cache
+from ..dataset import Skipped
 from ..errors import DataError
 from ..readers import reader_of_suffix
-from ..table import Note
+from .documents import PROSE_STEMS, holds_tables, is_document
+from .walking import natural_order as natural_order, walk
 
 PACKED_SUFFIXES = {".gz", ".bz2", ".xz"}
-PROSE_STEMS = {"readme", "license", "licence", "notes", "changelog", "requirements", "说明"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +27,17 @@ class Source:
     path: Path | None = None
     frame: Any = None
     named_by_caller: bool = False
-    in_folder: bool = False
     is_stdin: bool = False
+    label: str = ""
+    """A file that was found in a folder has its path within that folder."""
+
+
+@dataclass(slots=True)
+class Found:
+    sources: list[Source] = field(default_factory=list)
+    documents: list[tuple[Path, str]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)
 
 
 def unpacked_name(name: str) -> Path:
@@ -45,34 +54,44 @@ def looks_like_data(name: str) -> bool:
     )
 
 
-def natural_order(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-
-
-def gather(sources: object, cache: Cache, notes: list[Note]) -> list[Source]:
-    found = list(_expand(sources, None, cache, notes))
-    if not found:
-        raise DataError("No data was given. Name at least one file, folder or DataFrame.")
-    if len(found) > limits.MAX_FILES:
+def gather(sources: object, cache: Cache) -> Found:
+    found = Found()
+    for source in _expand(sources, None, cache, found):
+        if source.path and not source.is_stdin and is_document(source.path):
+            found.documents.append((source.path, source.label or source.path.name))
+            if not holds_tables(source.path):
+                continue
+        found.sources.append(source)
+    if not found.sources:
+        if found.folders:
+            raise DataError(
+                f"The folder {found.folders[0]} holds no data files. Name a file or another folder."
+            )
+        if not found.documents:
+            raise DataError("No data was given. Name at least one file, folder or DataFrame.")
+        path, name = found.documents[0]
+        if path.suffix.lower() != ".txt":
+            raise DataError(f"{name} is a document, not a table. Name the data beside it too.")
+        return Found([Source(path.stem, path) for path, _ in found.documents])
+    if len(found.sources) > limits.MAX_FILES:
         raise DataError(f"More than {limits.MAX_FILES:,} files were given. Name fewer.")
-    if sum(source.is_stdin for source in found) > 1:
+    if sum(source.is_stdin for source in found.sources) > 1:
         raise DataError("Standard input can be read only once. Give '-' once.")
     return found
 
 
-def _expand(source: object, name: str | None, cache: Cache, notes: list[Note]) -> Iterator[Source]:
-    named = name is not None
+def _expand(source: object, name: str | None, cache: Cache, found: Found) -> Iterator[Source]:
     pandas = sys.modules.get("pandas")
     if isinstance(source, str | os.PathLike):
-        yield from _expand_path(os.fspath(source), name, cache, notes)
+        yield from _expand_path(os.fspath(source), name, cache, found)
     elif isinstance(source, Mapping):
         for key, item in source.items():
-            yield from _expand(item, str(key), cache, notes)
+            yield from _expand(item, str(key), cache, found)
     elif isinstance(source, list | tuple):
         for item in source:
-            yield from _expand(item, name, cache, notes)
+            yield from _expand(item, name, cache, found)
     elif pandas and isinstance(source, pandas.DataFrame | pandas.Series):
-        yield Source(name or "df", frame=pandas.DataFrame(source), named_by_caller=named)
+        yield Source(name or "df", None, pandas.DataFrame(source), name is not None)
     else:
         raise DataError(
             f"Cannot read a value of type {type(source).__name__}. "
@@ -80,7 +99,7 @@ def _expand(source: object, name: str | None, cache: Cache, notes: list[Note]) -
         )
 
 
-def _expand_path(given: str, name: str | None, cache: Cache, notes: list[Note]) -> Iterator[Source]:
+def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> Iterator[Source]:
     named = name is not None
     if given == "-":
         if sys.stdin is None or sys.stdin.isatty():
@@ -91,7 +110,12 @@ def _expand_path(given: str, name: str | None, cache: Cache, notes: list[Note]) 
         raise DataError(f"{given!r} is not a file name. Check the path.")
     path = Path(os.path.abspath(os.path.expanduser(given)))
     if path.is_dir():
-        yield from _folder(path, name, notes)
+        found.folders.append(path)
+        for file, label in walk(path, found.skipped):
+            if looks_like_data(file.name) or is_document(file):
+                yield Source(name or unpacked_name(file.name).stem, file, label=label)
+            else:
+                found.skipped.append(Skipped(label, "It is not of a format that can be read."))
     elif path.is_file():
         yield Source(name or unpacked_name(path.name).stem, path, named_by_caller=named)
     elif path.is_fifo():
@@ -104,17 +128,6 @@ def _expand_path(given: str, name: str | None, cache: Cache, notes: list[Note]) 
     else:
         near = did_you_mean(path.name, os.listdir(path.parent) if path.parent.is_dir() else (), 0.8)
         raise DataError(f"{given} does not exist.{near or ' Check the path.'}")
-
-
-def _folder(folder: Path, name: str | None, notes: list[Note]) -> Iterator[Source]:
-    entries = sorted(folder.iterdir(), key=lambda path: natural_order(path.name))
-    files = [path for path in entries if looks_like_data(path.name) and path.is_file()]
-    if not files:
-        raise DataError(f"The folder {folder} holds no data files. Name a file or another folder.")
-    if inner := [p.name for p in entries if p.is_dir() and not p.name.startswith(".")]:
-        notes.append(Note(None, "skipped", f"Subfolders were not read: {', '.join(inner[:10])}."))
-    for path in files:
-        yield Source(name or unpacked_name(path.name).stem, path, in_folder=True)
 
 
 def _spool(stream: Any, cache: Cache) -> Path:

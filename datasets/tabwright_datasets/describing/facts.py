@@ -7,14 +7,15 @@ from typing import Literal
 
 from tabwright_common.spelling import fold
 
-from ..table import CellValue, Column, Dataset, Join, Note, Table
+from ..dataset import Dataset
+from ..table import CellValue, Column, Join, Note, Table
 
 Share = Literal["schema", "stats", "samples"]
 
 LONGEST_NAME = 200
 FEWEST_FOR_STATS = 10
 MARKUP = re.compile(r"<(?=[/|!?A-Za-z])|`|~(?=~~)")
-URGENT_NOTES = ("ambiguous", "check", "totals", "sentinel")
+URGENT_NOTES = ("ambiguous", "check", "family", "totals", "sentinel")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Detail:
     examples: int
     width: int
     sample_rows: int = 0
+    whole: bool = False
+    """A small table is shown with all its rows."""
     ranges: bool = True
     all_notes: bool = True
 
@@ -52,25 +55,48 @@ class Facts:
         self.dataset = dataset
         self.share = share
         self.hidden = set(map(fold, [hidden] if isinstance(hidden, str) else hidden))
-        self.notes: dict[tuple[str, str | None], list[Note]] = {}
-        for table in dataset.tables:
-            for note in table.notes:
-                self.notes.setdefault((table.name, note.column), []).append(note)
+        # A document could quote any column, so it is sent only when nothing is held back.
+        self.is_open = share == "samples" and not self.hidden
+        self._notes: dict[str, dict[str | None, list[Note]]] = {}
+        self._kin: dict[str, list[str]] = {}
+        for table in dataset.tables if self.hidden else ():
+            for member in table.members:
+                self._kin.setdefault(member, []).append(table.name)
+
+    def take_in(self, dataset: Dataset, table: Table) -> None:
+        """Go on with a dataset in which `table` has now been read."""
+        self.dataset = dataset
+        self._notes.pop(table.name, None)
 
     def share_of(self, table: Table, column: Column) -> Share:
         if not self.hidden:
             return self.share
-        owners = ["", f"{table.name}.", *["df."] * (table is self.dataset.tables[0])]
+        # What is hidden in a member is hidden in its family, and the other way round.
+        kin = [table.name, *table.members, *self._kin.get(table.name, ())]
+        kin += ["df"] * (self.dataset.tables[0].name in kin)
+        owners = ["", *(f"{name}." for name in kin)]
         # A repeated name was numbered on reading; hiding it hides every copy.
         names = (column.name, re.sub(r"\.\d+$", "", column.name))
         is_hidden = any(fold(owner + name) in self.hidden for owner in owners for name in names)
+        # A family's column may hold a hidden one that some members name otherwise.
+        is_hidden |= bool(table.members) and any(
+            note.kind in ("family", "stacked") for note in self._notes_on(table, column.name)
+        )
         return "schema" if is_hidden else self.share
 
     def meaning(self, table: Table, column: str | None) -> str | None:
-        return self.dataset.dictionary.meanings.get((table.name, column))
+        known, key = self.dataset.dictionary, (table.name, column)
+        return known.meanings.get(key) if self.is_open or key not in known.borrowed else None
+
+    def _notes_on(self, table: Table, column: str | None) -> list[Note]:
+        if table.name not in self._notes:
+            by_column = self._notes[table.name] = {}
+            for note in table.notes:
+                by_column.setdefault(note.column, []).append(note)
+        return self._notes[table.name].get(column, [])
 
     def note_texts(self, table: Table, column: str | None, detail: Detail) -> list[str]:
-        notes = self.notes.get((table.name, column), [])
+        notes = self._notes_on(table, column)
         texts = [
             note.summary
             for note in notes
@@ -78,9 +104,23 @@ class Facts:
         ]
         return [escaped(text.rstrip(".")) for text in dict.fromkeys(texts)]
 
+    def size(self, table: Table) -> str:
+        alias = " (also df)" if self.dataset.tables[0].name == table.name != "df" else ""
+        sizes = [f"{table.rows} rows, {len(table.columns)} columns"] * table.is_read
+        sizes += [f"{len(table.members)} files stacked"] * bool(table.members)
+        return f"{table.name}{alias}: {', '.join(sizes)}".removesuffix(": ")
+
     def heading(self, table: Table, detail: Detail) -> str:
-        alias = " (also df)" if table is self.dataset.tables[0] and table.name != "df" else ""
-        parts = [f"{table.name}{alias}: {table.rows} rows, {len(table.columns)} columns"]
+        parts = [self.size(table)]
+        if table.members:
+            members = (
+                table.members
+                if len(table.members) <= 14
+                else (*table.members[:2], "…", table.members[-1])
+            )
+            parts.append(f"each is also a table: {' '.join(members)}")
+        if table.members and not table.is_read:
+            parts.append("the figures below are of the last file alone")
         if table.duplicate_rows:
             parts.append(f"duplicate rows: {table.duplicate_rows}")
         if meaning := self.meaning(table, None):
@@ -108,7 +148,7 @@ class Facts:
 
     def column_line(self, table: Table, column: Column, detail: Detail) -> str:
         share = self.share_of(table, column)
-        parts = [f"{literal(column.name)} {self.dtype(column)}"]
+        parts = [f"{literal(column.name)} {self.dtype(column)}".strip()]
         if column.dtype == "object" and column.type == "boolean":
             parts.append("booleans")
         if column.missing:
@@ -147,10 +187,14 @@ class Facts:
     def sample_lines(self, table: Table, detail: Detail) -> list[str]:
         columns = table.columns
         shared = [i for i, c in enumerate(columns) if self.share_of(table, c) == "samples"]
-        rows = table.sample[: detail.sample_rows]
+        rows, title = table.sample[: detail.sample_rows], "sample rows"
         if not shared or not rows or len(columns) > 40:
             return []
-        lines = ["sample rows:" if len(shared) == len(columns) else "sample rows (_ is private):"]
+        if len(table.last_rows) == table.rows and (detail.whole or table.rows <= len(rows)):
+            rows, title = table.last_rows, "all rows"
+        else:
+            rows, title = (*rows, *table.last_rows[-1:]), "sample rows, ending with the last"
+        lines = [f"{title}:" if len(shared) == len(columns) else f"{title} (_ is private):"]
         for row in rows:
             cells = (literal(c, detail.width) if i in shared else "_" for i, c in enumerate(row))
             lines.append(", ".join(cells))

@@ -2,14 +2,15 @@
 
 import itertools
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from ..table import CellValue, Column, Table
 from .facts import Detail, Facts, literal
 
-FULL = Detail(listed=25, examples=4, width=50, sample_rows=3)
 DETAILS = (
-    FULL,
+    Detail(listed=25, examples=4, width=50, sample_rows=3, whole=True),
+    Detail(listed=25, examples=4, width=50, sample_rows=3),
     Detail(listed=15, examples=3, width=40, sample_rows=2),
     Detail(listed=12, examples=2, width=30),
     Detail(listed=6, examples=1, width=24, all_notes=False),
@@ -28,19 +29,25 @@ class Page:
     described: dict[tuple[str, str], list[CellValue]] = field(default_factory=dict)
     detail: Detail = DETAILS[-1]
     omitted: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+    def add(self, other: "Page") -> None:
+        self.lines += other.lines
+        self.described |= other.described
+        self.tables += other.tables
 
     @property
     def text(self) -> str:
         return "\n".join(self.lines)
 
 
-def _size(lines: list[str]) -> int:
+def size_of(lines: list[str]) -> int:
     return sum(len(line) + 1 for line in lines)
 
 
-def _take(lines: list[str], room: int, what: str) -> tuple[list[str], list[str]]:
+def take(lines: list[str], room: int, what: str) -> tuple[list[str], list[str]]:
     """Give the lines that fit, ending with a count of the others; and those others."""
-    if _size(lines) <= room:
+    if size_of(lines) <= room:
         return lines, []
     room -= len(what) + 20
     count = sum(total <= room for total in itertools.accumulate(len(x) + 1 for x in lines))
@@ -48,24 +55,42 @@ def _take(lines: list[str], room: int, what: str) -> tuple[list[str], list[str]]
     return lines[:count] + notice, lines[count:]
 
 
-def fit_tables(facts: Facts, budget: int) -> Page:
-    tables = facts.dataset.tables
-    known, omitted = _take(facts.dictionary_lines(), budget // 3, "more terms and notes")
-    joins = [facts.join_line(join) for join in facts.dataset.joins]
-    ending = _take(joins, budget // 5, "more joins")[0] + known
-    room = budget - _size(ending)
-    if sum(len(table.columns) for table in tables) * 8 < room:
-        for detail in DETAILS if budget >= SAMPLE_ROWS_FROM else DETAILS[2:]:
-            page = Page(detail=detail, omitted=omitted)
-            for table in tables:
-                _describe(facts, table, page)
-            if _size(page.lines) <= room:
-                page.lines += ending
-                return page
-    page = Page(omitted=omitted)
-    _share_out(facts, room, page)
-    page.lines += ending
-    return page
+def fit_tables(facts: Facts, tables: Sequence[Table], budget: int, alone: bool = False) -> Page:
+    """Tables that are described `alone` get no joins and no terms after them."""
+    ending, omitted = ([], []) if alone else _ending(facts, tables, budget)
+    room = budget - size_of(ending)
+    is_dear = budget < SAMPLE_ROWS_FROM and not alone
+    page = _at_one_detail(facts, tables, room, DETAILS[3:] if is_dear else DETAILS)
+    if page is None:
+        _share_out(facts, room, page := Page(tables=list(tables)))
+    return replace(page, lines=page.lines + ending, omitted=omitted)
+
+
+def fit_in_full(facts: Facts, tables: Sequence[Table], budget: int) -> Page | None:
+    """Give None unless there is room to say something of every column's values."""
+    ending, omitted = _ending(facts, tables, budget)
+    details = DETAILS[3:4] if budget < SAMPLE_ROWS_FROM else DETAILS[:3]
+    page = _at_one_detail(facts, tables, budget - size_of(ending), details)
+    return page and replace(page, lines=page.lines + ending, omitted=omitted)
+
+
+def _ending(facts: Facts, tables: Sequence[Table], budget: int) -> tuple[list[str], list[str]]:
+    known, omitted = take(facts.dictionary_lines(), budget // 3, "more terms and notes")
+    names = {table.name for table in tables}
+    joins = [facts.join_line(j) for j in facts.dataset.joins if names >= {j.left, j.right}]
+    return take(joins, budget // 5, "more joins")[0] + known, omitted
+
+
+def _at_one_detail(
+    facts: Facts, tables: Sequence[Table], room: int, details: Sequence[Detail]
+) -> Page | None:
+    for detail in details if sum(len(table.columns) for table in tables) * 8 < room else ():
+        page = Page(detail=detail, tables=list(tables))
+        for table in tables:
+            _describe(facts, table, page)
+        if size_of(page.lines) <= room:
+            return page
+    return None
 
 
 def _describe(facts: Facts, table: Table, page: Page) -> None:
@@ -78,17 +103,17 @@ def _describe(facts: Facts, table: Table, page: Page) -> None:
 
 def _share_out(facts: Facts, room: int, page: Page) -> None:
     """Each table gets an equal part, and what narrow tables leave goes to the wide ones."""
-    tables = facts.dataset.tables
+    tables = page.tables
     headings = [facts.heading(table, page.detail) for table in tables]
-    if _size(headings) > room // 2:
+    if size_of(headings) > room // 2:
         headings = [heading.partition(";")[0] for heading in headings]
-    headings, dropped = _take(headings, room if len(tables) == 1 else room * 2 // 3, "more tables")
+    headings, dropped = take(headings, room if len(tables) == 1 else room * 2 // 3, "more tables")
     shown = tables[: len(tables) - len(dropped)]
-    room -= _size(headings)
+    room -= size_of(headings)
     bodies: dict[str, list[str]] = {}
     for done, table in enumerate(sorted(shown, key=lambda table: len(table.columns))):
         bodies[table.name] = _squeeze(facts, table, room // (len(shown) - done), page)
-        room -= _size(bodies[table.name])
+        room -= size_of(bodies[table.name])
     for table, heading in zip(shown, headings, strict=False):
         page.lines += [heading, *bodies[table.name]]
     page.lines += headings[len(shown) :]
@@ -97,14 +122,14 @@ def _share_out(facts: Facts, room: int, page: Page) -> None:
 def _squeeze(facts: Facts, table: Table, room: int, page: Page) -> list[str]:
     runs = _runs(table.columns)
     if len(runs) * 8 < room:
-        for detail in DETAILS[2:]:
+        for detail in DETAILS[3:]:
             lines = [
                 facts.column_line(table, run[0], detail)
                 if len(run) == 1
                 else _run_text(facts, table, run, detail)
                 for run in runs
             ]
-            if _size(lines) <= room:
+            if size_of(lines) <= room:
                 for column in (run[0] for run in runs if len(run) == 1):
                     values = facts.values_shown(table, column, detail)
                     page.described[table.name, column.name] = values

@@ -25,7 +25,7 @@ COMMON = """
 COMMON_WORDS = frozenset(COMMON.split())
 
 
-def _pairs(text: str) -> list[str]:
+def character_pairs(text: str) -> list[str]:
     return [run[i : i + 2] for run in re.findall(CJK_RUN, text) for i in range(len(run) - 1)]
 
 
@@ -35,7 +35,9 @@ class Mentions:
         self.text = fold(self.typed)
         words = re.findall(WORD, self.text)
         self.words = [word for word in dict.fromkeys(words) if word not in COMMON_WORDS]
-        self.pairs = [pair for pair in dict.fromkeys(_pairs(self.text)) if pair not in COMMON_WORDS]
+        self.pairs = [
+            pair for pair in dict.fromkeys(character_pairs(self.text)) if pair not in COMMON_WORDS
+        ]
         # Without their spaces, so that "unit price" finds UnitPrice and unit_price.
         self.phrases = {
             "".join(words[start : start + length])
@@ -46,6 +48,8 @@ class Mentions:
         self._by_length: dict[int, list[str]] = {}
         for phrase in self.phrases:
             self._by_length.setdefault(len(phrase), []).append(phrase)
+        marked = re.findall(r"(?<=\s)[A-Z]\w+|(?<=['\"“‘])[^'\"”’]+(?=['\"”’])", self.typed)
+        self._names = set(re.findall(WORD, fold(" ".join(marked))))
         self._heard: dict[str, str | None] = {}
 
     def needles(self, without: frozenset[str] = frozenset()) -> list[str]:
@@ -62,14 +66,27 @@ class Mentions:
     def heard_as(self, word: str) -> str | None:
         """Give the word of the question that stands for this one."""
         if word not in self._heard:
-            near = (asked for asked in self.words if is_near(word, asked))
+            near = (asked for asked in self.words if asked[0] == word[0] and is_near(word, asked))
             self._heard[word] = word if word in self.words else next(near, None)
         return self._heard[word]
+
+    def points_at(self, score: float, pieces: frozenset[str], value: str) -> bool:
+        """Tell whether a loose match is likely meant, and is no word shared by chance."""
+        if score >= MISSPELT or len(pieces) > 1:
+            return bool(score)
+        if not pieces <= {*re.findall(WORD, folded := fold(value)), *character_pairs(folded)}:
+            return False
+        # A name is written with a capital, and what is searched for in a long text is unusual.
+        return bool(score) and (
+            pieces <= self._names
+            or not self.typed.isascii()
+            or (len(value) > 60 and len(self.words) < 5)
+        )
 
     def match(self, text: str) -> tuple[float, frozenset[str]]:
         """Give a score, which is 0 for no match, and the pieces of the question that matched."""
         folded = fold(text)
-        words, pairs = re.findall(WORD, folded), _pairs(folded)
+        words, pairs = re.findall(WORD, folded), character_pairs(folded)
         joined = "".join(words)
         found = [*filter(None, map(self.heard_as, words)), *(p for p in pairs if p in self.pairs)]
         pieces = frozenset(found)
@@ -83,7 +100,7 @@ class Mentions:
             is_near(joined, phrase)
             for length in range(len(joined) - 2, len(joined) + 3)
             for phrase in self._by_length.get(length, ())
-            if phrase[0] == joined[0] or phrase[-1] == joined[-1]
+            if phrase[0] == joined[0] and len(joined) > 5
         ):
             return MISSPELT + bonus, pieces
         if not any(len(piece) > 3 or re.match(CJK_RUN, piece) for piece in found):

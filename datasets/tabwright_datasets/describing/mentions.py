@@ -26,20 +26,20 @@ def mentioned_lines(facts: Facts, page: Page, text: str) -> list[str]:
         return []
     scored: list[tuple[float, str]] = []
     names: set[str] = set()
-    for table in facts.dataset.tables:
+    for table in page.tables:
         ranked = []
         for column in table.columns:
             score, pieces = question.match(column.name)
-            if score >= EXACT:
+            if score:
                 names |= pieces
             if (table.name, column.name) not in page.described:
                 meaning = facts.meaning(table, column.name)
                 score = max(score, question.match(meaning)[0] if meaning else 0)
                 ranked.append((score, pieces, column))
         for score, column in _distinctive(ranked, most=20):
-            line = facts.column_line(table, column, DETAILS[2])
+            line = facts.column_line(table, column, DETAILS[3])
             scored.append((score + 0.5, f"{table.name}: {line}"))
-    for table in facts.dataset.tables:
+    for table in page.tables:
         scored += _value_lines(facts, page, table, question, frozenset(names))
     scored += [(score, line) for line in page.omitted if (score := question.match(line)[0])]
     scored.sort(key=lambda pair: -pair[0])
@@ -82,13 +82,18 @@ def _value_lines(
         if len(shown) == column.distinct:
             continue
         if listed is None:
-            listed = _listed_values(table)
+            listed = listed_values(table)
         if column.name in listed:
             candidates = _likely(listed[column.name], question.needles())
         else:
             candidates = _search(table, position, question.needles(without=names))
         matches = [(*question.match(value), value) for value in candidates]
-        matches = [m for m in matches if m[0] >= EXACT or not (m[1] and m[1] <= names)]
+        matches = [
+            (score, pieces, value)
+            for score, pieces, value in matches
+            if score >= EXACT
+            or (not (pieces and pieces <= names) and question.points_at(score, pieces, value))
+        ]
         best = [m for m in _distinctive(matches, MOST_PER_COLUMN) if m[1] not in shown]
         if best:
             # Of many columns that hold a value, the one that the question names is meant.
@@ -109,7 +114,7 @@ def _line(table: Table, column: Column, values: list[str], question: Mentions) -
     return f"{table.name}[{literal(column.name)}] has {' '.join(shown)}"
 
 
-def _listed_values(table: Table) -> dict[str, list[str]]:
+def listed_values(table: Table) -> dict[str, list[str]]:
     try:
         listed: dict[str, list[str]] = json.loads(
             table.arrow_path.with_suffix(".values").read_bytes()

@@ -7,8 +7,9 @@ from typing import Any
 
 from tabwright_common.files import atomic_write, locked
 
+from ..dataset import Dataset
 from ..errors import DataError
-from ..table import Dataset, Table
+from ..table import Table
 from .fixes import Fix
 from .reading import FILE_NAME, VERSION, parse_dictionary, read_text
 

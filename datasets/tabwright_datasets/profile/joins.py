@@ -12,7 +12,6 @@ from tabwright_common.spelling import bare_name
 
 from ..table import Column, Join, Table
 
-MOST_TABLES = 30
 MOST_TRIALS = 400
 KEY_NAME = re.compile(r"(?:id|key|code|no|nr|number|sku|编号|编码|代码|号)$")
 
@@ -20,11 +19,13 @@ KEY_NAME = re.compile(r"(?:id|key|code|no|nr|number|sku|编号|编码|代码|号
 def find_joins(tables: list[Table]) -> list[Join]:
     arrow = {
         table.name: pa.ipc.open_file(pa.memory_map(str(table.arrow_path))).read_all()
-        for table in tables[:MOST_TABLES]
+        for table in tables
     }
     joins = []
     trials = 0
-    for one, other in itertools.combinations(tables[:MOST_TABLES], 2):
+    for one, other in itertools.combinations(tables, 2):
+        if one.name in other.members or other.name in one.members:
+            continue
         # Two exports of one kind are for stacking or comparing, by their first key at most.
         alike = [c.name for c in one.columns] == [c.name for c in other.columns]
         found = []
@@ -60,6 +61,12 @@ def _could_be_key(column: Column) -> bool:
     return column.type in ("text", "date")
 
 
+def _is_counter(table: Table, column: Column) -> bool:
+    """Two columns that only number their rows share their values, and mean nothing by it."""
+    ends = column.minimum, column.maximum
+    return column.unique and ends in ((0, table.rows - 1), (1, table.rows))
+
+
 def _key_share(table: Table, column: Column) -> float:
     return (column.distinct or table.rows // 2) / max(1, table.rows - column.missing)
 
@@ -86,6 +93,8 @@ def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table
             is_measure = key.type == "number" and not is_id and not target.unique
             if (is_id or is_lookup) and not is_own_id and not is_measure:
                 yield left, key, right, target, True
+        elif _is_counter(left, key) and _is_counter(right, target):
+            continue
         elif _refers_to(key_name, right, target_name) and is_lookup:
             yield left, key, right, target, True
         elif _refers_to(target_name, left, key_name) and key.unique:
@@ -102,7 +111,11 @@ def _refers_to(name: str, table: Table, key_name: str) -> bool:
         return False
     own_stem = KEY_NAME.sub("", key_name)
     if own_stem:
-        return stem.startswith(own_stem) or own_stem.startswith(stem) or stem.endswith(own_stem)
+        # `cust_id` may be `customer_id`, but `invoice_id` is not `invoice_line_id`.
+        is_short_form = len(min(stem, own_stem, key=len)) <= 4
+        return stem.endswith(own_stem) or (
+            is_short_form and (stem.startswith(own_stem) or own_stem.startswith(stem))
+        )
     return stem.removesuffix("y") in bare_name(table.name)
 
 

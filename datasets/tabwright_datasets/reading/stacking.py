@@ -1,9 +1,15 @@
 """This module makes one table from many exports of the same kind."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
+from tabwright_common.spelling import bare_name
+
+from ..catalog.name_parts import Parts
 from ..table import TABLE_SLOT as TABLE, Note, path_slot
 from .recipe import Recipe
 
@@ -11,16 +17,19 @@ from .recipe import Recipe
 ReadAll = Callable[[dict[str, Any]], list[tuple[int, Recipe]]]
 
 
-def stack(read_all: ReadAll, labels: list[str]) -> Recipe:
+def stack(read_all: ReadAll, labels: list[str], name_parts: Parts | None = None) -> Recipe:
+    """Only a family has `name_parts`, which become columns."""
     parts = read_all({})
     if hints := _hints([recipe for _, recipe in parts]):
         parts = read_all(hints)
     recipes = [recipe for _, recipe in parts]
     stacked = Recipe(recipes[0].paths)
+    if name_parts is not None:
+        stacked.notes += unite_renamed(recipes, labels)
     source = "source"
     while any(source in recipe.frame for recipe in recipes):
         source += "_file"
-    shown, blocks = [], []
+    shown, blocks, count = [], [], Counter(index for index, _ in parts)
     stacked.bind("_parts", "[]")
     for index, recipe in parts:
         stacked.imports |= recipe.imports
@@ -28,10 +37,11 @@ def stack(read_all: ReadAll, labels: list[str]) -> Recipe:
         stacked.synonyms += recipe.synonyms
         label = f"{stacked.needs('pathlib')}.Path({path_slot(index)}).name"
         if "/" in labels[index]:
-            label = f"'/'.join(pathlib.Path({path_slot(index)}).parts[-2:])"
+            depth = labels[index].count("/") + 1
+            label = f"'/'.join(pathlib.Path({path_slot(index)}).parts[-{depth}:])"
         if recipe.part is not None and len(labels) == 1:
             label = repr(recipe.part)
-        elif sum(i == index for i, _ in parts) > 1:
+        elif count[index] > 1:
             label += f" + {'/' + str(recipe.part)!r}"
         step = f"_parts.append({TABLE}.assign({source}={label}))"
         stacked.scope["table"] = recipe.frame
@@ -44,8 +54,66 @@ def stack(read_all: ReadAll, labels: list[str]) -> Recipe:
     if stacked.frame.columns[-1] != source:
         stacked.assign_column(source, f"{TABLE}.pop({source!r})")
     stacked.note(source, "stacked", f"Says which of {len(parts)} parts each row came from.")
-    stacked.notes += _merged_notes(recipes, shown) + _differences(recipes, shown)
+    if name_parts is not None:
+        stacked.notes += overlap(stacked.frame, source)
+        for name, values in name_parts.items():
+            mapping = dict(zip(shown, values, strict=True))
+            stacked.assign_column(name, f"{TABLE}[{source!r}].map({mapping!r})")
+    kind = "stacked" if name_parts is None else "family"
+    stacked.notes += _merged_notes(recipes, shown) + _differences(recipes, shown, kind)
     return stacked
+
+
+def unite_renamed(recipes: list[Recipe], labels: list[str]) -> list[Note]:
+    """A column that stands where the usual one is missing, and holds the like, takes its name."""
+    layouts = Counter(tuple(recipe.frame.columns) for recipe in recipes)
+    usual = layouts.most_common(1)[0][0]
+    model = next(recipe.frame for recipe in recipes if tuple(recipe.frame.columns) == usual)
+    where: dict[tuple[str, str], list[str]] = {}
+    for recipe, label in zip(recipes, labels, strict=True):
+        frame, names = recipe.frame, {}
+        lacking = {bare_name(name): name for name in usual if name not in frame}
+        for place, name in enumerate(frame.columns):
+            there = usual[place] if place < len(usual) else None
+            if name in usual or not lacking:
+                continue
+            if bare_name(name) in lacking:
+                names[name] = lacking.pop(bare_name(name))
+            elif (
+                there in lacking.values()
+                and not any(name in layout and there in layout for layout in layouts)
+                and (frame[name].dtype.kind in "iuf") == (model[there].dtype.kind in "iuf")
+            ):
+                names[name] = lacking.pop(bare_name(there))
+        if names:
+            recipe.assign(f"{TABLE}.rename(columns={names!r})")
+        for pair in names.items():
+            where.setdefault(pair, []).append(label)
+    return [
+        Note(
+            new,
+            "stacked" if bare_name(old) == bare_name(new) else "family",
+            f"{new!r} is called {old!r} in {_listed(found)}. They were taken to be the same.",
+            f"Some of the files call it {old!r}.",
+        )
+        for (old, new), found in where.items()
+    ]
+
+
+def overlap(frame: pd.DataFrame, source: str) -> list[Note]:
+    """Rows repeat across files by chance only where they also repeat within them."""
+    own = [name for name in frame.columns if name != source]
+    try:
+        rows = pd.util.hash_pandas_object(frame[own], index=False)
+    except TypeError:
+        return []
+    within = int(pd.DataFrame({"row": rows, "file": frame[source]}).duplicated().sum())
+    across = int(rows.duplicated().sum()) - within
+    if across <= 2 * within * frame[source].nunique():
+        return []
+    files = frame[source][rows.duplicated(keep=False)].unique().tolist()
+    summary = f"{across:,} rows are also in another file, and so are here twice"
+    return [Note(None, "family", f"{summary}: see {_listed(files)}.", summary)]
 
 
 def _hints(recipes: list[Recipe]) -> dict[str, Any]:
@@ -90,11 +158,11 @@ def _merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
     ]
 
 
-def _differences(recipes: list[Recipe], labels: list[str]) -> list[Note]:
+def _differences(recipes: list[Recipe], labels: list[str], kind: str) -> list[Note]:
     notes = []
     for name in dict.fromkeys(name for recipe in recipes for name in recipe.frame.columns):
         pairs = zip(recipes, labels, strict=True)
         if lacking := [label for recipe, label in pairs if name not in recipe.frame]:
             message = f"{name!r} is not in {_listed(lacking)}, so it is missing in those rows."
-            notes.append(Note(name, "stacked", message, "Only some of the stacked files have it."))
+            notes.append(Note(name, kind, message, "Only some of the stacked files have it."))
     return notes

@@ -8,11 +8,13 @@ import sys
 import types
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import PurePath
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from ..protocol.execution import DOCUMENTS
 from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
 from . import charts
@@ -21,6 +23,7 @@ from .watch.cell import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
 _NOTHING = object()
+DISPLAY = {"max_columns": None, "width": 100_000, "max_colwidth": 200, "max_rows": 120}
 
 
 class _Stopped(BaseException):
@@ -32,6 +35,11 @@ class Executor:
         # pickle, dataclasses and typing look the code's classes up in this module.
         module = sys.modules["__main__"] = types.ModuleType("__main__")
         self._namespace = vars(module)
+        self._documents = tables.get(DOCUMENTS)
+        tables = {name: frame for name, frame in tables.items() if name != DOCUMENTS}
+        # What a model prints to look at the data should hide no column.
+        for option, value in DISPLAY.items():
+            pd.set_option(f"display.{option}", value)
         self._namespace.update(
             __builtins__=builtins,
             pd=pd,
@@ -40,6 +48,7 @@ class Executor:
             display=_display,
             cannot_answer=self._cannot_answer,
             ask_user=self._ask_user,
+            read_document=self._read_document,
         )
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         # While the pristine frame lives, pandas copies a column before the code writes to it.
@@ -150,6 +159,18 @@ class Executor:
         # A follow-up finds the last answer there, however the code gave it.
         namespace["result"] = value
         return value
+
+    def _read_document(self, name: str) -> str:
+        """Its folder and its suffix may be left out."""
+        texts = {} if self._documents is None else dict(self._documents.to_numpy().tolist())
+        found = [key for key in texts if key == name] or [
+            key
+            for key in texts
+            if name.lower() in (PurePath(key.lower()).name, PurePath(key.lower()).stem)
+        ]
+        if len(found) != 1:
+            raise KeyError(f"No one document is called {name!r}. There are: {list(texts)[:30]}")
+        return str(texts[found[0]])
 
     def _cannot_answer(self, reason: object = "") -> NoReturn:
         self._end("cannot_answer", reason)

@@ -22,6 +22,7 @@ PROVISION = Path(__file__).with_name("provision.py")
 DISTRIBUTIONS = {
     "ipykernel": "ipykernel.kernelapp",
     "jupyter-client": "jupyter_client",
+    "lxml": "lxml.html",
     "matplotlib": "matplotlib.backends._backend_agg",
     "noto-cjk-sans-otc": "noto_cjk_sans_otc",
     "numpy": "numpy",

@@ -8,6 +8,9 @@ from tabwright_sandbox.values.value import Value
 
 Outcome = Literal["ok", "looked", "error", "timeout", "memory", "crashed"]
 
+DOCUMENTS = "<documents>"
+"""The documents reach a kernel as a table of this name, which no variable can have."""
+
 
 @dataclass(frozen=True, slots=True)
 class CodeError:

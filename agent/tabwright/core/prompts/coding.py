@@ -9,11 +9,13 @@ from typing import Any
 from tabwright.core.budget import MAX_LOOKS
 from tabwright.core.job import PromptSize
 from tabwright.core.loop_state import STUCK, LoopState, Round, Task
-from tabwright.core.privacy import MAX_OUTPUT, Disclosure, excerpt
+from tabwright.core.privacy import MAX_LOOK, MAX_OUTPUT, Disclosure, excerpt
 from tabwright.core.prompts import FOLDER, render
 from tabwright.core.prompts.history import recall
 from tabwright.records.calls import Message, Prompt
 from tabwright.views.language import language_of
+from tabwright_datasets import Outline
+from tabwright_datasets.describing import FEW_TABLES
 from tabwright_sandbox.protocol.execution import CodeError
 
 # Older rounds are kept for what was tried; the detail matters in the latest ones.
@@ -23,11 +25,15 @@ OLD_OUTPUT = 500
 
 def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = "coder") -> Prompt:
     """Instructions and tables come first, since they stay the same and are cached."""
-    facts = disclosure.outline(task.question, room.characters)
+    facts = _outline(disclosure, task, room)
+    dataset = disclosure.dataset
     about = {
         "brief": room.brief,
         "tables": facts.tables,
-        "names": [table.name for table in disclosure.dataset.tables],
+        "names": [dataset.tables[0].name],
+        "has_index": len(facts.described) < len(dataset.without_members()),
+        "has_families": any(table.members for table in dataset.tables),
+        "has_documents": bool(dataset.documents),
         "is_open": disclosure.is_open,
     }
     first = render(
@@ -45,16 +51,36 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
     return Prompt(render(system, **about), (Message("user", first),))
 
 
+def _outline(disclosure: Disclosure, task: Task, room: PromptSize) -> Outline:
+    """Among many tables, a follow-up such as "and by month?" needs those of the turn before."""
+    text = task.question
+    if task.history and len(disclosure.dataset.tables) > FEW_TABLES:
+        question, solution = task.history[-1]
+        text = " ".join([text, question, *solution.receipt.columns])
+    return disclosure.outline(text, room.characters)
+
+
 def coding_prompt(disclosure: Disclosure, state: LoopState, room: PromptSize) -> Prompt:
     start = opening(disclosure, state.task, room)
     messages = list(start.messages)
-    looks = 0
+    looks, described = 0, set(_outline(disclosure, state.task, room).described)
     for age, round in zip(range(len(state.rounds), 0, -1), state.rounds, strict=True):
         looks += round.feedback == "look"
-        limit = min(MAX_OUTPUT, room.characters // 2) if age <= ROUNDS_IN_FULL else OLD_OUTPUT
+        limit = min(MAX_LOOK, room.characters * 2 // 3) if age <= ROUNDS_IN_FULL else OLD_OUTPUT
         attempt = round.result.attempt
-        said = render("reply", prose=excerpt(attempt.assumptions, limit), code=attempt.code)
+        said = render(
+            "reply", prose=excerpt(attempt.assumptions, min(limit, MAX_OUTPUT)), code=attempt.code
+        )
         told = _feedback(disclosure, round, limit, looks_left=MAX_LOOKS - looks)
+        if attempt.stdout:
+            disclosure.note_documents_read(attempt.code)
+        named = {t.name for t in disclosure.dataset.tables} & set(re.findall(r"\w+", attempt.code))
+        if asked := named - described:
+            told = (
+                render("profiles", tables=disclosure.profiles(asked, room.characters // 3))
+                + f"\n{told}"
+            )
+            described |= asked
         messages += [Message("assistant", said), Message("user", told)]
     return Prompt(start.system, tuple(messages))
 
@@ -99,7 +125,7 @@ def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int)
     facts: dict[str, object] = {"stuck": round.repeats >= STUCK, "user_text": round.user_text}
     if round.feedback == "repair":
         facts |= failure_facts(disclosure, round)
-        printed = disclosure.output(attempt.stdout, limit // 4)
+        printed = disclosure.output(attempt.stdout, min(limit, MAX_OUTPUT) // 4)
         facts |= {"outcome": attempt.outcome, "printed": printed}
     elif round.feedback == "look":
         printed = disclosure.output(attempt.stdout or attempt.stderr, limit)
@@ -136,7 +162,7 @@ def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> d
     if error.type == "ValueError":
         return {}
     owners = {
-        name: [t.name for t in disclosure.dataset.tables if any(c.name == name for c in t.columns)]
+        name: [t.name for t in disclosure.dataset.tables if name in t.column_names]
         for name in _names_not_found(error, code)
     }
     return {name: tables[:3] for name, tables in owners.items() if tables}

@@ -15,6 +15,7 @@ from typing import Any
 
 from tabwright.core.budget import CostLimit
 from tabwright.core.context import DataContext, Loaded
+from tabwright.core.data import as_input_error
 from tabwright.errors import InputError, UnavailableError
 from tabwright.events import Listener, Notice, Progress, Waiting
 from tabwright.models.choice import open_model
@@ -91,10 +92,12 @@ class DaskBackend:
         self, context: DataContext, request: BatchRequest, cost_limit: CostLimit
     ) -> remote.WorkerReply:
         """Tables are sent only to a worker that says it lacks them, so workers may come and go."""
-        tables = context.dataset.tables
+        with as_input_error():
+            dataset = context.dataset.read()
+        tables = dataset.tables
         names = [self._content_name(table.arrow_path) for table in tables]
         bare = tuple(replace(t, arrow_path=Path(n)) for t, n in zip(tables, names, strict=True))
-        data = Loaded(replace(context.dataset, tables=bare), context.inputs)
+        data = Loaded(replace(dataset, tables=bare, shelf=None), context.inputs)
         placement: dict[str, Any] = {}
         for _ in range(DELIVERIES):
             money_left = None if cost_limit.limit is None else cost_limit.limit - cost_limit.spent

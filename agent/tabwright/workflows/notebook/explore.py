@@ -33,8 +33,9 @@ def title(dataset: Dataset) -> str:
 
 def explore(job: Job) -> Solution:
     """The findings, one in each line, are its explanation."""
-    words, tables = words_for(job.dataset), job.dataset.tables
-    names = frozenset(table.name for table in tables)
+    words, names = words_for(job.dataset), frozenset(table.name for table in job.dataset.tables)
+    waiting = [table.name for table in job.dataset.without_members() if not table.is_read]
+    tables = job.read(waiting[:MAX_TABLES]).without_members()
     largest = sorted(tables, key=lambda table: -table.rows * len(table.columns))[:MAX_TABLES]
     probes: list[Probe] = []
     for table in (table for table in tables if table in largest):

@@ -10,7 +10,7 @@ from tabwright.export.document import Code
 from tabwright.views.wording import Words
 from tabwright_common.files import file_sha256
 from tabwright_common.text import unused_name
-from tabwright_datasets import Table
+from tabwright_datasets import Dataset, Table
 from tabwright_datasets.catalog.names import identifier
 from tabwright_sandbox.guest.charts.style import STYLE
 
@@ -53,6 +53,17 @@ def use_style():
 
 use_style()'''
 STOP = "\n\ndef {name}(text=''):\n    raise ValueError(text)\n"
+READ_DOCUMENT = """
+
+DOCUMENTS = {{
+{texts}
+}}
+
+
+def read_document(name):
+    paths = ((key, Path(key.lower())) for key in DOCUMENTS)
+    short = (key for key, path in paths if name.lower() in (path.name, path.stem))
+    return DOCUMENTS[name if name in DOCUMENTS else next(short)]"""
 CHECK = """\
 import hashlib
 
@@ -93,7 +104,7 @@ class Opening:
 
 
 def opening_for(
-    tables: Sequence[Table],
+    dataset: Dataset,
     folder: Path | None,
     scratch: Path,
     answers: Sequence[str],
@@ -103,6 +114,7 @@ def opening_for(
 
     Paths are relative to `folder`, or with None absolute.
     """
+    tables = dataset.tables
     mentioned = set(re.findall(r"\w+", "\n".join(answers)))
     taken = mentioned | {table.name for table in tables}
     files: dict[Path, DataFile] = {}
@@ -133,7 +145,7 @@ def opening_for(
     return Opening(
         listed,
         Code("parameters", _assignments(listed, [file.relative for file in listed])),
-        Code("setup", _setup(mentioned)),
+        Code("setup", _setup(mentioned) + _documents(dataset, "\n".join(answers))),
         Code("setup", check),
         tuple(loads),
     )
@@ -168,6 +180,15 @@ def _setup(mentioned: Collection[str]) -> str:
         style=packed([f"{key!r}: {value!r}," for key, value in STYLE.items()], indent=8),
         stops="".join(STOP.format(name=n) for n in ("cannot_answer", "ask_user") if n in mentioned),
     )
+
+
+def _documents(dataset: Dataset, code: str) -> str:
+    """The texts are written out, so that the notebook needs no library to extract them."""
+    if "read_document" not in code:
+        return ""
+    named = [d for d in dataset.documents if d.path.stem.lower() in code.lower()]
+    texts = (f"    {d.name!r}: {d.text!r}," for d in named or dataset.documents)
+    return READ_DOCUMENT.format(texts="\n".join(texts))
 
 
 def _relative(path: Path, folder: Path | None) -> str:

@@ -1,6 +1,7 @@
 """This module gathers the answers, reruns them as one notebook, and writes it."""
 
 import filecmp
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tabwright.core.context import DataContext
+from tabwright.core.data import as_input_error
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
 from tabwright.errors import BudgetSpentError, InputError, UnavailableError
@@ -30,6 +32,8 @@ from tabwright.workflows.notebook.opening import opening_for
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.notebook.rerun import rerun
 from tabwright.workflows.replay import reopen, same_data
+from tabwright_datasets import Dataset
+from tabwright_datasets.describing import FEW_TABLES
 from tabwright_sandbox.values.value import Value
 
 WRITERS = {".ipynb": "ipynb", ".html": "report", ".xlsx": "workbook", ".py": "script"}
@@ -125,13 +129,14 @@ def _publish(
     items = items_of(turns, [table.name for table in dataset.tables])
     sources = [code.source for i in items for code in (i.before, i.code, i.after) if code]
     changed = bool(context.inputs.sources) and not all(same_data(t.inputs, dataset) for t in turns)
+    dataset = _in_use(dataset, sources)
     drafts: list[Draft] = []
     copies: list[Path] = []
 
     def work(job: Job) -> Solution:
         with tempfile.TemporaryDirectory(prefix="tabwright-notebook-") as scratch:
             try:
-                opening = opening_for(dataset.tables, folder, Path(scratch), sources, words)
+                opening = opening_for(dataset, folder, Path(scratch), sources, words)
             except OSError as error:
                 raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
             report = rerun(job, opening, items, words, changed)
@@ -155,6 +160,19 @@ def _publish(
         draft.rerun.is_complete,
         run,
     )
+
+
+def _in_use(dataset: Dataset, sources: Sequence[str]) -> Dataset:
+    """Of many tables, or of a family and its members, a notebook reads those that it names."""
+    if len(dataset.tables) <= FEW_TABLES and not any(table.members for table in dataset.tables):
+        return dataset
+    named = set(re.findall(r"\w+", "\n".join(sources)))
+    if "df" in named or named.isdisjoint(table.name for table in dataset.tables):
+        named.add(dataset.tables[0].name)
+    with as_input_error():
+        tables = tuple(table for table in dataset.read(named).tables if table.name in named)
+    joins = tuple(join for join in dataset.joins if named >= {join.left, join.right})
+    return replace(dataset, tables=tables, joins=joins)
 
 
 def _write(draft: Draft, target: Path, force: bool) -> list[Path]:

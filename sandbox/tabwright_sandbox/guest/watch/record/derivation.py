@@ -10,7 +10,7 @@ from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
 from .graph import ALIASES, ROW_CHOICES, Op, Site
-from .lineage import written_columns
+from .lineage import is_container, written_columns
 
 EVERY = "\0every column"
 _EVERYTHING = frozenset({EVERY})
@@ -40,6 +40,7 @@ class Derivation:
         self.needs: dict[Op, frozenset[Any]] = {}
         """For each operation, it holds the columns of its value that matter."""
         self.takers: dict[Op, dict[Op, None]] = {}
+        self._stacks: set[Op] = set()
         self._walk()
         self.ops = sorted(self.needs, key=lambda op: op.order)
 
@@ -56,6 +57,12 @@ class Derivation:
 
     def _sources(self, op: Op, needs: frozenset[Any]) -> Iterator[tuple[Op, frozenset[Any]]]:
         others = op.operands()
+        if (op.name == "concat" and op.has_columns) or op in self._stacks:
+            # A list hands on what is needed of the frames in it, and no more.
+            for source in (*others, *op.influences):
+                self._stacks.update([source] * is_container(source))
+                yield source, needs if source.has_columns or source in self._stacks else _EVERYTHING
+            return
         if op.subject and op.subject.has_columns and op.name in ("<store>", "assign"):
             written = set(written_columns(op))
             whole = op.name == "assign" or isinstance(op.argument(0), str | list)

@@ -21,10 +21,31 @@ def inherit(op: Op, value: Any) -> None:
         return
     op.table, op.last_step, op.changed = parent.table, parent.last_step, parent.changed
     op.raw = parent.raw and parent is op.subject and op.name in ROW_CHOICES
+    if op.name == "concat":
+        tables = list(dict.fromkeys(part.table for part in stacked_by(op) if part.table))
+        op.table = (
+            " + ".join(tables if len(tables) < 5 else [tables[0], "…", tables[-1]]) or op.table
+        )
+        op.last_step = None
     if not parent.has_columns:
         op.column = parent.column
     elif parent is op.subject:
         _from_frame(op, parent)
+
+
+def is_container(op: Op) -> bool:
+    return not op.has_columns and op.rows is None and op.column is None
+
+
+def stacked_by(concat: Op) -> list[Op]:
+    """Give the frames and columns that are in the lists which `concat` was given."""
+    seen, pending, found = {concat}, [concat], list[Op]()
+    for op in pending:
+        for part in (*op.operands(), *op.influences):
+            if part not in seen:
+                seen.add(part)
+                (pending if is_container(part) else found).append(part)
+    return found
 
 
 def _from_frame(op: Op, frame: Op) -> None:

@@ -1,0 +1,107 @@
+"""Files with the same columns are a family, which is one more table."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tabwright_common.spelling import bare_name
+from tabwright_common.text import common_start
+
+from ..cache import digest
+from ..table import Column, Note, Table
+from .name_parts import Parts, missing_periods, name_parts, pattern_of
+
+UNNAMED = re.compile(r"column_\d+|Unnamed: \d+|\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    table: Table
+    """It is catalogued, and not yet read."""
+    members: tuple[Table, ...]
+    parts: Parts
+
+
+def find_families(tables: Sequence[Table], folders: Sequence[Path]) -> Iterator[Family]:
+    """`folders` are those that were given whole, and so can lend a family their name."""
+    in_folder = Counter(
+        folder for table in tables for path in table.paths for folder in path.parents
+    )
+    for group in _alike(tables):
+        by_folder = defaultdict(list)
+        for table in group:
+            by_folder[pattern_of(str(table.paths[0].parent))].append(table)
+        # Folders that are not named for periods may hold different things in the same columns.
+        own = [each for each in by_folder.values() if len(each) > 1 and len(by_folder) > 1]
+        for members in (*own, group):
+            paths = [member.paths[0] for member in members]
+            if len(set(paths)) == len(paths) > 1:
+                top = Path(os.path.commonpath(paths))
+                is_given = any(top.is_relative_to(folder) for folder in folders)
+                yield _family(members, top, is_given and in_folder[top] == len(members))
+
+
+def _family(members: list[Table], top: Path, fills_folder: bool) -> Family:
+    paths = tuple(member.paths[0] for member in members)
+    shared, parts = name_parts(paths)
+    if len(shared) < 2 or shared.isdigit():
+        folders = [path.parent.name for path in paths]
+        shared = "".join(common_start(folders)).rstrip("0123456789-_ ") or top.name
+    name = top.name if fills_folder else shared
+    if members[0].part and members[0].name.endswith(f"_{members[0].part}"):
+        name += f"_{members[0].part}"
+    columns = list(dict.fromkeys(name for member in members for name in member.column_names))
+    parts = {f"file_{key}" if key in columns else key: values for key, values in parts.items()}
+    notes = []
+    if gaps := missing_periods({key.removeprefix("file_"): v for key, v in parts.items()}):
+        message = f"There is no file for {', '.join(gaps[:12])}{', …' * (len(gaps) > 12)}."
+        notes.append(Note(None, "family", message, message))
+    table = replace(
+        catalogued(name, paths, None, [*columns, "source", *parts]),
+        fingerprint=digest([member.fingerprint for member in members]),
+        notes=tuple(notes),
+        members=tuple(member.name for member in members),
+    )
+    return Family(table, tuple(members), parts)
+
+
+def catalogued(name: str, paths: tuple[Path, ...], part: str | None, names: list[str]) -> Table:
+    columns = tuple(Column(name, "other", "") for name in names)
+    return Table(name, Path(), "", paths, 0, 0, columns, (), part, 0, (), "", is_read=False)
+
+
+def _alike(tables: Sequence[Table]) -> list[list[Table]]:
+    """Group by columns, and then join the groups that are one export with a column changed."""
+    in_file = Counter(table.paths for table in tables)
+    same: dict[tuple[str | None, frozenset[str]], list[Table]] = defaultdict(list)
+    for table in tables:
+        if len(table.paths) == 1 and not all(map(UNNAMED.fullmatch, table.column_names)):
+            part = table.part if in_file[table.paths] > 1 else None
+            same[part, frozenset(map(bare_name, table.column_names))].append(table)
+    groups: list[list[Table]] = []
+    # Only groups with a file name or a folder in common are compared, to keep this linear.
+    leaders: dict[object, list[tuple[frozenset[str], list[Table]]]] = defaultdict(list)
+    for (part, columns), group in sorted(same.items(), key=lambda item: -len(item[1])):
+        path = group[0].paths[0]
+        series, folder = (part, pattern_of(str(path))), (part, path.parent)
+        home = next(
+            (
+                members
+                for key, least in ((series, 0.5), (folder, 0.8))
+                for theirs, members in leaders[key][:20]
+                if len(columns & theirs) >= max(2, least * max(len(columns), len(theirs)))
+            ),
+            None,
+        )
+        if home is not None:
+            home += group
+            continue
+        groups.append(group)
+        leaders[series].append((columns, group))
+        if len(group) > 2:
+            leaders[folder].append((columns, group))
+    order = {id(table): number for number, table in enumerate(tables)}
+    return [sorted(group, key=lambda t: order[id(t)]) for group in groups if len(group) > 1]

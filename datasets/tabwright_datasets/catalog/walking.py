@@ -1,0 +1,62 @@
+"""This module lists the files of a folder, to any depth, and says what it leaves out."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import limits
+from ..dataset import Skipped
+from ..errors import DataError
+
+# What programs keep beside the data is not worth a mention.
+CLUTTER = re.compile(
+    r"\.DS_Store|Thumbs\.db|desktop\.ini|~\$.*|\.?tabwright-dictionary\..*|.*-(wal|shm|journal)"
+)
+TOOL_FOLDERS = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+def natural_order(name: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def walk(root: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, str]]:
+    """Give each file with its path within `root`. Those nearer the top come first."""
+    real_root, folders, count = root.resolve(), [(root, "")], 0
+    for folder, prefix in folders:
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name))
+        except OSError as error:
+            if not prefix:
+                raise
+            skipped.append(Skipped(prefix, f"It cannot be opened: {error.strerror}.", is_data=True))
+            continue
+        if (count := count + len(entries)) > limits.MAX_FILES:
+            raise DataError(f"{root} holds over {limits.MAX_FILES:,} files. Name a folder in it.")
+        for entry in entries:
+            if CLUTTER.fullmatch(entry.name):
+                continue
+            if reason := _why_left_out(entry, real_root):
+                skipped.append(Skipped(prefix + entry.name, reason))
+            elif entry.is_dir():
+                folders.append((folder / entry.name, f"{prefix}{entry.name}/"))
+            else:
+                yield folder / entry.name, prefix + entry.name
+
+
+def _why_left_out(entry: os.DirEntry[str], root: Path) -> str | None:
+    if entry.name.startswith("."):
+        return "It is hidden."
+    if entry.is_symlink():
+        if not os.path.exists(entry):
+            return "It is a broken link."
+        if not Path(entry).resolve().is_relative_to(root):
+            return "It is a link that leads outside the folder. Name it to have it read."
+        return "It is a link to something that is read under its own name."
+    if not entry.is_dir():
+        return None if entry.is_file() else "It is not a regular file."
+    marks = (os.path.join(entry, mark) for mark in ENVIRONMENT_MARKS)
+    if entry.name in TOOL_FOLDERS or any(map(os.path.exists, marks)):
+        return "It is a program's environment."
+    return None

@@ -1,0 +1,80 @@
+"""A dataset is all that the user gave: tables, documents, and what had to be left out."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from .table import Dictionary, Join, Table
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """This is a text about the data, such as a README or a manual."""
+
+    name: str
+    path: Path
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    file: str
+    reason: str
+    is_data: bool = False
+    """It is of a format that we read, so an answer may lack its rows."""
+
+
+class TableSource(Protocol):
+    def read(self, dataset: "Dataset", names: Collection[str]) -> "Dataset": ...
+
+    def stored_documents(self, documents: tuple[Document, ...]) -> Path: ...
+
+    def joins_among(self, tables: list[Table]) -> tuple[Join, ...]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """A dataset has `tables`, each with `name`, `rows`, `columns` and `notes`, and `documents`."""
+
+    tables: tuple[Table, ...]
+    fingerprint: str
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    joins: tuple[Join, ...] = ()
+    documents: tuple[Document, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    shelf: TableSource | None = field(default=None, repr=False, compare=False)
+
+    def read(self, names: Collection[str] | None = None) -> "Dataset":
+        """Give it with these tables, or all, read in full. A large folder starts as a catalog."""
+        if self.shelf is None or all(table.is_read for table in self.tables):
+            return self
+        return self.shelf.read(self, [t.name for t in self.tables] if names is None else names)
+
+    def documents_file(self) -> Path | None:
+        """Give an Arrow file with the `name` and `text` of each document, for a kernel."""
+        return self.shelf.stored_documents(self.documents) if self.shelf else None
+
+    def without_members(self) -> list[Table]:
+        """Give its tables, with each family in place of its members."""
+        members = {name for table in self.tables for name in table.members}
+        return [table for table in self.tables if table.name not in members]
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the object that the command `describe` prints as JSON."""
+        tables = [table.to_json() for table in self.tables]
+        for table in tables:
+            table["meaning"] = self.dictionary.meanings.get((table["name"], None))
+            for column in table["columns"]:
+                column["meaning"] = self.dictionary.meanings.get((table["name"], column["name"]))
+        return {
+            "tables": tables,
+            "joins": [asdict(join) for join in self.joins],
+            "terms": self.dictionary.terms,
+            "remembered": list(self.dictionary.notes),
+            "documents": [
+                {"name": document.name, "path": str(document.path), "length": len(document.text)}
+                for document in self.documents
+            ],
+            "skipped": [{"file": item.file, "reason": item.reason} for item in self.skipped],
+        }

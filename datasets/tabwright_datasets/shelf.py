@@ -1,0 +1,165 @@
+"""The shelf reads files into tables through the cache, at once or when they are first needed."""
+
+import importlib
+import os
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from . import limits
+from .cache import Cache, digest, reader_version, signature
+from .catalog.families import Family
+from .catalog.names import identifier
+from .catalog.sources import Source
+from .dataset import Dataset, Document
+from .dictionary.borrowing import with_borrowed
+from .dictionary.reading import Dictionaries
+from .errors import DataError, as_data_error
+from .meter import Meter, Progress
+from .options import ReadOptions
+from .readers import plugin_versions
+from .table import Column, Join, Note, Table
+
+
+class Shelf:
+    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None) -> None:
+        self.cache, self.options, self.dictionaries = cache, options, Dictionaries()
+        self.families: dict[str, Family] = {}
+        self._progress = progress
+        self._read: dict[str, list[Table]] = {}
+        self._lock = threading.Lock()
+
+    def read(self, dataset: Dataset, names: Collection[str]) -> Dataset:
+        # A file may turn out to hold more tables, whose names start with its own.
+        known = {table.name for table in dataset.tables}
+        wanted = {*names, *(n[:i] for n in set(names) - known for i, c in enumerate(n) if c == "_")}
+        tables: list[Table] = []
+        for table in dataset.tables:
+            if table.is_read or table.name not in wanted:
+                tables.append(table)
+                continue
+            with self._lock, as_data_error(self.cache.folder):
+                if table.name not in self._read:
+                    self._read[table.name] = self._in_full(table)
+            first, *further = self._read[table.name]
+            tables += [first, *(other for other in further if other.name not in known)]
+        return with_borrowed(replace(dataset, tables=tuple(tables)), self.cache)
+
+    def tables_of(self, group: Sequence[Source], family: Family | None = None) -> list[Table]:
+        """Read one source, or stack several. The tables have no names yet."""
+        first, paths = group[0], [source.path for source in group if source.path]
+        if paths:
+            stored = self._stored_files(paths, first.is_stdin, family)
+        else:
+            from .storing import store_frame
+
+            stored = [store_frame(first.frame, self.cache)]
+        originals = () if first.is_stdin else tuple(paths)
+        return [
+            Table(
+                name="",
+                arrow_path=self.cache.folder / entry["arrow"],
+                fingerprint=entry["fingerprint"],
+                paths=originals,
+                rows=entry["rows"],
+                memory_bytes=entry["memory_bytes"],
+                columns=tuple(map(Column.from_json, entry["columns"])),
+                notes=tuple(Note(**note) for note in entry["notes"]),
+                part=entry["part"],
+                duplicate_rows=entry["duplicate_rows"],
+                sample=tuple(map(tuple, entry["sample"])),
+                template=entry["template"],
+                copy_path=None if originals else first.path or self.cache.folder / entry["arrow"],
+                aliases=tuple(entry.get("aliases", ())),
+                last_rows=tuple(map(tuple, entry["last_rows"])),
+                label=first.label,
+            )
+            for entry in stored
+        ]
+
+    def stored_documents(self, documents: tuple[Document, ...]) -> Path:
+        import pandas as pd
+
+        from .storing import store_frame
+
+        frame = pd.DataFrame([(d.name, d.text) for d in documents], columns=["name", "text"])
+        return self.cache.folder / str(store_frame(frame, self.cache)["arrow"])
+
+    def joins_among(self, tables: list[Table]) -> tuple[Join, ...]:
+        if len(tables) < 2:
+            return ()
+        key = digest(reader_version(), [(table.name, table.fingerprint) for table in tables])
+        stored = self.cache.get(key)
+        if stored is None:
+            from .profile.joins import find_joins
+
+            stored = [asdict(join) for join in find_joins(tables)]
+            self.cache.put(key, stored)
+        return tuple(Join(**join) for join in stored)
+
+    def _in_full(self, entry: Table) -> list[Table]:
+        sources = [Source("", path, label=entry.label) for path in entry.paths]
+        found = self.tables_of(sources, self.families.get(entry.name))
+        own = next((table for table in found if table.part == entry.part), found[0])
+        further = [
+            replace(table, name=identifier(f"{entry.name}_{table.part}"))
+            for table in found
+            if table is not own and str(table.part).startswith(f"{entry.part}/" * bool(entry.part))
+        ]
+        # It keeps the catalog's fingerprint, so that the data is the same whatever was read of it.
+        kept = {key: getattr(entry, key) for key in ("name", "fingerprint", "members", "is_new")}
+        aliases = (own.fingerprint, *own.aliases)
+        return [replace(own, **kept, aliases=aliases, notes=(*entry.notes, *own.notes)), *further]
+
+    def _stored_files(
+        self, paths: list[Path], is_stdin: bool, family: Family | None
+    ) -> list[dict[str, Any]]:
+        cache = self.cache
+        rules = [{} if is_stdin else self.dictionaries.reading_rules(path) for path in paths]
+        for path in paths:
+            if path.stat().st_size > limits.MAX_FILE_BYTES:
+                gib = limits.MAX_FILE_BYTES // limits.GIB
+                raise DataError(f"{path.name} is larger than {gib} GiB. Split it, or export less.")
+        # SQLite keeps its latest changes in a second file.
+        logs = [Path(f"{path}-wal") for path in paths]
+        watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
+        before = [signature(path) for path in watched]
+        contents = [cache.content_hash(path, if_new=_import_readers) for path in watched]
+        labels = ["Standard input"] if is_stdin else _labels(paths)
+        shape = ([member.part for member in family.members], family.parts) if family else None
+        key = digest(
+            reader_version(), plugin_versions(paths), contents, labels, self.options, rules, shape
+        )
+        stored: list[dict[str, Any]] | None = cache.get(key)
+        if stored and all(cache.holds(e["arrow"], e["arrow_bytes"]) for e in stored):
+            return stored
+
+        from .reading import read_files
+        from .storing import store_recipe
+
+        stored = []
+        label = f"Reading {labels[0] if len(labels) == 1 else f'{len(labels)} files'}"
+        with Meter(self._progress, label, size=sum(found[2] for found in before)) as meter:
+            for recipe in read_files(paths, labels, self.options, rules, shape):
+                if [signature(path) for path in watched] != before:
+                    raise DataError(f"{labels[0]} changed while it was read. Wait, and try again.")
+                name = f"{key}-{len(stored)}"
+                stored.append(store_recipe(recipe, contents, cache, name, meter.profiled))
+        cache.put(key, stored)
+        cache.evict_now_and_then()
+        return stored
+
+
+def _labels(paths: list[Path]) -> list[str]:
+    """Give each name with as many of its folders as it takes to tell them apart."""
+    for depth in range(1, max(len(path.parts) for path in paths)):
+        labels = ["/".join(path.parts[-depth:]) for path in paths]
+        if len(set(labels)) == len(set(paths)):
+            break
+    return labels
+
+
+def _import_readers() -> None:
+    importlib.import_module(".storing", __package__)
