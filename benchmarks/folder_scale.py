@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-LOOP = "import pandas, pathlib, sys\nfor p in pathlib.Path(sys.argv[1]).rglob('*.csv'): pandas.read_csv(p)"
+LOOP = """import pandas, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*.csv"): pandas.read_csv(path)"""
 ASK = "from tabwright.cli import main; main()"
 
 

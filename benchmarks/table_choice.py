@@ -2,7 +2,7 @@
 
     python benchmarks/table_choice.py FOLDER [--prompt-size N ...]
 
-FOLDER has questions.jsonl, whose lines have `question`, `folder` and `files` (paths in that folder),
+FOLDER has questions.jsonl, whose lines have `question`, `folder` and `files` (paths in it),
 as KramaBench does. Every question is asked of FOLDER as a whole. A file counts as described when a
 table of it, or its family, is in the request with all its columns.
 """

@@ -10,6 +10,10 @@ class DataError(Exception):
         super().__init__("".join(c if c.isprintable() else repr(c)[1:-1] for c in line))
 
 
+class NoTableError(DataError):
+    """A document was looked through for tables, and has none."""
+
+
 @contextmanager
 def as_data_error(where: object) -> Iterator[None]:
     try:

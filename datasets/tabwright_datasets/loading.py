@@ -17,7 +17,7 @@ from .catalog.places import Place, match_places
 from .catalog.sources import Found, Source, gather, looks_like_data, unpacked_name
 from .dataset import Dataset, Skipped
 from .dictionary.borrowing import with_borrowed
-from .errors import DataError, as_data_error
+from .errors import DataError, NoTableError, as_data_error
 from .meter import Progress
 from .options import ReadOptions
 from .shelf import Shelf
@@ -91,14 +91,13 @@ def _stacked(found: Found, shelf: Shelf) -> list[Table]:
 
 def _file_tables(found: Found, shelf: Shelf) -> list[Table]:
     entries = _catalog(found.sources, shelf)
-    documents = {path for path, _ in found.documents}
     tables: list[Table] = []
     failures: list[DataError] = []
     for source in found.sources:
         try:
             tables += _named(entries.get(source.path) or shelf.tables_of([source]), source.name)
         except (DataError, PermissionError) as error:
-            if source.path in documents and found.sources[1:]:
+            if isinstance(error, NoTableError) and found.sources[1:]:
                 continue
             if not source.label:
                 raise

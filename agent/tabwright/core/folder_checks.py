@@ -37,6 +37,10 @@ def members_left_out(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
 
 
 def _were_asked_for(family: Table, used: set[str], question: str) -> bool:
+    # A few files that only happen to have the same columns are no series.
+    is_loose = len(family.members) < 5 and "name_part" in family.column_names
+    if is_loose and len(used.intersection(family.members)) == 1:
+        return True
     named = is_named_in(family.paths, question)
     return all(
         is_named for name, is_named in zip(family.members, named, strict=True) if name in used

@@ -50,6 +50,7 @@ def _family(members: list[Table], top: Path, fills_folder: bool) -> Family:
     if len(shared) < 2 or shared.isdigit():
         folders = [path.parent.name for path in paths]
         shared = "".join(common_start(folders)).rstrip("0123456789-_ ") or top.name
+        shared += "_files" * ("name_part" in parts)
     name = top.name if fills_folder else shared
     if members[0].part and members[0].name.endswith(f"_{members[0].part}"):
         name += f"_{members[0].part}"

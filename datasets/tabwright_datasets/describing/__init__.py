@@ -40,21 +40,21 @@ def outline(
     besides, shown = _besides_tables(facts, for_documents)
     room = int(budget * (1 - SHARE_FOR_MENTIONS)) - size_of(besides)
     asked: dict[str, str] = {}
-    if facts.is_open and len(shown) < len(dataset.documents):
+    if has_passages := facts.is_open and len(shown) < len(dataset.documents):
         longer = [document for document in dataset.documents if document.name not in shown]
         asked = passages_for(longer, question, for_documents - size_of(besides))
-        room -= for_documents - size_of(besides)
 
     page = None
     if all(table.is_read for table in tables):
         fit = fit_tables if len(tables) <= FEW_TABLES else fit_in_full
-        page = fit(facts, tables, room)
+        page = fit(facts, tables, room - (for_documents - size_of(besides)) * has_passages)
     if page:
         stable, chosen = page.lines, []
     else:
         index, has_columns = index_lines(facts, tables, int(room * SHARE_FOR_INDEX))
         stable = ["index of all tables:", *index]
-        page = _chosen(facts, tables, question, room - size_of(stable), has_columns)
+        room += int(budget * SHARE_FOR_MENTIONS / 2) - size_of([*stable, *asked.values()])
+        page = _chosen(facts, tables, question, room, has_columns)
         chosen = page.lines
     varying = [*chosen, *asked.values()]
     left = budget - size_of([*stable, *besides, *varying])
@@ -110,8 +110,9 @@ def _chosen(facts: Facts, tables: Sequence[Table], question: str, room: int, ind
     room -= size_of(known) + for_joins
     in_full = room if indexed else int(room * SHARE_IN_FULL)
     for table in ranked[:MOST_IN_FULL]:
-        share = min(in_full - size_of(page.lines), in_full // 3)
-        if share < 300 and page.tables:
+        least = len(index_line(facts, table)) + 350
+        share = min(in_full - size_of(page.lines), max(in_full // 3, least))
+        if share < least and page.tables:
             break
         dataset, table = readable(facts.dataset, table)
         facts.take_in(dataset, table)

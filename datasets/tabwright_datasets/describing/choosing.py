@@ -18,7 +18,7 @@ from .ranking import rank
 
 # These weigh a table's names, its columns, what is written about it, and its values.
 WEIGHTS = (4, 2, 1, 0.7)
-VALUES_RANKED, COLUMNS_LISTED = 400, 60
+VALUES_RANKED, COLUMNS_LISTED = 400, 50
 # A family beyond these is described by its last member, until code needs all of it.
 FAMILY_FILES, FAMILY_BYTES = 40, 64 << 20
 
@@ -67,7 +67,7 @@ def index_lines(facts: Facts, tables: Sequence[Table], room: int) -> tuple[list[
             break
     if size_of(lines) <= room:
         return lines, True
-    return take([facts.size(table) for table in tables], room, "more tables")[0], False
+    return take([facts.size(table, brief=True) for table in tables], room, "more tables")[0], False
 
 
 def index_line(facts: Facts, table: Table) -> str:

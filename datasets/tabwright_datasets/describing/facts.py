@@ -13,7 +13,7 @@ from ..table import CellValue, Column, Join, Note, Table
 Share = Literal["schema", "stats", "samples"]
 
 LONGEST_NAME = 200
-FEWEST_FOR_STATS = 10
+FEWEST_FOR_STATS, MEMBERS_LISTED = 10, 4
 MARKUP = re.compile(r"<(?=[/|!?A-Za-z])|`|~(?=~~)")
 URGENT_NOTES = ("ambiguous", "check", "family", "totals", "sentinel")
 
@@ -104,21 +104,16 @@ class Facts:
         ]
         return [escaped(text.rstrip(".")) for text in dict.fromkeys(texts)]
 
-    def size(self, table: Table) -> str:
+    def size(self, table: Table, brief: bool = False) -> str:
         alias = " (also df)" if self.dataset.tables[0].name == table.name != "df" else ""
-        sizes = [f"{table.rows} rows, {len(table.columns)} columns"] * table.is_read
-        sizes += [f"{len(table.members)} files stacked"] * bool(table.members)
+        sizes = [f"{table.rows} rows, {len(table.columns)} columns"] * (table.is_read and not brief)
+        if members := table.members:
+            listed = members if len(members) <= MEMBERS_LISTED else (members[0], "…", members[-1])
+            sizes.append(f"stacks {len(members)} files, each also a table ({' '.join(listed)})")
         return f"{table.name}{alias}: {', '.join(sizes)}".removesuffix(": ")
 
     def heading(self, table: Table, detail: Detail) -> str:
         parts = [self.size(table)]
-        if table.members:
-            members = (
-                table.members
-                if len(table.members) <= 14
-                else (*table.members[:2], "…", table.members[-1])
-            )
-            parts.append(f"each is also a table: {' '.join(members)}")
         if table.members and not table.is_read:
             parts.append("the figures below are of the last file alone")
         if table.duplicate_rows:

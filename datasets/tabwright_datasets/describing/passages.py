@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ..dataset import Document
 from .facts import escaped, literal
-from .ranking import rank
+from .matching import COMMON_WORDS
+from .ranking import rank, terms_of
 
 PASSAGE_CHARACTERS, MOST_PASSAGES = 900, 10
 
@@ -18,8 +19,15 @@ def passages_for(documents: Sequence[Document], question: str, room: int) -> dic
     """Give, by the name of each document, the text to show of it."""
     cut = [(document.name, *passage) for document in documents for passage in _passages(document)]
     kept = []
+    asked = {term[:5] for term in terms_of(question) if term not in COMMON_WORDS}
     for number in rank(question, cut, (0.5, 2, 1))[:MOST_PASSAGES]:
         name, heading, text = cut[number]
+        # One word in common with a long question is chance.
+        if (
+            len(asked) > 6
+            and len(asked & {term[:5] for term in terms_of(heading + " " + text)}) < 2
+        ):
+            continue
         if (size := len(name) + len(heading) + len(escaped(text)) + 40) <= room:
             kept.append(number)
             room -= size

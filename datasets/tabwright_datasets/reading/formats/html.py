@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...errors import DataError
+from ...errors import NoTableError
 from ...table import TABLE_SLOT
 from ..blob import Blob, check_document_size
 from ..columns.convert import convert_columns
@@ -13,7 +13,7 @@ from ..recipe import Recipe
 from ..settings import FileSettings, choose_parts
 
 
-def html_tables(text: str) -> list[Any]:
+def html_tables(text: str) -> "list[Any]":
     """Give each innermost table of a page, with every cell as text."""
     import io
 
@@ -33,7 +33,9 @@ def html_tables(text: str) -> list[Any]:
         table = pd.read_html(io.StringIO(markup), converters=converters, **options)[0]
         levels = [name if isinstance(name, tuple) else (name,) for name in table.columns]
         table.columns = [
-            " > ".join(dict.fromkeys(str(p) for p in name if not str(p).startswith("Unnamed: ")))
+            " > ".join(
+                dict.fromkeys(" ".join(str(p).split()) for p in name if "Unnamed: " not in str(p))
+            )
             for name in levels
         ]
         table.attrs["caption"] = " ".join(element.xpath("string(caption)").split())
@@ -54,7 +56,7 @@ def read_html(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     # Tables of one column, or with no rows, only lay the page out.
     numbers = [n for n, table in enumerate(tables) if len(table) and table.shape[1] > 1]
     if not numbers:
-        raise DataError(f"{blob.label} holds no table. Give a CSV, Excel or JSON file.")
+        raise NoTableError(f"{blob.label} holds no table. Give a CSV, Excel or JSON file.")
     numbers.sort(key=lambda number: -tables[number].size)
     names = distinct_names(tables[n].attrs["caption"][:40] or f"table_{n + 1}" for n in numbers)
     for name in choose_parts(names, settings, blob.label):
