@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from harness import SALES
-from tabwright.web.files import safe_name
+from tabwright.web.names import safe_name
 
 
 def test_every_route_needs_the_token(serve):

@@ -13,7 +13,8 @@ PERIODS = {"min": "day", "h": "day", "D": "day", "W": "month", "M": "month"}
 
 def suggest_questions(dataset: Dataset, limit: int = 5) -> list[str]:
     """The tables take turns, the largest first."""
-    tables = sorted(dataset.tables, key=lambda table: -table.rows)[:limit]
+    profiled = (table for table in dataset.without_members() if table.is_read)
+    tables = sorted(profiled, key=lambda table: -table.rows)[:limit]
     turns = zip_longest(*(_about(table, dataset) for table in tables))
     return list(dict.fromkeys(filter(None, chain.from_iterable(turns))))[:limit]
 

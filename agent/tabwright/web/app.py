@@ -14,9 +14,9 @@ from starlette.requests import ClientDisconnect
 
 from tabwright import __version__
 from tabwright.errors import InputError, TabwrightError
-from tabwright.web.guard import Guard
+from tabwright.web.guard import UPLOADS, Guard
 from tabwright.web.responses import Json
-from tabwright.web.routes import conversations, runs
+from tabwright.web.routes import catalog, conversations, runs
 from tabwright.web.schemas import Error
 from tabwright.web.service import Service
 
@@ -45,6 +45,7 @@ def create_app(service: Service, token: str) -> Guard:
     )
     app.state.service = service
     app.include_router(conversations.router)
+    app.include_router(catalog.router)
     app.include_router(runs.router)
     # The Windows registry may call a script plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
@@ -61,7 +62,7 @@ def create_app(service: Service, token: str) -> Guard:
     for kind in (TabwrightError, HTTPException, RequestValidationError, ClientDisconnect, 500):
         app.add_exception_handler(kind, explain)
     upload = service.files.max_upload
-    return Guard(app, token, lambda path: upload if path == "/api/files" else MAX_BODY)
+    return Guard(app, token, lambda path: upload if path in UPLOADS else MAX_BODY)
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from starlette.exceptions import HTTPException
@@ -12,6 +13,7 @@ from tabwright import Options, Session
 from tabwright.api.inputs import checked_question
 from tabwright.errors import CancelledError, InputError, TabwrightError
 from tabwright.events import Event, Notice
+from tabwright.web.catalog import Catalog
 from tabwright.web.schemas import NewTurn
 from tabwright.web.turn import LiveTurn
 
@@ -26,15 +28,27 @@ class LiveConversation:
         self._lock = threading.Lock()
         self.talk = opener(listener=self._hear)
         self.used = time.monotonic()
+        self._catalog: Catalog | None = None
 
     @property
     def busy(self) -> bool:
         return self.turn is not None and self.turn.ending is None
 
-    def begin(self, asked: NewTurn, patience: float) -> LiveTurn:
+    @property
+    def catalog(self) -> Catalog:
+        if self._catalog is None or self._catalog.dataset is not self.talk.dataset:
+            self._catalog = Catalog(self.talk.dataset)
+        return self._catalog
+
+    @contextmanager
+    def between_turns(self) -> Iterator[None]:
         with self._lock:
             if self.busy:
                 raise HTTPException(409, "A question is under way. Wait for it, or cancel it.")
+            yield
+
+    def begin(self, asked: NewTurn, patience: float) -> LiveTurn:
+        with self.between_turns():
             turn, work = self._prepare(asked, patience)
             self.turn, self.resting = turn, False
         threading.Thread(target=self._work, args=(turn, work), daemon=True).start()

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 NO_TOKEN = "The token is missing or wrong. Open the address that `tabwright serve` printed."
 NO_TOKEN_CHINESE = "令牌缺失或不正确。请打开 `tabwright serve` 在终端里给出的地址。"
+UPLOADS = {"/api/files": "file", "/api/folders": "folder"}
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -78,8 +79,8 @@ class Guard:
 
 def _too_large(limit: int, scope: Scope) -> str:
     size = f"larger than {limit / (1 << 20):,g} MB"
-    if scope["path"] == "/api/files":
-        return f"The file is {size}. Name it after `tabwright serve`, or raise --max-upload."
+    if kind := UPLOADS.get(scope["path"]):
+        return f"The {kind} is {size}. Name it after `tabwright serve`, or raise --max-upload."
     return f"The request is {size}. Send less."
 
 

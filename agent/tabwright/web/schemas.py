@@ -21,10 +21,18 @@ class File(BaseModel):
     name: str
 
 
+class FolderEntry(Request):
+    """This line stands before a file's bytes. A path that ends in a slash is an empty folder."""
+
+    path: str
+    size: int = Field(0, ge=0)
+
+
 class About(BaseModel):
     version: str
     files: list[File] = Field(description="Those named on the command line.")
-    max_upload: int = Field(description="Bytes for one file.")
+    max_upload: int = Field(description="Bytes for one file or folder.")
+    unread_folders: list[str] = Field(description="Folders of these names are never read.")
     plan: bool = Field(description="Whether questions are planned first by default.")
 
 
@@ -52,6 +60,11 @@ class NewConversation(Request):
         if bool(self.files) == bool(self.run):
             raise ValueError("give either files or run")
         return self
+
+
+class MoreFiles(Request):
+    files: list[str] = Field(min_length=1, max_length=MAX_FILES, description="Ids of files.")
+    replaces: list[str] = Field([], description="Ids of the conversation's files that give way.")
 
 
 class NewTurn(Request):
@@ -117,6 +130,11 @@ class ConversationState(BaseModel):
     notices: list[str]
     runs: list[str] = Field(description="The ids of its runs, oldest first.")
     turn: Turn | None = Field(description="The turn under way, or the latest one.")
+
+
+class Addition(BaseModel):
+    tables: list[str] = Field(description="The names of the new tables.")
+    conversation: ConversationState = Field(description="After `replaces`, its id may be new.")
 
 
 class RunSummary(BaseModel):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,11 +14,11 @@ from tabwright.api.log import find_answer
 from tabwright.config import resolve
 from tabwright.errors import InputError
 from tabwright.settings import OPTIONS
-from tabwright.views.suggestions import suggest_questions
 from tabwright.web.conversation import LiveConversation
 from tabwright.web.files import Files
-from tabwright.web.schemas import ConversationState, NewConversation, Reading
+from tabwright.web.schemas import ConversationState, MoreFiles, NewConversation, Reading
 from tabwright.web.views import profile_texts
+from tabwright_datasets import Dataset
 
 # Idle conversations beyond the first number give their kernels back at once, since all share
 # the sandbox's memory. Those beyond the second are left to the log.
@@ -57,18 +57,43 @@ class Service:
         options = {**self.options, **asked.reading.model_dump(exclude_unset=True)}
         return self._keep(LiveConversation(partial(Session, paths, **options)))
 
+    def add(self, live: LiveConversation, asked: MoreFiles) -> tuple[LiveConversation, list[str]]:
+        """Give the conversation that has the files, and the names of its new tables."""
+        given = [str(self.files.path(file_id)) for file_id in dict.fromkeys(asked.files)]
+        leaving = {str(self.files.path(file_id)) for file_id in asked.replaces} - set(given)
+        with live.between_turns():
+            files, before = live.talk.files, {table.name for table in live.talk.dataset.tables}
+            fresh = [path for path in given if path not in files]
+            if not leaving <= set(files):
+                raise InputError("The file to replace is not in this conversation.")
+            if leaving:
+                after = self._with_files(live, [*(f for f in files if f not in leaving), *fresh])
+                tables = [t.name for t in after.talk.dataset.tables if t.name not in before]
+            else:
+                after, tables = live, live.talk.add(fresh) if fresh else []
+        if after is not live:
+            with self._lock:
+                self._open.pop(live.talk.id, None)
+                self._open[after.talk.id] = after
+            live.close()
+        self.files.added.note(after.talk)
+        return after, tables
+
     def find(self, conversation_id: str) -> LiveConversation:
         """One that is not open is resumed from the log."""
         if live := self._open.get(conversation_id):
             return live
         try:
             live = self._resume(conversation_id)
+            if files := self.files.added.since_last_answer(live.talk):
+                live = self._with_added(live, files)
         except InputError as error:
             raise HTTPException(404, f"That conversation cannot be opened. {error}") from error
         return self._keep(live)
 
-    def state(self, live: LiveConversation) -> ConversationState:
+    def state(self, live: LiveConversation, profiles: bool) -> ConversationState:
         talk, options = live.talk, live.talk.options
+        dataset = talk.dataset if profiles else Dataset((), "")
         # The turn is read first, so a finished one is never ahead of the runs.
         turn = live.turn.snapshot() if live.turn else None
         return ConversationState(
@@ -76,9 +101,9 @@ class Service:
             files=[self.files.offer(source) for source in talk.files],
             reading=Reading.model_validate({n: options[n] for n in Reading.model_fields}),
             share=str(options["share"]),
-            data=talk.dataset.to_json(),
-            display=list(map(profile_texts, talk.dataset.tables)),
-            suggestions=suggest_questions(talk.dataset),
+            data=dataset.to_json(),
+            display=list(map(profile_texts, dataset.tables)),
+            suggestions=live.catalog.suggestions,
             notices=live.notices,
             runs=[run.id for run in live.talk.answers],
             turn=turn,
@@ -100,10 +125,33 @@ class Service:
                     return live
         return self._keep(self._resume(run.id, branch=True))
 
-    def _resume(self, name: str, branch: bool = False) -> LiveConversation:
+    def _resume(
+        self, name: str, files: Sequence[str] = (), branch: bool = False
+    ) -> LiveConversation:
         return LiveConversation(
-            partial(Session.resume, name, branch=branch, **self.options_for_logged)
+            partial(Session.resume, name, files, branch=branch, **self.options_for_logged)
         )
+
+    def _with_files(self, live: LiveConversation, files: list[str]) -> LiveConversation:
+        """Open the conversation anew on other files, which take the old tables' variables."""
+        talk = live.talk
+        if not (answers := talk.answers):
+            reading = {name: talk.options[name] for name in Reading.model_fields}
+            options: dict[str, Any] = {**self.options, **reading}
+            return LiveConversation(partial(Session, files, **options))
+        last = record_of(answers[-1])
+        return self._resume(last.id, files, branch=last.conversation != talk.id)
+
+    def _with_added(self, live: LiveConversation, files: list[str]) -> LiveConversation:
+        """Files that can no longer be read must not close the way to earlier answers."""
+        try:
+            whole = self._with_files(live, files)
+        except InputError as error:
+            cause = self.files.without_folders(str(error))
+            live.notices.append(f"The files that were added last are left out. {cause}")
+            return live
+        live.close()
+        return whole
 
     def _keep(self, live: LiveConversation) -> LiveConversation:
         with self._lock:
@@ -124,4 +172,4 @@ class Service:
                     live.rest()
                 if place >= KEPT_OPEN and live.resting:
                     with self._lock:
-                        del self._open[live.talk.id]
+                        self._open.pop(live.talk.id, None)

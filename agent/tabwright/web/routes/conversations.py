@@ -9,22 +9,15 @@ from starlette.exceptions import HTTPException
 
 from tabwright import __version__
 from tabwright.web import schemas
-from tabwright.web.conversation import LiveConversation
 from tabwright.web.responses import Json
-from tabwright.web.routes import TheService
+from tabwright.web.routes import TheConversation, TheService
 from tabwright.web.turn import LiveTurn
+from tabwright_datasets.catalog.walking import TOOL_FOLDERS
 
 POLL_SECONDS = 0.03
 BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 router = APIRouter(prefix="/api", tags=["conversations"])
-
-
-def _conversation(conversation_id: str, service: TheService) -> LiveConversation:
-    return service.find(conversation_id)
-
-
-TheConversation = Annotated[LiveConversation, Depends(_conversation)]
 
 
 async def _turn(live: TheConversation) -> LiveTurn:
@@ -34,6 +27,7 @@ async def _turn(live: TheConversation) -> LiveTurn:
 
 
 TheTurn = Annotated[LiveTurn, Depends(_turn)]
+Profiles = Annotated[bool, Query(description="False leaves `data` and `display` empty.")]
 
 
 @router.get("/server", response_model=schemas.About)
@@ -42,7 +36,11 @@ async def about_server(service: TheService) -> Json:
     files, plan = service.files, service.settings.plan
     return Json(
         schemas.About(
-            version=__version__, files=files.given, max_upload=files.max_upload, plan=plan
+            version=__version__,
+            files=files.given,
+            max_upload=files.max_upload,
+            unread_folders=sorted(TOOL_FOLDERS),
+            plan=plan,
         )
     )
 
@@ -60,16 +58,38 @@ async def upload_file(name: str, request: Request, service: TheService) -> Json:
     return Json(await service.files.receive(name, request.stream()), 201)
 
 
+@router.post(
+    "/folders",
+    status_code=201,
+    response_model=schemas.File,
+    openapi_extra={"requestBody": {"required": True, "content": BYTES}},
+)
+async def upload_folder(name: str, request: Request, service: TheService) -> Json:
+    """For each file, the body has a line `{"path": "2025/a.csv", "size": 12}` and its bytes."""
+    return Json(await service.files.receive_folder(name, request.stream()), 201)
+
+
 @router.post("/conversations", status_code=201, response_model=schemas.ConversationState)
-def open_conversation(asked: schemas.NewConversation, service: TheService) -> Json:
+def open_conversation(
+    asked: schemas.NewConversation, service: TheService, profiles: Profiles = True
+) -> Json:
     """Read files, or reopen a logged run."""
-    return Json(service.state(service.create(asked)), 201)
+    return Json(service.state(service.create(asked), profiles), 201)
 
 
 @router.get("/conversations/{conversation_id}", response_model=schemas.ConversationState)
-def get_conversation(live: TheConversation, service: TheService) -> Json:
+def get_conversation(live: TheConversation, service: TheService, profiles: Profiles = True) -> Json:
     """How its files were read, and its runs."""
-    return Json(service.state(live))
+    return Json(service.state(live, profiles))
+
+
+@router.post("/conversations/{conversation_id}/files", response_model=schemas.Addition)
+def add_files(
+    asked: schemas.MoreFiles, live: TheConversation, service: TheService, profiles: Profiles = True
+) -> Json:
+    """Take in more files or folders. Earlier tables keep their variables."""
+    live, tables = service.add(live, asked)
+    return Json(schemas.Addition(tables=tables, conversation=service.state(live, profiles)))
 
 
 @router.post("/conversations/{conversation_id}/turn", status_code=202, response_model=schemas.Turn)

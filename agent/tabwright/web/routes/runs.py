@@ -19,7 +19,7 @@ from tabwright.events import Event, Notice
 from tabwright.records.run import BY_PRODUCTS
 from tabwright.web import schemas
 from tabwright.web.responses import Json
-from tabwright.web.routes import TheService
+from tabwright.web.routes import Index, TheService
 from tabwright.web.views import view_of
 
 MEDIA_TYPES = {
@@ -42,7 +42,6 @@ def _run(run_id: str) -> Answer:
 
 TheRun = Annotated[Answer, Depends(_run)]
 Language = Literal["en", "zh"]
-Index = Annotated[int, Query(ge=0, lt=1 << 31)]
 
 
 @router.get("/api/runs", response_model=list[schemas.RunSummary])

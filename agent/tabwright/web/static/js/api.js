@@ -33,6 +33,8 @@ const json = async (response) => parse(await response.text());
 export const get = (path, signal) => request(path, { signal }, json);
 export const post = (path, body = {}) => request(path, { method: "POST", body }, json);
 export const remove = (path) => request(path, { method: "DELETE" }, json);
+/** The page asks for each profile when it is shown, and never for all at once. */
+export const brief = (path) => `${path}?profiles=false`;
 export const withToken = (path) => `${path}?token=${encodeURIComponent(token)}`;
 
 export async function download(run, format) {
@@ -44,11 +46,11 @@ export async function download(run, format) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** Not with fetch, which reports no progress. */
-export function upload(file, onProgress) {
+/** `kind` is "files" or "folders". Not with fetch, which reports no progress. */
+export function upload(kind, name, body, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const sending = new XMLHttpRequest();
-    sending.open("POST", `/api/files?${new URLSearchParams({ name: file.name })}`);
+    sending.open("POST", `/api/${kind}?${new URLSearchParams({ name })}`);
     sending.setRequestHeader("authorization", authorization);
     sending.setRequestHeader("content-type", "application/octet-stream");
     sending.responseType = "json";
@@ -58,6 +60,9 @@ export function upload(file, onProgress) {
       sending.status === 201
         ? resolve(sending.response)
         : reject(new ApiError(sending.status, sending.response?.error));
-    sending.send(file);
+    sending.onabort = () => reject(signal.reason);
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(body);
   });
 }

@@ -1,22 +1,44 @@
 // The main screen: the data on one side, the answers and the next question on the other.
 
+import { get } from "./api.js";
+import { catalog } from "./catalog.js";
+import { acceptDrops, choosers } from "./choosing.js";
 import { composer } from "./composer.js";
-import { isDoubt, noteView, tableProfile, tableSample, tablesOf } from "./data.js";
-import { openDialog } from "./dialog.js";
+import { noteView, tableSample } from "./data.js";
+import { openDialog, showFailure } from "./dialog.js";
 import { button, el, fill, fold } from "./dom.js";
 import { downloadButton } from "./downloads.js";
-import { acceptDrops, fileChooser, readFiles } from "./files.js";
+import { addFiles, readFiles } from "./files.js";
 import { t } from "./language.js";
 import { readingForm } from "./reading.js";
 import { thread } from "./thread.js";
 
-const TABLES_OPEN = 3;
+const NAMES_SAID = 8;
 
-export async function showConversation(screen, server, talk, wantedRun, signal) {
-  const tables = tablesOf(talk);
+function additionNote(tables) {
+  const names = tables.slice(0, NAMES_SAID).join(", ") + (tables.length > NAMES_SAID ? ", …" : "");
+  const text = tables.length
+    ? t("Added {n|table|tables}: {names}", { n: tables.length, names })
+    : t("The files were taken in. There is no new table.");
+  return el("p.note.added", { role: "status" }, text);
+}
+
+/** `added` names the new tables, when files have just been added. */
+export async function showConversation(screen, server, talk, wantedRun, leaving, added) {
+  const shown = new AbortController();
+  const signal = AbortSignal.any([leaving, shown.signal]);
+  const overview = await get(`/page/conversations/${talk.id}/overview`, signal);
   const { files, reading } = talk;
-  const add = (chosen) => readFiles(server, { files, chosen, reading });
   const advice = t("Reading again starts a new conversation. This one stays in the history.");
+
+  async function add(chosen) {
+    const addition = await addFiles(server, talk, chosen);
+    if (!addition || signal.aborted) return;
+    shown.abort();
+    const { conversation, tables } = addition;
+    history.replaceState(null, "", `#/c/${conversation.id}`);
+    await showConversation(screen, server, conversation, null, leaving, tables).catch(showFailure);
+  }
 
   function settle() {
     const form = readingForm(reading, (options) => {
@@ -32,18 +54,22 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
   }
 
   function welcome() {
-    const doubts = tables.flatMap(({ notes }) => notes.filter(isDoubt));
+    const { doubts, samples, tables, skipped_data: unread } = overview;
     const change =
       files.length > 0 && el("div.actions", button(t("Change how it is read"), settle));
     return [
+      unread > 0 &&
+        el("p.note.warn", t("{n|file|files} could not be read. See Skipped.", { n: unread })),
       doubts.length > 0 &&
         el(
           "section.stack",
           el("h3", t("Check these first")),
-          el("ul.warnings", doubts.slice(0, 5).map(noteView)),
+          el("ul.warnings", doubts.map(noteView)),
           change,
         ),
-      tables.slice(0, TABLES_OPEN).map(tableSample),
+      samples.map(tableSample),
+      tables > samples.length &&
+        el("p.muted", t("Ask about any of the tables. The data panel lists them all.")),
     ];
   }
 
@@ -51,6 +77,7 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
     talk = state;
     const begun = busy || talk.runs.length > 0 || Boolean(talk.turn);
     intro.hidden = begun;
+    if (busy) note?.remove();
     suggestions.hidden = busy;
     notebook.hidden = !talk.runs.length;
     const asked = [...answers.node.querySelectorAll(".question")].map((node) => node.textContent);
@@ -70,12 +97,17 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
     "aria-label": t("Suggested questions"),
   });
   const notebook = downloadButton(t("Download notebook"), () => talk.runs.at(-1), "ipynb");
-  const names = (files.length ? files : tables).map(({ name }) => name).join(", ");
+  const names = (files.length ? files : overview.samples).map(({ name }) => name).join(", ");
   const profile = () => [
     files.length > 0 &&
-      el("div.actions", fileChooser(t("Add files"), "", add), button(t("Reading options"), settle)),
-    tables.map((table, n) => tableProfile(table, n < TABLES_OPEN)),
+      el(
+        "div.actions",
+        choosers(t("Add files"), t("Add a folder"), add),
+        button(t("Reading options"), settle),
+      ),
+    catalog(talk.id, overview, signal),
   ];
+  const note = added && additionNote(added);
   const wide = matchMedia("(min-width: 960px)");
   const data = fold(el("h1", names), profile, wide.matches);
   wide.addEventListener("change", () => (data.open = wide.matches), { signal });
@@ -92,6 +124,7 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
         talk.notices.map((text) => el("p.note", text)),
         intro,
         answers.node,
+        note,
         el("div.next", suggestions, notebook),
         input.node,
       ),
@@ -99,4 +132,5 @@ export async function showConversation(screen, server, talk, wantedRun, signal) 
   );
   input.box.focus({ preventScroll: true });
   await answers.load(wantedRun);
+  note?.scrollIntoView({ block: "nearest" });
 }

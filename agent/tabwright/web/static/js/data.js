@@ -6,6 +6,7 @@ import { t } from "./language.js";
 import { plainTable } from "./table.js";
 
 const COLUMNS_LISTED = 40;
+const NOTES_LISTED = 8;
 const TYPES = {
   number: t("number"),
   text: t("text"),
@@ -14,9 +15,9 @@ const TYPES = {
   other: t("other"),
 };
 
-export const isDoubt = (note) => note.kind === "ambiguous";
-const size = ({ rows, columns }) =>
-  `${t("{n|row|rows}", { n: rows })} × ${t("{n|column|columns}", { n: columns.length })}`;
+const isDoubt = (note) => note.kind === "ambiguous";
+export const size = (rows, columns) =>
+  `${t("{n|row|rows}", { n: rows })} × ${t("{n|column|columns}", { n: columns })}`;
 
 function sparkline({ histogram, frequent, unique }) {
   const counts = histogram.length || unique ? histogram : frequent.slice(0, 10).map((f) => f.count);
@@ -50,34 +51,30 @@ function columnView(column) {
   );
 }
 
-/** Joins each table's profile to the texts that the server wrote for it. */
-export const tablesOf = ({ data, display }) =>
-  data.tables.map((table, n) => ({
-    ...table,
-    texts: display[n].rows,
-    columns: table.columns.map((column, place) => ({ ...column, ...display[n].columns[place] })),
-  }));
-
 export function noteView(note) {
+  const place = [note.table, note.column].filter(Boolean).join(" · ");
   return el(
     isDoubt(note) ? "li.note.warn" : "li.note",
-    note.column && el("b", `${note.column}: `),
+    place && el("b", `${place}: `),
     note.message,
   );
 }
 
-export function tableProfile(table, open) {
+export function tableProfile(table) {
   const list = (columns) => el("ul", columns.map(columnView));
   const rest = table.columns.slice(COLUMNS_LISTED);
-  const doubts = table.notes.some(isDoubt);
-  const title = el("span.table-name", el("b", table.name), el("span.muted", size(table)));
-  const content = () => [
-    table.notes.length > 0 && el("ul.warnings", table.notes.map(noteView)),
+  // Skipped files have a list of their own.
+  const notes = table.notes.filter(({ kind }) => kind !== "skipped");
+  notes.sort((a, b) => isDoubt(b) - isDoubt(a));
+  const noteList = (some) => el("ul.warnings", some.map(noteView));
+  const later = notes.slice(NOTES_LISTED);
+  return [
+    notes.length > 0 && noteList(notes.slice(0, NOTES_LISTED)),
+    later.length > 0 && fold(t("{n} more notes", { n: later.length }), () => noteList(later)),
     list(table.columns.slice(0, COLUMNS_LISTED)),
     rest.length > 0 && fold(t("{n} more columns", { n: rest.length }), () => list(rest)),
     fold(t("The code that read it"), () => codeBlock(table.code)),
   ];
-  return fold(title, content, open || doubts);
 }
 
 export function tableSample(table) {
@@ -88,10 +85,10 @@ export function tableSample(table) {
     rows: table.texts,
     exact: table.sample,
   };
-  const caption = `${size(table)} · ${t("a sample, from first row to last")}`;
+  const caption = [size(table.rows, table.columns.length), t("a sample, from first row to last")];
   return el(
     "section.stack",
-    el("p", el("b", table.name), el("span.muted", ` · ${caption}`)),
+    el("p", el("b", table.name), el("span.muted", ` · ${caption.join(" · ")}`)),
     plainTable(page),
   );
 }

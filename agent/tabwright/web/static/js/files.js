@@ -1,46 +1,39 @@
 // From files that were dropped or chosen to a conversation about them.
 
-import { post, upload } from "./api.js";
+import { brief, post } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { button, el, fill, fold, problem, spinner } from "./dom.js";
 import { t } from "./language.js";
 import { readingForm } from "./reading.js";
+import { uploadAll } from "./uploads.js";
 
-async function uploadAll(chosen, limit, show) {
-  const large = chosen.find(({ size }) => size > limit);
-  if (large) {
-    const facts = { name: large.name, n: limit / 2 ** 20 };
-    throw new Error(
-      t(
-        "{name} is larger than {n} MB. Name it after tabwright serve, or raise --max-upload.",
-        facts,
-      ),
-    );
-  }
-  const files = [];
-  for (const file of chosen) {
-    const progress = (share) =>
-      show(t("Uploading {name}: {n}%", { name: file.name, n: Math.round(100 * share) }));
-    progress(0);
-    files.push(await upload(file, progress));
-  }
-  return files;
-}
+const ids = (files) => files.map(({ id }) => id);
+const names = (files) => files.map(({ name }) => name).join(", ");
 
-/** Read `files` and the `chosen` ones in a new conversation. A failure leaves the page as it is. */
-export async function readFiles(server, { files = [], chosen = [], reading = {} }) {
+/** Closing the dialog stops an upload. */
+function progressDialog() {
   const content = el("div.stack");
   const label = el("span");
+  const busy = spinner(label);
   const dialog = openDialog(t("Reading the files"), "small", content);
+  const closing = new AbortController();
+  dialog.addEventListener("close", () => closing.abort());
+  function show(text) {
+    label.textContent = text;
+    if (!busy.isConnected) fill(content, busy);
+  }
+  show("");
+  return { dialog, content, show, signal: closing.signal };
+}
+
+/** Read `files` or the `chosen` ones in a new conversation. A failure leaves the page as it is. */
+export async function readFiles(server, { files = [], chosen = [], reading = {} }) {
+  const { dialog, content, show, signal } = progressDialog();
 
   async function read(all, options) {
-    label.textContent = all.map(({ name }) => name).join(", ");
-    fill(content, spinner(label));
+    show(names(all));
     try {
-      const { id } = await post("/api/conversations", {
-        files: all.map(({ id }) => id),
-        reading: options,
-      });
+      const { id } = await post(brief("/api/conversations"), { files: ids(all), reading: options });
       if (dialog.open) location.hash = `#/c/${id}`;
       dialog.close();
     } catch (error) {
@@ -49,40 +42,46 @@ export async function readFiles(server, { files = [], chosen = [], reading = {} 
     }
   }
 
-  fill(content, spinner(label));
   try {
-    const added = await uploadAll(chosen, server.max_upload, (text) => (label.textContent = text));
-    // A newer copy of a file takes its place.
-    const kept = files.filter(({ name }) => !added.some((file) => file.name === name));
-    await read([...kept, ...added], reading);
+    await read([...files, ...(await uploadAll(chosen, server, show, signal))], reading);
   } catch (error) {
     fill(content, problem(error.message));
   }
 }
 
-export function fileChooser(label, style, take) {
-  const onchange = () => {
-    if (input.files.length) take([...input.files]);
-    input.value = "";
-  };
-  const input = el("input", { type: "file", multiple: true, hidden: true, onchange });
-  return [button(label, () => input.click(), style), input];
+/** Only the user knows whether a name that comes again is a newer copy. */
+function askWhichGiveWay(namesakes, content, signal) {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener("abort", () => reject(signal.reason));
+    fill(
+      content,
+      el("p", t("This conversation already has {name}.", { name: names(namesakes) })),
+      el("p.muted", t("Rows that are in both would be counted twice.")),
+      el(
+        "div.actions",
+        button(t("Replace it with the new one"), () => resolve(namesakes), ".primary"),
+        button(t("Keep both"), () => resolve([])),
+      ),
+    );
+  });
 }
 
-/** Files may be dropped anywhere on the page, until `signal` aborts. */
-export function acceptDrops(take, signal) {
-  const listen = (name, over) =>
-    addEventListener(
-      name,
-      (event) => {
-        if (!event.dataTransfer.types.includes("Files")) return;
-        event.preventDefault();
-        document.body.classList.toggle("dropping", over);
-        if (name === "drop") take([...event.dataTransfer.files]);
-      },
-      { signal },
+/** Add the `chosen` ones to a conversation. Gives the server's reply, or null after a failure. */
+export async function addFiles(server, talk, chosen) {
+  const { dialog, content, show, signal } = progressDialog();
+  try {
+    const added = await uploadAll(chosen, server, show, signal);
+    const namesakes = talk.files.filter((old) =>
+      added.some(({ id, name }) => name === old.name && id !== old.id),
     );
-  listen("dragover", true);
-  listen("dragleave", false);
-  listen("drop", false);
+    const leaving = namesakes.length ? await askWhichGiveWay(namesakes, content, signal) : [];
+    show(names(added));
+    const asked = { files: ids(added), replaces: ids(leaving) };
+    const addition = await post(brief(`/api/conversations/${talk.id}/files`), asked);
+    dialog.close();
+    return addition;
+  } catch (error) {
+    fill(content, problem(error.message));
+    return null;
+  }
 }

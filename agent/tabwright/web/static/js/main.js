@@ -1,7 +1,7 @@
 // The frame of the page, and which screen the address names.
 
 import { answerCard } from "./answer.js";
-import { get, post } from "./api.js";
+import { brief, get, post } from "./api.js";
 import { showConversation } from "./conversation.js";
 import { button, el, fill, problem, spinner } from "./dom.js";
 import { openHistory } from "./history.js";
@@ -42,21 +42,22 @@ function topBar() {
 
 async function show(kind, id, signal) {
   const server = await get("/api/server", signal);
+  const open = (asked) => post(brief("/api/conversations"), asked);
   const enter = (talk, run) => {
     if (signal.aborted) return null;
     history.replaceState(null, "", `#/c/${talk.id}`);
     return showConversation(screen, server, talk, run, signal);
   };
-  if (kind === "c") return enter(await get(`/api/conversations/${id}`, signal));
+  if (kind === "c") return enter(await get(brief(`/api/conversations/${id}`), signal));
   if (kind === "run") {
-    const reopened = await post("/api/conversations", { run: id }).catch((error) => error);
+    const reopened = await open({ run: id }).catch((error) => error);
     if (!(reopened instanceof Error)) return enter(reopened, id);
     // The answer is in the log even when its data is gone.
     const card = answerCard(await get(`/page/runs/${id}?${language}`, signal));
     return fill(screen, el("main.alone", el("p.note.warn", reopened.message), card));
   }
   if (kind === "new" || !server.files.length) return showStart(screen, server, signal);
-  return enter(await post("/api/conversations", { files: server.files.map((file) => file.id) }));
+  return enter(await open({ files: server.files.map((file) => file.id) }));
 }
 
 async function route() {

@@ -1,6 +1,7 @@
 import { get } from "./api.js";
+import { acceptDrops, choosers } from "./choosing.js";
 import { button, el, fill } from "./dom.js";
-import { acceptDrops, fileChooser, readFiles } from "./files.js";
+import { readFiles } from "./files.js";
 import { runList } from "./history.js";
 import { t } from "./language.js";
 
@@ -22,11 +23,12 @@ export async function showStart(screen, server, signal) {
       ),
       el(
         "div.dropzone",
-        el("b", t("Drop files here")),
+        el("b", t("Drop files or a folder here")),
         el("p.muted", "CSV · Excel · Parquet · JSON · SQLite · ZIP"),
+        el("p.muted", t("With their documents: Markdown, text, PDF, Word and HTML")),
         el(
           "div.actions",
-          fileChooser(t("Choose files"), ".primary", take),
+          choosers(t("Choose files"), t("Choose a folder"), take, ".primary"),
           names && button(t("Use {name}", { name: names }), () => readFiles(server, server)),
         ),
       ),

@@ -2,7 +2,7 @@
 
 import { activityCard } from "./activity.js";
 import { answerCard } from "./answer.js";
-import { get, post, remove } from "./api.js";
+import { brief, get, post, remove } from "./api.js";
 import { draftKey } from "./code.js";
 import { showFailure } from "./dialog.js";
 import { el, problem } from "./dom.js";
@@ -78,7 +78,7 @@ export function thread(talk, { changed, again }, signal) {
         activity.update(turn);
         if (atEnd && turn.state === "working") activity.node.scrollIntoView({ block: "nearest" });
       }
-      await untilReached(async () => showRuns(await get(path, signal)));
+      await untilReached(async () => showRuns(await get(brief(path), signal)));
       const card = cards.get(turn.run);
       if (card) activity.node.remove();
       else activity.update(turn);
