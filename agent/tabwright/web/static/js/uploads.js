@@ -5,9 +5,16 @@ import { t } from "./language.js";
 
 // More loose files than this go as one folder, since a request for each would take minutes.
 const MOST_LOOSE = 200;
-const FILES_AT_A_TIME = 250;
+const FILES_AT_A_TIME = 25;
 
 const isHidden = (name) => name.startsWith(".");
+
+/** Not with a timer, which a tab in the background may hold back for a second or more. */
+function nextTask() {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(null);
+  return new Promise((resolve) => (port1.onmessage = resolve)).then(() => port1.close());
+}
 
 async function folderBody(folder, server, show, signal) {
   const onCount = (n) => {
@@ -26,7 +33,7 @@ async function folderBody(folder, server, show, signal) {
     });
     pieces.push(new Blob(parts));
     // Each file's size is a wait for the disk, so the page gets its turn in between.
-    await new Promise((resolve) => setTimeout(resolve));
+    await nextTask();
     onCount(Math.min(found.length, start + FILES_AT_A_TIME));
   }
   return new Blob(pieces);
