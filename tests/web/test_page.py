@@ -62,7 +62,7 @@ def test_from_a_suggestion_to_rows_edited_code_and_a_download(serve, visit, mode
     assert download.value.path().read_text("utf-8-sig").split() == ["value", "0"]
 
     press(page, "History")
-    page.get_by_role("searchbox").fill("[df['product'] == 'tea']['amount']")
+    page.locator("dialog").get_by_role("searchbox").fill("[df['product'] == 'tea']['amount']")
     expect(page.locator("dialog .runs a")).to_have_count(2)
     page.locator("dialog .runs a").last.click()
     expect(page.locator(".value")).to_have_text("65")
