@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     ConfigDict,
+    Field,
     FiniteFloat,
     TypeAdapter,
     ValidationError,
@@ -15,6 +16,7 @@ from typing_extensions import TypedDict
 
 from ..errors import DataError
 from ..options import ReadOptions
+from ..sheet_layout import parse_range
 
 _STRICT = ConfigDict(strict=True, extra="forbid")
 Bound = int | FiniteFloat | date | datetime | str
@@ -40,6 +42,11 @@ class ColumnEntry(TypedDict, total=False):
     replace: dict[str, str]
 
 
+def _with_valid_range(text: str) -> str:
+    parse_range(text)
+    return text
+
+
 @with_config(_STRICT)
 class PartEntry(TypedDict, total=False):
     encoding: str
@@ -47,6 +54,8 @@ class PartEntry(TypedDict, total=False):
     decimal: Literal[".", ","]
     dayfirst: bool
     header_row: int
+    header_rows: Annotated[int, Field(ge=0, le=20)]
+    range: Annotated[str, AfterValidator(_with_valid_range)]
     meaning: str
     unique: list[str | list[str]]
     drop_duplicates: bool

@@ -1,5 +1,6 @@
 """This module unpacks a file, and hands each thing in it to the reader of its format."""
 
+import contextlib
 import io
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,14 +16,21 @@ from .blob import Blob, check_unpacked, open_blob
 from .recipe import Recipe
 from .settings import FileSettings
 
-WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "workbook.xml", "content.xml"}
 
 
 def read_file(
     paths: list[Path], index: int, label: str, settings: FileSettings
 ) -> Iterator[Recipe]:
-    try:
+    with reading_errors(label):
         yield from _read_blob(open_blob(paths, index, label), settings)
+
+
+@contextlib.contextmanager
+def reading_errors(label: str) -> Iterator[None]:
+    """Turn whatever a library raises for a broken file into an error of one line."""
+    try:
+        yield
     except (DataError, PermissionError, KeyboardInterrupt, GeneratorExit, SystemExit):
         raise
     except MemoryError:
@@ -41,11 +49,19 @@ def _read_blob(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     head = blob.head(16)
     if not head:
         raise DataError(f"{blob.label} is empty. Check that the export finished.")
-    reader = reader_of(unpacked_name(blob.label).suffix, head)
-    if reader is WORKBOOK and head.startswith(b"PK") and not _is_workbook(blob):
-        yield from _read_archive(blob, settings)
-    else:
-        yield from reader.recipes(blob, settings)
+    if not is_archive(blob):
+        yield from reader_of(unpacked_name(blob.label).suffix, head).recipes(blob, settings)
+        return
+    for name, member in archive_members(blob):
+        for recipe in _read_blob(member, settings.for_part(name)):
+            recipe.part = name if recipe.part is None else f"{name}/{recipe.part}"
+            yield recipe
+
+
+def is_archive(blob: Blob) -> bool:
+    head = blob.head(16)
+    is_zip = reader_of(unpacked_name(blob.label).suffix, head) is WORKBOOK and head[:2] == b"PK"
+    return is_zip and not _is_workbook(blob)
 
 
 def _is_workbook(blob: Blob) -> bool:
@@ -54,10 +70,10 @@ def _is_workbook(blob: Blob) -> bool:
     with blob.open() as file:
         source = file if blob.is_plain else io.BytesIO(file.read())
         with zipfile.ZipFile(source) as archive:
-            return not WORKBOOK_PARTS.isdisjoint(archive.namelist())
+            return not WORKBOOK_PARTS.isdisjoint(n.replace("\\", "/") for n in archive.namelist())
 
 
-def _read_archive(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
+def archive_members(blob: Blob) -> Iterator[tuple[str, Blob]]:
     import zipfile
 
     if not blob.is_plain:
@@ -79,7 +95,4 @@ def _read_archive(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     for item in sorted(members, key=lambda item: natural_order(item.filename)):
         name = raw[item].decode(code_page, "replace") if item in raw else item.filename
         label = f"{blob.label}/{name}"
-        inner = replace(blob, label=label, size=item.file_size, member=item.filename)
-        for recipe in _read_blob(inner, settings.for_part(name)):
-            recipe.part = name if recipe.part is None else f"{name}/{recipe.part}"
-            yield recipe
+        yield name, replace(blob, label=label, size=item.file_size, member=item.filename)

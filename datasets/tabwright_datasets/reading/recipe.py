@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..sheet_layout import Layout
 from ..table import TABLE_SLOT, Note, fill_slots
 
 LINE_WIDTH = 96
@@ -44,6 +45,7 @@ class Recipe:
     def __init__(self, paths: Sequence[Path], part: str | None = None) -> None:
         self.part = part
         self.notes: list[Note] = []
+        self.layout = Layout()
         self.imports = {"import pandas as pd"}
         self.helpers: dict[str, str] = {}
         self.lines: list[str] = []
@@ -104,6 +106,11 @@ class Recipe:
     def assign_column(self, name: str, expression: str) -> None:
         self.frame[name] = self.evaluate(expression)
         self.lines.append(f"{column_code(name)} = {expression}")
+
+    def insert_column(self, position: int, name: str, expression: str) -> None:
+        line = f"{TABLE_SLOT}.insert({position}, {name!r}, {expression})"
+        self.evaluate(line)
+        self.lines.append(line)
 
     def assign_columns(self, names: Sequence[str], expression: str) -> None:
         """`expression` holds COLUMN in place of each column. Several are written as a loop."""

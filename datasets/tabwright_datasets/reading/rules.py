@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ..table import TABLE_SLOT as TABLE
+from .layout.report import without_rows
 from .recipe import COLUMN, Recipe
 from .settings import FileSettings
 
@@ -28,6 +29,7 @@ def apply_fixes(recipe: Recipe, settings: FileSettings) -> None:
             _fix(recipe, name, f"{COLUMN}.mask({COLUMN}.isin({codes}))", "Codes became missing")
     if settings.rules.get("drop_duplicates"):
         before = len(recipe.frame)
+        recipe.layout = without_rows(recipe.layout, recipe.frame.duplicated().to_numpy())
         recipe.assign(f"{TABLE}.drop_duplicates(ignore_index=True)")
         count = before - len(recipe.frame)
         message = f"Duplicate rows were left out, as the dictionary says: {count:,}."

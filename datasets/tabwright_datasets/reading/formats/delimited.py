@@ -2,39 +2,80 @@
 
 import csv
 import io
+import itertools
 import re
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from tabwright_common.missing import PANDAS_MISSING
 
 from ... import limits
 from ...errors import DataError
+from ...table import TABLE_SLOT as TABLE
 from ..blob import Blob
 from ..cells import show
 from ..columns.convert import convert_columns
+from ..columns.typed import blank_markers
 from ..encoding import Encoding
 from ..frames import check_width, distinct_names
-from ..layout.header import Header, find_header
-from ..layout.rows import drop_other_rows, drop_unnamed_empty_columns
+from ..layout.body import Rows
+from ..layout.draft import Draft
+from ..layout.header import Header
+from ..layout.plan import HEAD_ROWS, Plan, plan_tables, rows_needed
+from ..layout.report import describe_layout
+from ..layout.rows import drop_unnamed_empty_columns
+from ..layout.shaping import cut_region, shape_rows
+from ..layout.sheet import GRID_ROWS, Sheet
 from ..recipe import COLUMN, Recipe
 from ..settings import FileSettings
-from .csv_call import CsvCall, read_safely
+from .csv_call import SMALL_BYTES, CsvCall, read_safely
 from .dialect import Dialect, find_dialect
 
 HEAD_BYTES = 256 << 10
-HEAD_ROWS = 300
 TAIL_BYTES = 16 << 10
 
 
-def read_delimited(blob: Blob, encoding: Encoding, settings: FileSettings) -> Recipe:
-    recipe = Recipe(blob.paths)
-    options = settings.options
-    text = _head(blob, encoding)
-    dialect = find_dialect(text, options.sep)
-    rows = dialect.first_rows(text, HEAD_ROWS + (options.header_row or 0))
+def read_delimited(blob: Blob, encoding: Encoding, settings: FileSettings) -> list[Recipe]:
+    text = head_of(blob, encoding)
+    dialect = find_dialect(text, settings.options.sep)
+    count = GRID_ROWS + rows_needed(settings)
+    rows = dialect.first_rows(text, count)
     check_width(max(map(len, rows), default=0), blob.label)
-    header = find_header(rows, options.header_row, blob.label)
+    sheet = Sheet(None, rows, is_whole=len(rows) < count and blob.size <= HEAD_BYTES)
+    recipes = []
+    for plan in plan_tables(sheet, settings, blob.label):
+        read = _read_whole if plan.is_whole_sheet else _read_region
+        recipes.append(read(blob, encoding, dialect, plan))
+        _note_doubts(recipes[-1], encoding, dialect, text)
+    return recipes
+
+
+def _read_region(blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan) -> Recipe:
+    recipe = Recipe(blob.paths, plan.part)
+    recipe.notes += plan.header.notes
+    keywords = {**text_keywords(encoding, dialect), "header": None, "skip_blank_lines": False}
+    width = max(map(len, plan.sheet.rows))
+    if not plan.sheet.is_whole:
+        width = max(map(len, all_rows(blob, encoding, dialect)))
+        check_width(width, blob.label)
+    reader = CsvCall(blob, recipe, {**keywords, "names": range(width)}, [])
+    recipe.assign(reader.code(keep_default_na=False, na_values=[""]))
+    cut_region(recipe, plan)
+    draft = Draft(recipe, plan, lambda index: index)
+    shape_rows(draft)
+    drop_unnamed_empty_columns(recipe, numbered=False, inner=True)
+    _strip_padding(draft)
+    blank_markers(recipe)
+    convert_columns(recipe, plan.settings, dialect.sep)
+    describe_layout(draft)
+    return recipe
+
+
+def _read_whole(blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan) -> Recipe:
+    recipe, header, settings = Recipe(blob.paths), plan.header, plan.settings
+    rows = plan.sheet.rows[: HEAD_ROWS + (settings.options.header_row or 0)]
     recipe.notes += header.notes
     reader = _reader(blob, recipe, encoding, dialect, header, rows)
     reader.as_text = {
@@ -55,23 +96,85 @@ def read_delimited(blob: Blob, encoding: Encoding, settings: FileSettings) -> Re
     # A row that says NA in every cell is an observation, unlike a row of bare separators.
     kinds = {any(row) for row in rows[header.end :] if row and set(row) <= set(PANDAS_MISSING)}
     empty = kinds != {True}
-    if drop_other_rows(recipe, after_gap, empty) and not reader.as_text.issuperset(reader.names):
+    locate, count = _row_finder(blob, encoding, dialect, plan), len(recipe.frame)
+    draft = Draft(recipe, plan, locate)
+    shape_rows(draft, after_gap, empty)
+    if len(recipe.frame) < count and not reader.as_text.issuperset(reader.names):
         # The rows that went may have bent the types of the columns.
         reader.as_text, recipe.notes = set(reader.names), notes
         reader.read()
-        drop_other_rows(recipe, after_gap, empty)
+        draft = Draft(recipe, plan, locate)
+        shape_rows(draft, after_gap, empty)
     drop_unnamed_empty_columns(recipe, numbered=header.start == header.end, inner=False)
-    _note_ragged_rows(recipe, reader.names[len(header.names) :], rows[header.end :], tail, dialect)
+    gone = {row - 1 for row, _, _ in draft.left_out}
+    kept = [row for index, row in enumerate(rows) if index >= header.end and index not in gone]
+    width = len(draft.columns) - len(draft.added)
+    _note_ragged_rows(recipe, reader.names[len(header.names) :], kept, tail, dialect, width)
     if reader.keeps_na:
         found = [n for n, c in recipe.frame.items() if c.dtype == "str" and (c == "NA").any()]
         others = [str(name) for name in found if name not in reader.keeps_na]
         recipe.assign_columns(others, f"{COLUMN}.mask({COLUMN} == 'NA')")
+    _strip_padding(draft)
     convert_columns(recipe, settings, dialect.sep, point_seen)
-    _note_doubts(recipe, encoding, dialect, text)
+    describe_layout(draft)
     return recipe
 
 
-def _head(blob: Blob, encoding: Encoding) -> str:
+def _strip_padding(draft: Draft) -> None:
+    """Columns of a fixed width pad every name and cell with spaces that mean nothing."""
+    if not draft.plan.header.is_padded:
+        return
+    recipe, old = draft.recipe, list(map(str, draft.frame.columns))
+    names = distinct_names(name.strip() for name in old)
+    recipe.assign(f"{TABLE}.set_axis({names!r}, axis=1)")
+    draft.rename(dict(zip(old, names, strict=True)))
+    texts = [name for name in names if recipe.frame[name].dtype == "str"]
+    recipe.assign_columns(texts, f"{COLUMN}.str.strip()")
+    recipe.note(None, "spaces", "The spaces that padded names and cells were stripped.")
+
+
+def _row_finder(
+    blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan
+) -> Callable[[Rows], Rows]:
+    """pandas passes over blank lines, which still count as rows of the file."""
+    end, rows = plan.header.end, plan.sheet.rows
+
+    def records(rows: Iterable[list[str]]) -> list[int]:
+        return [
+            i for i, row in enumerate(rows) if i >= end and (len(row) > 1 or "".join(row).strip())
+        ]
+
+    found = records(rows)
+    is_regular = not found or found[-1] - found[0] < len(found)
+    if not plan.sheet.is_whole and (not is_regular or _has_blank_line(blob)):
+        found = records(all_rows(blob, encoding, dialect))
+    known = np.array(found or [end])
+    last = len(known) - 1
+    return lambda index: known[np.minimum(index, last)] + np.maximum(index - last, 0)
+
+
+def _has_blank_line(blob: Blob) -> bool:
+    if blob.size > SMALL_BYTES:
+        return False
+    content = blob.head(blob.size).rstrip()
+    return b"\n\n" in content or b"\n\r\n" in content
+
+
+def all_rows(blob: Blob, encoding: Encoding, dialect: Dialect) -> Iterator[list[str]]:
+    with blob.open() as file:
+        yield from dialect.rows(io.TextIOWrapper(file, encoding.name, "replace", newline=""))
+
+
+def text_keywords(encoding: Encoding, dialect: Dialect) -> dict[str, object]:
+    keywords = dialect.keywords()
+    if encoding.name != "utf-8":
+        keywords["encoding"] = encoding.name
+    if encoding.errors != "strict":
+        keywords["encoding_errors"] = encoding.errors
+    return keywords
+
+
+def head_of(blob: Blob, encoding: Encoding) -> str:
     size = HEAD_BYTES
     while True:
         text = encoding.decode(blob.head(size))
@@ -95,11 +198,7 @@ def _reader(
     header: Header,
     rows: list[list[str]],
 ) -> CsvCall:
-    keywords = dialect.keywords()
-    if encoding.name != "utf-8":
-        keywords["encoding"] = encoding.name
-    if encoding.errors != "strict":
-        keywords["encoding_errors"] = encoding.errors
+    keywords = text_keywords(encoding, dialect)
     if header.start:
         keywords["skiprows"] = header.start
     reader = CsvCall(blob, recipe, keywords, header.names)
@@ -141,10 +240,8 @@ def _widest_row(
             f"{blob.label} ends inside a quoted cell that starts near row {int(found[1]) + 1}: "
             "it is cut off, or a quote is not closed. Export it again."
         )
-    with blob.open() as file:
-        lines = io.TextIOWrapper(file, encoding.name, "replace", newline="")
-        widths = (len(row) for i, row in enumerate(dialect.rows(lines)) if i >= header.end)
-        return max(widths, default=0)
+    rows = itertools.islice(all_rows(blob, encoding, dialect), header.end, None)
+    return max(map(len, rows), default=0)
 
 
 def _tail_rows(tail: str, dialect: Dialect) -> list[list[str]]:
@@ -164,9 +261,10 @@ def _after_blank_line(tail: str, dialect: Dialect) -> list[str]:
 
 
 def _note_ragged_rows(
-    recipe: Recipe, extra: list[str], rows: list[list[str]], tail: str, dialect: Dialect
+    recipe: Recipe, extra: list[str], rows: list[list[str]], tail: str, dialect: Dialect, width: int
 ) -> None:
     frame = recipe.frame
+    width = min(width, frame.shape[1])
     if extra := [name for name in extra if name in frame]:
         is_long = frame[extra].notna().any(axis=1)
         summary = (
@@ -176,12 +274,12 @@ def _note_ragged_rows(
         recipe.note(None, "ambiguous", f"{summary} Quote cells that hold a separator.", summary)
         return
     last = _tail_rows(tail, dialect)[-1:]
-    is_cut = last and len(last[0]) < frame.shape[1] and not tail.endswith(("\n", "\r"))
+    is_cut = last and len(last[0]) < width and not tail.endswith(("\n", "\r"))
     if is_cut and len(frame) and pd.isna(frame.iloc[-1, -1]):
         summary = "The last row is incomplete, so the file may be cut off"
         recipe.note(None, "ambiguous", f"{summary}: {show(last[0])}.", f"{summary}.")
         return
-    short = [row for row in rows[: len(frame)] if 1 < len(row) < frame.shape[1]]
+    short = [row for row in rows[: len(frame)] if 1 < len(row) < width]
     if short:
         summary = "Some rows have fewer cells than the header; their last columns are missing"
         recipe.note(None, "ambiguous", f"{summary}. The first: {show(short[0])}.", f"{summary}.")

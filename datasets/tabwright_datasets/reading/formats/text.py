@@ -53,7 +53,7 @@ def read_text(blob: Blob, settings: FileSettings) -> list[Recipe]:
     def read(errors: str) -> list[Recipe]:
         if looks_like_json(start, blob.label):
             return list(read_json(blob, replace(encoding, errors=errors), settings))
-        return [read_delimited(blob, replace(encoding, errors=errors), settings)]
+        return read_delimited(blob, replace(encoding, errors=errors), settings)
 
     try:
         return read("strict")

@@ -1,146 +1,147 @@
-"""This module reads Excel and OpenDocument workbooks: each sheet with data is a table."""
+"""This module reads Excel and OpenDocument workbooks: each sheet with data has a table or more."""
 
-import re
-import zipfile
 from collections.abc import Iterator
-from typing import IO
 
 import python_calamine as calamine
 
-from ... import limits
 from ...errors import DataError
-from ...table import TABLE_SLOT as TABLE, Note
-from ..blob import Blob, check_document_size, check_unpacked
+from ...sheet_layout import Region
+from ...table import TABLE_SLOT as TABLE
+from ..blob import Blob
 from ..columns.convert import convert_columns
 from ..columns.typed import blank_markers, settle_types
 from ..frames import check_width, distinct_names
-from ..layout.header import find_header
-from ..layout.rows import drop_other_rows, drop_unnamed_empty_columns
+from ..layout.draft import Draft
+from ..layout.plan import Plan, plan_tables, rows_needed
+from ..layout.report import describe_layout
+from ..layout.rows import drop_unnamed_empty_columns
+from ..layout.shaping import cut_region, shape_rows
+from ..layout.sheet import GRID_ROWS, Sheet, filled_cells
+from ..layout.words import CONTENTS
 from ..recipe import COLUMN, Recipe, call
 from ..settings import FileSettings, choose_parts
+from .package import Package, check_area
 
-HEAD_ROWS = 300
-FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
-FAR_COLUMN = re.compile(rb' r="[A-Z]{2}')
-EMPTY_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+LONGEST_CONTENTS = 150
 
 
 def read_workbook(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
-    if "EncryptedPackage".encode("utf-16-le") in blob.head(256 << 10):
-        raise DataError(f"{blob.label} is encrypted. Save it without a password.")
-    check_document_size(blob)
-    with blob.open() as file:
-        notes = _inspect_package(file, blob) if zipfile.is_zipfile(file) else []
-        file.seek(0)
-        try:
-            book = calamine.CalamineWorkbook.from_filelike(file)
-        except calamine.PasswordError:
-            raise DataError(f"{blob.label} is encrypted. Save it without a password.") from None
-    with book:
-        sheets = {
+    package = Package(blob)
+    with package.open_book() as book:
+        is_visible = {
             sheet.name: sheet.visible == calamine.SheetVisibleEnum.Visible
             for sheet in book.sheets_metadata
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         }
-        recipes = []
-        chosen = choose_parts(list(sheets), settings, blob.label)
-        for name in chosen:
-            recipe = _read_sheet(blob, book.get_sheet_by_name(name), settings.for_part(name))
-            if recipe:
-                recipe.notes += notes
-                if not sheets[name]:
+        ranked = []
+        for name in choose_parts(list(is_visible), settings, blob.label):
+            own = settings.for_part(name)
+            sheet = _grid(package, book.get_sheet_by_name(name), own)
+            plans = plan_tables(sheet, own, f"sheet {name!r} of {blob.label}") if sheet else []
+            recipes = [recipe for plan in plans if (recipe := _read_table(package, plan))]
+            for recipe in recipes:
+                recipe.notes += package.notes(name)
+                if not is_visible[name]:
                     recipe.note(None, "hidden", "This sheet is hidden.", "This sheet is hidden.")
-                recipes.append(recipe)
-    if not recipes:
+            if recipes:
+                recipes[0].part = name
+                is_cover = min(recipes[0].frame.shape) < 2
+                is_cover = is_cover or _is_contents(plans[0], recipes[0], list(is_visible))
+                ranked.append(((not is_visible[name], is_cover), recipes))
+    if not ranked:
         raise DataError(f"{blob.label} is empty: no sheet that was read holds data. Check it.")
     # `df` should be neither a hidden sheet nor a cover page.
-    yield from sorted(recipes, key=lambda r: (not sheets[str(r.part)], min(r.frame.shape) < 2))
+    for _, recipes in sorted(ranked, key=lambda pair: pair[0]):
+        yield from recipes
 
 
-def _inspect_package(file: IO[bytes], blob: Blob) -> list[Note]:
-    """A sheet is read as a full rectangle, so one far-off cell could take all memory."""
-    has_empty_formulas = has_errors = False
-    with zipfile.ZipFile(file) as package:
-        check_unpacked(sum(item.file_size for item in package.infolist()), blob.size, blob.label)
-        for name in package.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            width, height, rest = 26, 0, b""
-            with package.open(name) as sheet:
-                while block := sheet.read(1 << 20):
-                    block, rest = rest + block, block[-200:]
-                    has_empty_formulas |= bool(EMPTY_FORMULA.search(block))
-                    has_errors |= b' t="e"' in block
-                    part = block if FAR_COLUMN.search(block) else block[-20_000:]
-                    for letters, row in FILLED_CELL.findall(part):
-                        width, height = max(width, _column_number(letters)), max(height, int(row))
-                    _check_area(width * height, blob.label)
-    unsaved = "Some formulas have no saved value and read as missing. Open the file and save it."
-    errors = "The workbook has cells with errors such as #DIV/0!, which read as missing."
-    found = [("ambiguous", unsaved, has_empty_formulas), ("missing", errors, has_errors)]
-    return [Note(None, kind, message, message) for kind, message, applies in found if applies]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _check_area(cells: int, label: str) -> None:
-    if cells > limits.MAX_SHEET_CELLS:
-        raise DataError(
-            f"A sheet of {label} spans more than {limits.MAX_SHEET_CELLS:,} cells. "
-            "Delete stray cells far from the table, or save it as CSV."
-        )
+def _is_contents(plan: Plan, recipe: Recipe, sheets: list[str]) -> bool:
+    """A contents page has no values, and says what it is or names the other sheets."""
+    sheet, frame = plan.sheet, recipe.frame
+    if len(sheet.rows) > LONGEST_CONTENTS or frame.select_dtypes("number").count().gt(2).sum() > 1:
+        return False
+    rows = [list(cells.values()) for row in sheet.rows if (cells := filled_cells(row))]
+    lone = [cells[0] for cells in rows[:10] if len(cells) == 1]
+    if any(CONTENTS.fullmatch(text.strip()) for text in [str(sheet.name), *lone]):
+        return frame.select_dtypes("float").count().sum() < 3
+    others = [name for name in sheets if name != sheet.name]
+    named = sum(any(cell.startswith(name) for cells in rows for cell in cells) for name in others)
+    has_values = frame.iloc[:, 1:].select_dtypes("number").count().any()
+    return bool(lone) and named * 2 > len(others) and not has_values
 
 
 def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _read_sheet(blob: Blob, sheet: calamine.CalamineSheet, settings: FileSettings) -> Recipe | None:
-    if sheet.start is None or sheet.end is None:
+def _grid(package: Package, source: calamine.CalamineSheet, settings: FileSettings) -> Sheet | None:
+    if source.start is None or source.end is None:
         return None
-    _check_area((sheet.end[0] + 1) * (sheet.end[1] + 1), blob.label)
-    check_width(sheet.end[1] + 1, blob.label)
-    header_row = settings.options.header_row
-    count = sheet.start[0] + HEAD_ROWS + (header_row or 0)
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=count)]
+    height, width = source.end[0] + 1, source.end[1] + 1
+    check_area(height * width, package.blob.label)
+    check_width(width, package.blob.label)
+    # Further tables are not looked for far down a sheet that is a long list.
+    count = (
+        source.start[0] + rows_needed(settings) + (GRID_ROWS if height <= 2 * GRID_ROWS else 300)
+    )
+    rows = [list(map(_text, row)) for row in source.to_python(skip_empty_area=False, nrows=count)]
     if not any(cell.strip() for row in rows for cell in row):
         return None
-    header = find_header(rows, header_row, f"sheet {sheet.name!r} of {blob.label}")
-    recipe = Recipe(blob.paths, sheet.name)
+    merged = [
+        Region(top, bottom + 1, left, right + 1)
+        for (top, left), (bottom, right) in source.merged_cell_ranges or []
+    ]
+    sheet = Sheet(source.name, rows, len(rows) >= height, merged)
+    package.add_styles(sheet)
+    return sheet
+
+
+def _read_table(package: Package, plan: Plan) -> Recipe | None:
+    header, recipe = plan.header, Recipe(package.blob.paths, plan.part)
     recipe.notes += header.notes
-    keywords: dict[str, object] = {"sheet_name": sheet.name, "engine": "calamine"}
-    if header.end - header.start != 1:
+    keywords: dict[str, object] = {"sheet_name": plan.sheet.name, "engine": "calamine"}
+    if not plan.is_whole_sheet:
+        keywords["header"] = None
+    elif header.end - header.start != 1:
         keywords.update(skiprows=header.end, header=None)
     elif header.start:
         keywords["skiprows"] = header.start
     keywords.update(dtype="object", keep_default_na=False, na_values=[""])
-    recipe.assign(call("pd.read_excel", blob.argument(recipe), **keywords))
+    recipe.assign(call("pd.read_excel", package.argument(recipe), **keywords))
     width = recipe.frame.shape[1]
     if not width:
         return None
     names = distinct_names([*header.names, *[""] * width][:width])
-    if list(recipe.frame.columns) != names:
+    if not plan.is_whole_sheet:
+        cut_region(recipe, plan)
+    elif list(recipe.frame.columns) != names:
         recipe.assign(f"{TABLE}.set_axis({names!r}, axis=1)")
-    _fill_merged(recipe, sheet, header.end)
+    offset = header.end if plan.is_whole_sheet else 0
+    draft = Draft(recipe, plan, lambda index: index + offset)
+    _fill_merged(recipe, plan, offset)
     drop_unnamed_empty_columns(recipe, numbered=header.start == header.end, inner=True)
-    drop_other_rows(recipe)
-    settle_types(recipe, settings)
+    shape_rows(draft)
+    settle_types(recipe, plan.settings)
     blank_markers(recipe)
-    convert_columns(recipe, settings)
+    convert_columns(recipe, plan.settings)
+    describe_layout(draft)
     return recipe
 
 
-def _fill_merged(recipe: Recipe, sheet: calamine.CalamineSheet, first_row: int) -> None:
+def _fill_merged(recipe: Recipe, plan: Plan, offset: int) -> None:
     """A label merged down several rows belongs to each of them."""
-    frame = recipe.frame
+    frame, first_row = recipe.frame, plan.header.end
     covered: dict[int, set[int]] = {}
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        inside = first_row <= top < min(bottom, first_row + len(frame)) and left < frame.shape[1]
-        if inside and left == right and isinstance(frame.iat[top - first_row, left], str):
-            last = min(bottom - first_row, len(frame) - 1)
-            covered.setdefault(left, set()).update(range(top + 1 - first_row, last + 1))
+    for cell in plan.sheet.merged_in(plan.region):
+        end = min(cell.bottom or 0, first_row + len(frame))
+        inside = first_row <= cell.top < end - 1 and cell.left < frame.shape[1]
+        if inside and isinstance(label := frame.iat[cell.top - first_row, cell.left], str):
+            # A footnote may be merged over the whole width, and labels nothing.
+            is_label = cell.right == cell.left + 1 or frame.iloc[cell.top - first_row].count() > 1
+            if is_label and label.strip():
+                covered.setdefault(cell.left, set()).update(
+                    range(cell.top + 1 - offset, end - offset)
+                )
     in_use = frame.notna().any(axis=1)
     for position, rows in covered.items():
         name = str(frame.columns[position])

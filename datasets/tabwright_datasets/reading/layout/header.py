@@ -2,16 +2,23 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ...errors import DataError
+from ...sheet_layout import Region
 from ...table import Note
 from ..cells import kind_of, show
 from ..frames import distinct_names
 from .grid import TopCells, are_years
 
 MOST_TITLE_ROWS = 60
+DEEPEST = 6
+GUARDED = re.compile(r'="(.*)"')
+STAND_IN = re.compile(
+    r"(?:column|col|field|spalte|colonne|columna|столбец|列)[ _]?\d+", re.IGNORECASE
+)
 SETTLE = "If that is wrong, give `header_row=` (0 for none)."
 UNIT = re.compile(
     r"[(\[（].*[)\]）]|[%‰°€$£¥].{0,5}|[kmcµu]?(?:g|m|l|s|wh?|v|a|pa|hz)[23²³]?(?:/\w{1,3})?|"
@@ -27,19 +34,38 @@ class Header:
     end: int
     names: list[str]
     notes: list[Note] = field(default_factory=list)
+    # Rows under the names that only explain them, such as the wording of a survey's questions.
+    wording: range = range(0)
+
+    @property
+    def is_padded(self) -> bool:
+        """Tell whether the file was written in columns of a fixed width."""
+        names = [name for name in self.names if not name.startswith("Unnamed: ")]
+        return (
+            sum(name.endswith("  ") or name.startswith("  ") for name in names) * 2 > len(names) > 1
+        )
 
 
-def find_header(rows: list[list[str]], header_row: int | None, label: str) -> Header:
+def find_header(
+    rows: list[list[str]],
+    header_row: int | None,
+    label: str,
+    depth: int | None = None,
+    merged: Sequence[Region] = (),
+) -> Header:
+    """`header_row` and `depth`, the count of header rows, are given if the user settled them."""
     if not any(cell.strip() for row in rows for cell in row):
         raise DataError(f"{label} is empty. Check that the export finished.")
     grid = TopCells(rows)
-    if header_row is None:
-        header = _guess(grid)
-    elif header_row == 0:
+    if header_row is None and depth is None:
+        header = _guess(grid, merged)
+    elif header_row == 0 or depth == 0:
         first = grid.order[0] + rows[0][0].lower().startswith("sep=") if rows[0] else grid.order[0]
         header = Header(first, first, [])
-    elif header_row - 1 in grid.filled:
-        header = Header(header_row - 1, header_row, rows[header_row - 1])
+    elif (start := header_row - 1 if header_row else _guess(grid, merged).start) in grid.filled:
+        end = min(start + (depth or 1), len(rows))
+        names = _joined(grid, start, end, merged) if end > start + 1 else rows[start]
+        header = Header(start, end, names)
     else:
         raise DataError(f"Row {header_row} of {label} is empty. Give another `header_row=`.")
     if header.start == header.end:
@@ -50,9 +76,7 @@ def find_header(rows: list[list[str]], header_row: int | None, label: str) -> He
         message = f"Skipped above the table: {'; '.join(map(show, titles[:5]))}"
         more = f" and {len(titles) - 5} more rows." if len(titles) > 5 else "."
         header.notes.insert(0, Note(None, "title", message + more))
-    if header_row is None and (other := _other_table(grid, header)) is not None:
-        doubt = f"There may be another table at row {other + 1}."
-        header.notes.append(Note(None, "ambiguous", f"{doubt} Save each one by itself.", doubt))
+    header.names = _unwrapped(header.names)
     if repeated := [name for name, n in Counter(header.names).items() if n > 1 and name.strip()]:
         message = f"Repeated column names were numbered: {show(repeated)}."
         header.notes.append(Note(None, "header", message))
@@ -60,44 +84,33 @@ def find_header(rows: list[list[str]], header_row: int | None, label: str) -> He
     return header
 
 
-def _other_table(grid: TopCells, header: Header) -> int | None:
-    """Find a row of names, at the top or after a gap, with rows of values under it."""
-    for index in grid.order:
-        follows_row = index - 1 in grid.filled and len(grid.filled[index - 1]) > 1
-        if follows_row and not (index > header.end and _renames_columns(grid, index)):
-            continue
-        is_own = header.start <= index <= header.end or grid.rows[index] == grid.rows[header.start]
-        if is_own or len(grid.filled[index]) < 2 or grid.has_values(index):
-            continue
-        below = (index + 1, index + 2)
-        is_pair = any(cell.endswith((":", "：")) for cell in grid.filled[index].values())
-        is_names = index < header.start or any(
-            kind_of(cell) == "text" for cell, _ in grid.typed_cells(index)
-        )
-        if is_names and not is_pair and all(i in grid.filled and grid.has_values(i) for i in below):
-            return index
-    return None
+def _unwrapped(names: list[str]) -> list[str]:
+    """Exports write ="Code" to make spreadsheets keep a cell as it is typed."""
+    return [found[1] if (found := GUARDED.fullmatch(name)) else name for name in names]
 
 
-def _renames_columns(grid: TopCells, index: int) -> bool:
-    if len(grid.typed) < 2 or grid.has_values(index):
-        return False
-    return len({cell for cell, _ in grid.typed_cells(index)}) == len(grid.typed)
-
-
-def _guess(grid: TopCells) -> Header:
+def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     start = _first_table_row(grid)
     above = start - 1
     if above in grid.filled and _is_group_row(grid, above):
         start = above
-    end = start + 1
+    while start - 1 in grid.filled and _spans_columns(grid, start - 1, merged):
+        start -= 1
+    end = max(start, above + 1) + 1
     while end - start < 3 and _is_group_row(grid, end - 1):
+        end += 1
+    while end - start < DEEPEST and _is_lower_level(grid, start, end, merged):
         end += 1
     if _is_unit_row(grid, end):
         end += 1
     if end - start > 1:
         message = f"Rows {start + 1} to {end} were joined into one header."
-        return Header(start, end, _joined(grid, start, end), [Note(None, "header", message)])
+        names = _joined(grid, start, end, merged)
+        return Header(start, end, names, [Note(None, "header", message)])
+    if wording := _wording_rows(grid, start):
+        message = f"Rows {end + 1} to {wording.stop} explain the names, and were left out."
+        note = Note(None, "header", message, message)
+        return Header(start, wording.stop, grid.rows[start], [note], wording)
     header = Header(start, end, grid.rows[start])
     is_data, is_sure = _looks_like_data(grid, start)
     below = grid.typed_cells(end) if end in grid.filled else []
@@ -135,10 +148,87 @@ def _first_table_row(grid: TopCells) -> int:
             is_header = index - 1 not in grid.filled and not grid.recurring(index)
         if is_full and is_header:
             above = [i for i in candidates if first <= i < index]
+            if len(above) == 1 and _is_header_over_gap(grid, first, index):
+                break
             if all(_is_metadata(grid, i, index) for i in above):
                 return index
             break
     return first
+
+
+def _is_header_over_gap(grid: TopCells, index: int, below: int) -> bool:
+    """In a table of words, a gap alone does not make the row under it the header."""
+    cells = grid.filled[index]
+    first = next(iter(cells.values()))
+    if grid.typed or first.startswith("#") or first.endswith((":", "：")):
+        return False
+    return cells.keys() >= grid.filled[below].keys() and not grid.has_values(index)
+
+
+def _is_facts(grid: TopCells, index: int) -> bool:
+    """Tell whether a row holds pairs of a label and a value, such as an account and its number."""
+    cells = list(grid.filled[index].values())
+    has_digits = [len(re.findall(r"\d", cell)) > 4 for cell in cells]
+    is_paired = len(cells) % 2 == 0 and len(set(cells)) == len(cells)
+    is_adjacent = max(grid.filled[index]) - min(grid.filled[index]) < len(cells)
+    return is_paired and is_adjacent and any(has_digits[1::2]) and not any(has_digits[::2])
+
+
+def _spans_columns(grid: TopCells, index: int, merged: Sequence[Region]) -> bool:
+    """Tell whether a row has merged names over some, but not all, of the columns of values."""
+    spans = [cell for cell in merged if cell.top == index and cell.left in grid.filled[index]]
+    texts = grid.filled[index].values()
+    if len(texts) < 2 or any(":" in text or "：" in text for text in texts) or not grid.typed:
+        return False
+    return not _is_facts(grid, index) and any(
+        (cell.right or 0) - cell.left > 1 and cell.left >= min(grid.typed) for cell in spans
+    )
+
+
+def _is_lower_level(grid: TopCells, start: int, index: int, merged: Sequence[Region]) -> bool:
+    """Tell whether a row names columns that the header so far leaves blank or merges."""
+    if index not in grid.filled or grid.after(index) is None or grid.has_values(start):
+        return False
+    cells, upper = grid.filled[index], grid.filled.get(index - 1, {})
+    values = [cell for cell in cells.values() if kind_of(cell) in ("number", "date")]
+    reaching = [cell for cell in merged if start <= cell.top < index < (cell.bottom or 0)]
+    # Under a name that is merged downwards, even numbers and dates are names.
+    if any(cell.left in grid.filled.get(cell.top, ()) for cell in reaching):
+        is_group = any((cell.bottom or 0) - start > DEEPEST - 1 for cell in reaching)
+        has_spans = any(c.top == index - 1 and (c.right or 0) - c.left > 1 for c in merged)
+        if not is_group and (has_spans or not values) and min(cells) > grid.used[0]:
+            return True
+    typed = grid.typed_cells(index)
+    if (
+        (values and not are_years(values))
+        or not typed
+        or any(fits for _, fits in typed if not values)
+    ):
+        return False
+    if values and are_years([cell for cell, _ in grid.typed_cells(grid.body[-1])]):
+        return False
+    is_open = any(column not in upper for column in cells if column in grid.typed)
+    return is_open and len(typed) > 1 and not grid.recurring(index)
+
+
+def _wording_rows(grid: TopCells, start: int) -> range:
+    end = start + 1
+    while end in grid.filled and end - start < 4 and len(grid.typed) > 1:
+        cells = grid.typed_cells(end)
+        is_words = all(kind_of(cell) == "text" for cell, _ in cells)
+        if not is_words or len({cell for cell, _ in cells}) < len(grid.typed):
+            break
+        end += 1
+    rows = range(start + 1, end)
+    # One such row could be a record with words in place of its values.
+    is_sure = len(rows) > 1 or (
+        bool(rows)
+        and any(
+            cell.endswith(("?", "？")) or cell.replace(" ", "") == grid.filled[start].get(column)
+            for column, cell in grid.filled[start + 1].items()
+        )
+    )
+    return rows if is_sure and end in grid.filled and grid.has_values(end) else range(0)
 
 
 def _is_title(grid: TopCells, index: int) -> bool:
@@ -148,6 +238,9 @@ def _is_title(grid: TopCells, index: int) -> bool:
     below = grid.after(index)
     if below is None:
         return False
+    if all(map(STAND_IN.fullmatch, cells.values())) and grid.typed:
+        # A spreadsheet's import puts such names over the file's own first rows.
+        return len(grid.filled[below]) == 1 or grid.names_typed_columns(below)
     if row[0].startswith("#") and len(row) != grid.length:
         return True
     if len(cells) > max(1, grid.usual_fill / 2):
@@ -168,6 +261,10 @@ def _is_metadata(grid: TopCells, index: int, header: int) -> bool:
     if len(grid.rows[index]) != len(grid.rows[header]) or len(cells) < len(grid.filled[header]) - 1:
         return True
     is_set_apart = any(i not in grid.filled for i in range(index, header))
+    if _is_facts(grid, index) or (
+        is_set_apart and cells.keys() - grid.filled[header].keys() and grid.typed
+    ):
+        return True
     is_pair = len(cells) == 2 and (header < 12 or len(grid.filled[header]) > 2)
     return is_pair and (is_set_apart or (len(grid.filled[header]) > 2 and bool(grid.typed)))
 
@@ -182,7 +279,9 @@ def _is_group_row(grid: TopCells, index: int) -> bool:
     if any(len(cell) > 40 or ":" in cell or "：" in cell for cell in upper.values()):
         return False
     spans = [i for i in lower if i > min(upper) and upper.get(i) in (None, upper.get(i - 1))]
-    covered = all(i in upper or i in lower for i in grid.used[1:])
+    # The columns of labels at the left need no names.
+    named = [i for i in grid.used[1:] if i >= min(grid.typed, default=0)]
+    covered = all(i in upper or i in lower for i in named) and not _is_facts(grid, index)
     if not spans or not covered or len(lower) < 2:
         return False
     if len(set(upper.values())) == 1 and min(upper) == grid.used[0]:
@@ -209,18 +308,34 @@ def _is_unit_row(grid: TopCells, index: int) -> bool:
     return not words and len(cells) > 1 and len({cell for cell, _ in cells}) > 1
 
 
-def _joined(grid: TopCells, start: int, end: int) -> list[str]:
+def _joined(grid: TopCells, start: int, end: int, merged: Sequence[Region]) -> list[str]:
     width = max(len(grid.rows[index]) for index in range(start, end))
-    levels = [grid.filled[index] for index in range(start, end)]
+    levels = [grid.filled.get(index, {}) for index in range(start, end)]
+    # A merged name ends where its cell ends. One that is typed once runs on to the next name.
+    ends = {(cell.top - start, cell.right) for cell in merged if (cell.right or 0) > cell.left + 1}
     names = []
     carried = [""] * len(levels)
     for column in range(width):
         for depth, cells in enumerate(levels):
             spans = any(column in lower for lower in levels[depth + 1 :])
-            if column in cells or not spans:
+            if column in cells or not spans or (depth, column) in ends:
                 carried[depth:] = [cells.get(column, "")] + [""] * (len(levels) - depth - 1)
         names.append(" / ".join(dict.fromkeys(filter(None, carried))))
     return names
+
+
+def _is_like_items(grid: TopCells, index: int) -> bool:
+    """Tell whether the top of a list is written just as its items are, and not as one word."""
+
+    def shape(row: int) -> str:
+        text = re.sub(
+            r"[^\W\d]+",
+            lambda word: "A" if word[0][0].isupper() else "a",
+            "".join(grid.filled[row].values()),
+        )
+        return re.sub(r"\d+", "9", text)
+
+    return len(shape(index)) > 1 and all(shape(row) == shape(index) for row in grid.body)
 
 
 def _all_rise(grid: TopCells) -> bool:
@@ -232,11 +347,14 @@ def _looks_like_data(grid: TopCells, index: int) -> tuple[bool, bool]:
     """Judge a would-be header, and say whether the judgement is sure."""
     cells, typed = grid.filled[index], grid.typed_cells(index)
     if grid.after(index) is None:
-        return all(kind_of(cell) != "text" for cell in cells.values()), True
+        kinds = [kind_of(cell) for cell in cells.values()]
+        return "text" not in kinds or {"date", "number"} <= set(kinds), True
     recurring = grid.recurring(index)
     if not typed:
         if grid.typed:
             return False, True
+        if len(grid.used) == 1 and _is_like_items(grid, index):
+            return False, False
         return recurring * 2 >= len(cells) > 1, not recurring or len(cells) == 1
     fitting = [cell for cell, fits in typed if fits]
     if len(fitting) < len(typed):

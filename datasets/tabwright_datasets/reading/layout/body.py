@@ -1,0 +1,128 @@
+"""This module looks at the rows under a header as labels and amounts."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..cells import SCALES, kind_of
+from .sheet import PLAIN, Formula, Sheet, Style
+
+Numbers = NDArray[np.float64]
+Rows = NDArray[np.int64]
+
+MOST_COLUMNS = 60
+SAMPLE_ROWS = 60
+DECIMAL_COMMA = re.compile(r",(?:\d{1,2}|\d{4,})(?![\d.,])|\.\d{3}[.,]\d")
+POINT_GROUPS = re.compile(r"\D*[1-9]\d{0,2}(?:\.\d{3})+\D*")
+
+
+def texts(frame: pd.DataFrame) -> list[list[str]]:
+    cells = frame.to_numpy(dtype=object, na_value="")
+    return [["" if cell is pd.NaT else str(cell).strip() for cell in row] for row in cells]
+
+
+def amounts(column: pd.Series) -> Numbers:
+    """Give the numbers that the cells hold or spell, with NaN for all else."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        cells = column.tolist()
+        spelt = {cell for cell in cells if isinstance(cell, str) and kind_of(cell) == "number"}
+        pointed = [cell for cell in spelt if "." in cell]
+        is_grouped = 0 < len(pointed) < len(spelt) and all(map(POINT_GROUPS.fullmatch, pointed))
+        mark = "," if is_grouped or any(map(DECIMAL_COMMA.search, spelt)) else "."
+        known = {cell: _spelt_number(cell, mark) for cell in spelt}
+        values = np.array(
+            [cell if type(cell) in (int, float) else known.get(cell, math.nan) for cell in cells],
+            dtype=float,
+        )
+    return np.where(np.abs(values) < 1e18, values, np.nan)
+
+
+def _spelt_number(cell: str, mark: str) -> float:
+    factor = -1.0 if re.search(r"[-−(]", cell) else 1.0
+    factor *= next((10.0**power for scale, power in SCALES.items() if scale in cell), 1.0)
+    try:
+        return float(re.sub(rf"[^\d{mark}]", "", cell).replace(",", ".").rstrip(".")) * factor
+    except ValueError:
+        return math.nan
+
+
+class Body:
+    """Rows are known here by their position in the frame."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        sheet: Sheet,
+        locate: Callable[[Rows], Rows],
+        columns: dict[str, int],
+    ) -> None:
+        """`locate` and `columns` say where each row and column stands in the sheet."""
+        self.frame, self.sheet, self.locate, self.columns = frame, sheet, locate, columns
+        self.size, self.index, self.names = len(frame), frame.index, list(map(str, frame.columns))
+        picked = frame.iloc[:, :MOST_COLUMNS]
+        if self.size > 4 * SAMPLE_ROWS:
+            picked = pd.concat([picked.head(2 * SAMPLE_ROWS), picked.tail(SAMPLE_ROWS)])
+        self.kinds: dict[str, str] = {}
+        for name, cells in zip(picked.columns, zip(*texts(picked), strict=True), strict=False):
+            kinds = [kind for cell in cells if (kind := kind_of(cell)) != "empty"]
+            self.kinds[name] = max(("number", "date", "text"), key=kinds.count) if kinds else ""
+        self.measures = [name for name, kind in self.kinds.items() if kind == "number"]
+        self.labels = [name for name, kind in self.kinds.items() if kind in ("text", "date")]
+
+    @cached_property
+    def sheet_rows(self) -> Rows:
+        return self.locate(self.index.to_numpy())
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        """This has a column for each of the measures."""
+        columns = [amounts(self.frame[name]) for name in self.measures]
+        return np.column_stack(columns) if columns else np.empty((self.size, 0))
+
+    @cached_property
+    def cells(self) -> list[list[str]]:
+        return texts(self.frame)
+
+    def row(self, position: int) -> list[str]:
+        if self.size <= 2_000 or "cells" in self.__dict__:
+            return self.cells[position]
+        return texts(self.frame.iloc[position : position + 1])[0]
+
+    def words(self, position: int) -> dict[str, str]:
+        """Give the row's cells that are neither values nor empty, by column."""
+        pairs = zip(self.names, self.row(position), strict=True)
+        return {name: cell for name, cell in pairs if kind_of(cell) == "text"}
+
+    @cached_property
+    def usually_labelled(self) -> list[int]:
+        """These columns of words or dates are filled in nearly every row."""
+        filled = self.frame[self.labels].head(500).notna().mean()
+        return [list(self.kinds).index(name) for name in self.labels if filled[name] >= 0.6]
+
+    def lacks_labels(self, position: int) -> bool:
+        row = self.row(position)
+        return any(not row[column] for column in self.usually_labelled)
+
+    def style(self, position: int, name: str) -> Style:
+        return self.sheet.styles.get((int(self.sheet_rows[position]), self.columns[name]), PLAIN)
+
+    def look(self, position: int) -> tuple[int, int, bool]:
+        """Give the column of the row's first word, its indent, and whether it is bold."""
+        name = next(iter(self.words(position)), None)
+        if name is None:
+            return -1, 0, False
+        cell, style = str(self.frame[name].iat[position]), self.style(position, name)
+        spaces = len(cell) - len(cell.lstrip())
+        return self.columns[name], 2 * style.indent + spaces, style.bold
+
+    def formulas(self, position: int) -> list[Formula]:
+        row = int(self.sheet_rows[position])
+        found = (self.sheet.formulas.get((row, self.columns[name])) for name in self.measures)
+        return [formula for formula in found if formula]

@@ -1,0 +1,172 @@
+"""This module leaves out the totals that only add up other rows, and marks those that stay."""
+
+import numpy as np
+
+from ...sheet_layout import address
+from ...table import TABLE_SLOT as TABLE
+from ..cells import kind_of, show
+from ..recipe import column_code
+from .body import Body
+from .draft import Draft
+from .totals import Total, Totals
+from .words import SUBTOTAL, TOTAL
+
+MOST_STATED = 500
+
+
+def totals_to_drop(body: Body, totals: Totals) -> dict[int, Total]:
+    """Totals go all together or not at all, since half of them would mislead more than all."""
+    if totals.derived:
+        return {}
+    gone, last = dict(totals.proven), _last_sum(body, totals)
+    if last in totals.labelled and _is_bare_total(body, last):
+        gone[last] = Total("sum", [row for row in range(last) if row not in gone])
+    is_partial = bool(totals.labelled - gone.keys())
+    if is_partial or any(_holds_own_data(body, row, gone[row]) for row in gone.keys() - {last}):
+        foot = {row: total for row, total in gone.items() if row >= last}
+        is_grand = last in gone and len(gone[last].parts) + len(gone) >= body.size
+        return foot if is_grand and len(foot) == len(gone) else {}
+    return gone if len(gone) < body.size else {}
+
+
+def _last_sum(body: Body, totals: Totals) -> int:
+    """Give the last row above the statistics at the foot."""
+    last = body.size - 1
+    while last in totals.proven and totals.proven[last].kind == "statistic":
+        last -= 1
+    return last
+
+
+def _is_bare_total(body: Body, row: int) -> bool:
+    """A row that does not add up is still a total if it has nothing that a record has."""
+    words = body.words(row)
+    if len(words) != 1 or any(kind_of(cell) == "date" for cell in body.row(row)):
+        return False
+    ((name, label),) = words.items()
+    above = [body.row(other) for other in range(max(0, row - 11), row)]
+    kinds = [{kind_of(cell) for cell in cells} for cells in zip(*above, strict=True)]
+    is_blank = any(
+        not cell and kind <= {"text", "date"}
+        for cell, kind in zip(body.row(row), kinds, strict=False)
+    )
+    breaks_type = bool(kinds) and "text" not in kinds[body.names.index(name)]
+    is_alone = (body.frame[name] == body.frame[name].iat[row]).sum() == 1
+    return bool(TOTAL.fullmatch(label) and is_alone and (is_blank or breaks_type))
+
+
+def _holds_own_data(body: Body, row: int, total: Total) -> bool:
+    """In a balance sheet, the total of one side may share its row with an item of the other."""
+    if total.fit is None:
+        return False
+    added = [
+        body.columns[name] for name, hit in zip(body.measures, total.fit.hits, strict=True) if hit
+    ]
+    places = [body.columns[name] for name in body.measures]
+    inner = [
+        body.columns[name] for name in body.labels if places[0] < body.columns[name] < places[-1]
+    ]
+    sides = {sum(place > edge for edge in inner) for place in added}
+    labelled = [body.columns[name] for name in body.words(row)]
+    return (
+        len(labelled) > 1
+        and any(
+            edge in labelled and number not in sides
+            for number, edge in enumerate([min(labelled), *inner])
+        )
+        and bool(inner)
+        and min(labelled) < inner[0]
+        and min(labelled) < places[0]
+    )
+
+
+def mark_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]) -> None:
+    sure = {*totals.proven, *totals.derived} - gone.keys()
+    unsure = {*totals.labelled, *totals.possible} - gone.keys()
+    draft.total_rows = set(body.index[sorted(sure | unsure)].tolist())
+    draft.is_statement = bool(totals.derived)
+    if sure:
+        summary = f"Rows that are totals of others, or build on them, were kept: {len(sure):,}"
+        _note_rows(draft, body, sure, "totals", f"{summary}. Sums may count them twice")
+    if unsure:
+        summary = f"Rows that may be totals of others were kept: {len(unsure):,}"
+        kind = "ambiguous" if not sure and unsure <= {0, body.size - 1} else "totals"
+        _note_rows(draft, body, unsure, kind, f"{summary}. Sums may count them twice")
+
+
+def _note_rows(draft: Draft, body: Body, rows: set[int], kind: str, summary: str) -> None:
+    shown = "; ".join(show(body.row(row)) for row in sorted(rows)[:3])
+    draft.recipe.note(None, kind, f"{summary}: {shown}.", f"{summary}.")
+
+
+def drop_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]) -> None:
+    if not gone:
+        return
+    _record_stated(draft, body, gone)
+    last = _last_sum(body, totals)
+    foot = [row for row in sorted(gone) if row >= last]
+    inner = set(gone) - set(foot)
+    # A last row that closes only its own section is one of the subtotals.
+    if inner and foot == [last] and not any(map(TOTAL.fullmatch, body.row(last))):
+        is_grand = gone[last].parts[0] < min(inner)
+        inner, foot = (inner, foot) if is_grand else (set(gone), [])
+    if inner:
+        _drop_inner(draft, body, inner, foot)
+        _note_rows(draft, body, inner, "dropped", f"Rows of totals were left out: {len(inner):,}")
+    if foot:
+        _drop_foot(draft, body, foot)
+        below = f" and the {len(foot) - 1} below it were" if len(foot) > 1 else " was"
+        what = "totals" if gone[foot[0]].kind == "sum" else "statistics"
+        _note_rows(draft, body, {foot[0]}, "dropped", f"The file's row of {what}{below} left out")
+    if any(total.kind == "sum" and total.fit is None for total in gone.values()):
+        summary = "A row of totals is not the sum of the rows that it covers; some may be missing."
+        draft.recipe.note(None, "totals", summary, summary)
+
+
+def _drop_inner(draft: Draft, body: Body, rows: set[int], foot: list[int]) -> None:
+    labels = body.index[sorted(rows)].tolist()
+    for name in body.names[:3]:
+        if draft.frame[name].dtype.kind == "O":
+            test = f"{draft.text_code(name)}.str.fullmatch({SUBTOTAL!r})"
+            if foot and draft.recipe.evaluate(test).iloc[-1]:
+                test += f" & ({TABLE}.index < {TABLE}.index[-1])"
+            if body.index[draft.recipe.evaluate(test)].tolist() == labels:
+                draft.keep(f"{TABLE}[~({test})]", "total")
+                return
+    draft.drop(labels, "total")
+
+
+def _drop_foot(draft: Draft, body: Body, foot: list[int]) -> None:
+    name = next((n for n, cell in body.words(foot[0]).items() if TOTAL.fullmatch(cell)), None)
+    label = draft.frame[name].iloc[-1] if name else None
+    if name and len(foot) == 1 and (draft.frame[name] == label).sum() == 1:
+        draft.keep(f"{TABLE}[{column_code(name)} != {label!r}]", "total")
+    else:
+        draft.keep(f"{TABLE}.iloc[:-{len(foot)}]", "total")
+
+
+def _record_stated(draft: Draft, body: Body, gone: dict[int, Total]) -> None:
+    # The widest totals go first, as the list may be cut short.
+    for row, total in sorted(gone.items(), key=lambda item: -len(item[1].parts)):
+        if total.kind != "sum" or not total.parts or len(draft.stated_totals) >= MOST_STATED:
+            continue
+        first, last = total.parts[0], total.parts[-1]
+        between = [other for other in range(first, last + 1) if other not in gone]
+        added = np.nansum(
+            body.numbers[[other for other in total.parts if other not in gone]], axis=0
+        )
+        is_run = np.allclose(np.nansum(body.numbers[between], axis=0), added) or gone.keys() & set(
+            total.parts
+        )
+        for column, name in enumerate(body.measures if is_run else ()):
+            value = float(body.numbers[row, column])
+            is_rate = total.fit is not None and not (total.fit.hits | total.fit.misses)[column]
+            if value == value and not is_rate:
+                # A formula may add subtotals, which stand outside the rows that they add.
+                reach = [
+                    p
+                    for part in (first, last)
+                    for p in (gone[part].parts if part in gone else [part])
+                ]
+                place = address(int(body.sheet_rows[row]), body.columns[name])
+                ends = int(body.index[min(reach)]), int(body.index[max(reach)])
+                draft.stated_totals.append((name, value, place, *ends))

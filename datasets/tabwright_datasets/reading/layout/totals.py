@@ -1,0 +1,269 @@
+"""This module finds the rows that are totals of other rows, or are derived from them."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..cells import kind_of
+from . import words
+from .body import Body
+from .sums import Fit, best_fit, is_middle, signed_fit, steps_of
+
+# Every row of a table this short is tried. In a longer one, only those that a label hints at.
+SHORT = 1_000
+LONGEST_SEARCHED = 200_000
+LONGEST_STATEMENT = 200
+MOST_HINTS = 5_000
+# The rows that all the tries together may add up.
+BUDGET = 5_000_000
+HINT = rf"(?i){words.TOTAL_WORDS}|{words.SUBTOTAL_WORDS}"
+
+
+@dataclass(slots=True)
+class Total:
+    """`parts` are the positions of the rows that it covers, in order."""
+
+    kind: str
+    parts: list[int]
+    fit: Fit | None = None
+
+
+@dataclass(slots=True)
+class Totals:
+    # Sums and statistics that arithmetic or a formula proves, by position.
+    proven: dict[int, Total] = field(default_factory=dict)
+    # Lines such as a profit, which build on others.
+    derived: set[int] = field(default_factory=set)
+    # Rows that say they are totals but do not add up, and rows that add up but may by chance.
+    labelled: set[int] = field(default_factory=set)
+    possible: set[int] = field(default_factory=set)
+
+
+def find_totals(body: Body) -> Totals:
+    hints = _hints(body) if body.measures and body.size > 1 else {}
+    if len(hints) > MOST_HINTS:
+        return Totals(labelled={row for row, hint in hints.items() if hint == "total"})
+    return _Search(body, hints).run() if hints else Totals()
+
+
+def _hints(body: Body) -> dict[int, str]:
+    """Give the rows that are worth a try, each with what its words suggest."""
+    ends = {0, *range(max(0, body.size - 12), body.size)}
+    rows = set(range(body.size)) if body.size <= SHORT else ends
+    if SHORT < body.size <= LONGEST_SEARCHED:
+        for _, column in body.frame.iloc[:, :3].items():
+            if column.dtype.kind == "O":
+                rows.update(np.flatnonzero(column.astype("str").str.contains(HINT)).tolist())
+        if len(rows) > 100:
+            body.cells  # noqa: B018 (Taking all rows at once is quicker.)
+    hints = {row: _hint(body, row) for row in sorted(rows)}
+    if body.size <= SHORT:
+        return hints
+    if "date" not in body.kinds.values() and body.size <= 5 * SHORT:
+        return {row: hint for row, hint in hints.items() if hint or row in (0, body.size - 1)}
+    return {
+        row: hint
+        for row, hint in hints.items()
+        if hint not in ("", "balance") or (row in ends and body.lacks_labels(row))
+    }
+
+
+def _hint(body: Body, row: int) -> str:
+    labels = list(body.words(row).values())[:4]
+    if any(map(words.is_total_label, labels)):
+        return "total"
+    labels = [label for label in labels if len(label) < 80]
+    if any(map(words.STATISTIC.fullmatch, labels[:1])):
+        return "statistic"
+    for hint, test in (
+        ("worded", words.TOTAL_INSIDE.search),
+        ("middle", words.MIDDLE.search),
+        ("balance", words.BALANCE.search),
+        ("whole", words.WHOLE.match),
+    ):
+        if any(map(test, labels)):
+            return hint
+    return ""
+
+
+class _Search:
+    def __init__(self, body: Body, hints: dict[int, str]) -> None:
+        self.body, self.hints, self.numbers = body, hints, body.numbers
+        self.steps = steps_of(self.numbers)
+        self.has_number = (self.numbers == self.numbers).any(axis=1)
+        self.found = Totals()
+        self.window = max(100, BUDGET // len(hints))
+
+    def run(self) -> Totals:
+        found = self.found
+        self._read_formulas()
+        self._find_statistics()
+        # Totals mostly stand on one side of their parts, and the wrong side gives chance fits.
+        tries = {side: self._sums(side) for side in (1, -1)}
+        side = max(tries, key=lambda s: sum(t.fit.digits + 1 for t in tries[s].values() if t.fit))
+        found.proven |= tries[side]
+        if tries[side]:
+            for again in (-side, side):
+                found.proven |= self._sums(again)
+        if self.body.size <= LONGEST_STATEMENT:
+            self._find_derived()
+        self._find_labelled()
+        found.possible -= {*found.proven, *found.derived, *found.labelled}
+        return found
+
+    def _leaves(self) -> "np.typing.NDArray[np.bool_]":
+        leaves: np.typing.NDArray[np.bool_] = self.has_number.copy()
+        leaves[[*self.found.proven, *self.found.derived]] = False
+        leaves[[row for row, hint in self.hints.items() if hint == "total"]] = False
+        return leaves
+
+    def _read_formulas(self) -> None:
+        body = self.body
+        if not body.sheet.formulas:
+            return
+        rows = [row for row in range(min(body.size, 5 * SHORT)) if body.formulas(row)]
+        position = {int(sheet_row): row for row, sheet_row in enumerate(body.sheet_rows)}
+        for row in rows:
+            formula = max(body.formulas(row), key=lambda f: (f.kind == "sum", len(f.offsets)))
+            drawn = (position.get(int(body.sheet_rows[row]) + step) for step in formula.offsets)
+            parts = sorted(part for part in drawn if part is not None)
+            # Running sums and moving means are on most rows, and are no totals.
+            if not parts or (len(rows) > 0.6 * body.size and not self.hints.get(row)):
+                continue
+            if formula.kind == "derived":
+                self.found.derived.add(row)
+            elif formula.kind == "statistic":
+                self.found.proven[row] = Total("statistic", parts)
+            else:
+                fit = best_fit(self.numbers[row], self.numbers[parts], self.steps)
+                if fit and fit.misses.sum() > fit.hits.sum() and not self.hints.get(row):
+                    self.found.possible.add(row)
+                else:
+                    self.found.proven[row] = Total("sum", parts, fit)
+
+    def _find_statistics(self) -> None:
+        summaries = ("statistic", "middle", "total")
+        leaves = self._leaves()
+        leaves[[row for row, hint in self.hints.items() if hint in summaries]] = False
+        rows, start = np.flatnonzero(leaves), -1
+        for row in [row for row, hint in self.hints.items() if hint in summaries[:2]][:200]:
+            if any(map(words.MIDDLE.search, self.body.words(row).values())):
+                above = rows[rows < row]
+                for parts in (above[above > start], above, rows):
+                    if is_middle(self.numbers[row], self.numbers[parts]):
+                        self.found.proven.setdefault(row, Total("statistic", parts.tolist()))
+                        start = row
+                        break
+        # "Max" alone may be a name. Under a total or a mean at the foot, it is not.
+        foot = self.body.size
+        while self.hints.get(foot - 1) == "statistic":
+            foot -= 1
+        run = range(foot, self.body.size)
+        if foot > 1 and (self.hints.get(foot - 1) == "total" or self.found.proven.keys() & run):
+            for row in run:
+                self.found.proven.setdefault(row, Total("statistic", rows.tolist()))
+
+    def _sums(self, side: int) -> dict[int, Total]:
+        """Find the totals that stand below their parts, or with a side of -1 above them."""
+        leaves, found = self._leaves(), {}
+        for row in list(self.hints)[::side]:
+            if row in self.found.proven or row in self.found.derived or not self.has_number[row]:
+                continue
+            if side == 1:
+                start = max(0, row - self.window) if row < self.body.size - 12 else 0
+                near = start + np.flatnonzero(leaves[start:row])[::-1]
+            else:
+                end = row + self.window if row else None
+                near = row + 1 + np.flatnonzero(leaves[row + 1 : end])
+            hint = self.hints[row]
+            least = 1 if hint in ("total", "worded") else 2
+            fit = best_fit(self.numbers[row], self.numbers[near], self.steps, least)
+            if fit is None and len(near) and self._heads_one_row(row, int(near[0])):
+                fit = best_fit(self.numbers[row], self.numbers[near[:1]], self.steps)
+            elif fit is None or not self._is_proof(
+                row, fit, near[: fit.count].tolist(), int(leaves.sum())
+            ):
+                continue
+            if fit:
+                found[row] = Total("sum", sorted(near[: fit.count].tolist()), fit)
+                leaves[row] = False
+        return found
+
+    def _heads_one_row(self, row: int, other: int) -> bool:
+        if other < row or not np.array_equal(*self.numbers[[row, other]], equal_nan=True):
+            return False
+        (column, indent, bold), below = self.body.look(row), self.body.look(other)
+        return column >= 0 and ((column, indent) < below[:2] or bold > below[2])
+
+    def _is_proof(self, row: int, fit: Fit, parts: list[int], leaves: int) -> bool:
+        body, hint = self.body, self.hints[row]
+        hits, misses = int(fit.hits.sum()), int(fit.misses.sum())
+        is_whole = len(parts) >= leaves - 1
+        if hint == "total":
+            return is_whole or hits >= misses or fit.digits >= 3
+        lacks_labels = body.lacks_labels(row) and not body.lacks_labels(parts[0])
+        if hits < misses and fit.digits < 8:
+            return False
+        if hint == "worded":
+            is_copy = len(parts) == 1 and hits == (np.abs(self.numbers[row]) > 0).sum()
+            return fit.digits >= 1 or lacks_labels or is_copy or (is_whole and len(parts) > 2)
+        if is_whole and lacks_labels and not misses and len(parts) > 2:
+            return True
+        stands_out = lacks_labels or all(body.look(row) != body.look(part) for part in parts[:3])
+        # Each row that is tried is one more chance of a fit.
+        digits = fit.digits - (0 if is_whole else math.log10(body.size)) - misses
+        digits += 1.5 * stands_out + 1.5 * (hint in ("whole", "balance"))
+        # A payment may well settle the few purchases before it.
+        is_record = any(kind_of(cell) == "date" for cell in body.row(row))
+        is_lone = fit.witnesses < 2 and not stands_out and not hint
+        if is_record and not (stands_out and fit.witnesses > 1):
+            return False
+        if digits >= 3.5 and not (is_lone and (not is_whole or len(parts) < 3)):
+            return True
+        if digits >= 2 and not (is_lone and len(body.labels) > 1 and not is_whole):
+            self.found.possible.add(row)
+        return False
+
+    def _find_derived(self) -> None:
+        """Walk down a statement, keeping the lines that no later line has taken up yet."""
+        found, lines = self.found, list[int]()
+        for row in np.flatnonzero(self.has_number).tolist():
+            total, hint = found.proven.get(row), self.hints.get(row)
+            if total and total.parts and total.parts[0] < row:
+                lines = [line for line in lines if line < total.parts[0]]
+                if hint == "balance" and total.kind == "sum":
+                    found.derived.add(row)
+            elif not total and (hint in ("balance", "worded") or found.proven):
+                heads = {p for line in lines if line in found.proven for p in self._below(line)}
+                near = [line for line in lines[::-1] if line not in heads][:25]
+                fit = signed_fit(self.numbers[row], self.numbers[near], self.steps)
+                needed = 0.5 if hint == "balance" else 3 if hint == "worded" else 7
+                if fit and fit.digits >= needed and fit.hits.sum() > fit.misses.sum():
+                    found.derived.add(row)
+                    lines = [line for line in lines if line < near[fit.count - 1]]
+            lines.append(row)
+        for row in found.derived:
+            found.proven.pop(row, None)
+
+    def _below(self, row: int) -> list[int]:
+        return [part for part in self.found.proven[row].parts if part > row]
+
+    def _find_labelled(self) -> None:
+        body, found = self.body, self.found
+        added = {part for total in found.proven.values() if total.fit for part in total.parts}
+        for row, hint in self.hints.items():
+            if row in found.proven or row in found.derived or not self.has_number[row]:
+                continue
+            is_edge = row in (0, body.size - 1)
+            if hint == "total":
+                found.labelled.add(row)
+            elif hint == "worded" and row not in added:
+                # In a list of records, "Total" is as likely to be part of a name.
+                is_report = len(body.usually_labelled) <= 2 and "date" not in body.kinds.values()
+                if body.lacks_labels(row) or (is_report and body.size <= SHORT):
+                    found.labelled.add(row)
+            elif (
+                hint == "statistic" and is_edge and words.MIDDLE.search("".join(body.row(row)))
+            ) or (hint == "balance" and found.derived and row not in added):
+                found.possible.add(row)
