@@ -1,15 +1,17 @@
-"""Scores how the totals in a folder of xlsx workbooks are read, and whether every cell is reachable.
+"""Scores how the totals in a folder of xlsx workbooks are read, and if every cell is reachable.
 
     python benchmarks/sheet_totals.py FOLDER... [--half first|second] [--verbose]
 
 A case is a column of a sheet in which a total shows: a SUM formula over that column, or a number in
 a row labelled as a total. openpyxl finds these, apart from the readers. A case is right if none of
-its totals is in a table, warned if each one that is there is marked, and silent otherwise. Each
-workbook is scored as it is, and again with its formulas replaced by their values. The halves are
-every other file, in order of name.
+its totals is in a table, warned if each one that is there is marked, and silent otherwise. It is
+also silent if a table's one total is left out, and the rest is neither its sum nor set against it.
+Each workbook is scored as it is, and again with its formulas replaced by their values. The halves
+are every other file, in order of name.
 """
 
 import argparse
+import math
 import re
 import tempfile
 import warnings
@@ -42,11 +44,30 @@ def stated_totals(typed, saved):
     return found
 
 
-def verdict(layouts, column, rows):
+def adds_up(layout, sheet, column, rows):
+    """A table's only total is no use left out, unless the rows that stay add up to it."""
+    gone = [row for row, why, _ in layout.left_out if why == "total"]
+    if len(gone) != 1 or gone[0] not in rows or layout.total_rows:
+        return True
+    kept = (first + i for first, count in layout.row_runs for i in range(count))
+    cells = [sheet.cell(row, column).value for row in kept]
+    parts = [cell for cell in cells if type(cell) in (int, float)]
+    total = sheet.cell(gone[0], column).value
+    is_rate = not parts or min(parts) <= total <= max(parts)
+    is_compared = any(
+        place == sheet.cell(gone[0], column).coordinate and (first, last) == (0, len(cells) - 1)
+        for _, _, place, first, last in layout.stated_totals
+    )
+    return is_rate or is_compared or math.isclose(sum(parts), total, rel_tol=0.01)
+
+
+def verdict(layouts, sheet, column, rows):
     kept, marked = set(), set()
     for layout in layouts:
         left, _, right, _ = range_boundaries(layout.range)
         if left <= column <= right:
+            if not adds_up(layout, sheet, column, rows):
+                return "silent", sorted(rows)
             kept |= {first + i for first, count in layout.row_runs for i in range(count)}
             marked |= set(map(layout.sheet_row, layout.total_rows))
     missed = sorted(rows & kept - marked)
@@ -72,7 +93,7 @@ def score(path, scratch, counts, verbose):
         counts["cells"].update(reachable=len(filled & listed), unreachable=len(filled - listed))
         cases = stated_totals(typed[sheet.title], sheet)
         for name, layouts in readings.items():
-            verdicts = [verdict(layouts[sheet.title], *case) for case in cases.items()]
+            verdicts = [verdict(layouts[sheet.title], sheet, *case) for case in cases.items()]
             counts[name].update(found for found, _ in verdicts)
             missed = sorted({row for _, rows in verdicts for row in rows})
             if verbose and missed:

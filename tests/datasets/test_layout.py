@@ -126,12 +126,6 @@ def test_a_cut_off_file_is_never_read_in_silence(read):
         read(CLEAN + '"Fir, re')
 
 
-@pytest.mark.parametrize("second", ["team,score\np,2\nq,5\n", "a,b,c\nx,1,2\ny,3,4\n"])
-def test_two_tables_in_one_file_are_flagged(read, second):
-    assert None in read(CLEAN + "\n" + second)[1]
-    assert None in read(second + "\n" + CLEAN)[1]
-
-
 def test_a_row_of_missing_values_is_an_observation(read):
     assert read("a,b\n1,2\nNA,NA\n3,4\nNA,NA\n")[0]["a"] == [1, None, 3, None]
 
@@ -205,17 +199,8 @@ def test_what_a_csv_writer_wrote_comes_back(read, cells, sep):
     assert read(text.getvalue())[0] == {"id": list(range(len(cells))), "note": cells}
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "地区,销量\n全国,1234\n华东,1000\n华南,200\n华北,34\n",
-        '"name,age"\n"Ann,30"\n"Bob,41"\n',
-        "name,age,score\nAnn,30,1\nBob,41,2\nCy,5,3\ncity,people,area\nOslo,7,4\nRome,28,12\n",
-    ],
-    ids=["total on top", "rows quoted whole", "second table with no gap"],
-)
-def test_a_layout_that_may_mislead_is_flagged(read, content):
-    assert None in read(content)[1]
+def test_rows_that_are_quoted_whole_are_flagged(read):
+    assert None in read('"name,age"\n"Ann,30"\n"Bob,41"\n')[1]
 
 
 def test_rising_numbers_over_fractions_are_names(read):

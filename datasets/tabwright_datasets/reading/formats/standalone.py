@@ -61,7 +61,7 @@ def styled_cells(source: "Any", sheet: str) -> "list[dict[str, Any]]":
     import pathlib
     import warnings
 
-    import openpyxl
+    import openpyxl  # type: ignore[import-untyped, unused-ignore]
 
     content = source.read() if hasattr(source, "read") else pathlib.Path(source).read_bytes()
     with warnings.catch_warnings(action="ignore"):

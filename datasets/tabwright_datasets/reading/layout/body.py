@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -30,6 +32,8 @@ def amounts(column: pd.Series) -> Numbers:
     """Give the numbers that the cells hold or spell, with NaN for all else."""
     if column.dtype.kind in "iuf":
         values = column.to_numpy(dtype=float, na_value=np.nan)
+    elif len(column) > 5_000 and (plain := _plain_numbers(column)) is not None:
+        values = plain
     else:
         cells = column.tolist()
         spelt = {cell for cell in cells if isinstance(cell, str) and kind_of(cell) == "number"}
@@ -42,6 +46,12 @@ def amounts(column: pd.Series) -> Numbers:
             dtype=float,
         )
     return np.where(np.abs(values) < 1e18, values, np.nan)
+
+
+def _plain_numbers(column: pd.Series) -> Numbers | None:
+    numbers = pd.to_numeric(column, errors="coerce")
+    is_plain = numbers.count() + 20 > column.count()
+    return numbers.to_numpy(dtype=float, na_value=np.nan) if is_plain else None
 
 
 def _spelt_number(cell: str, mark: str) -> float:
@@ -66,12 +76,13 @@ class Body:
         """`locate` and `columns` say where each row and column stands in the sheet."""
         self.frame, self.sheet, self.locate, self.columns = frame, sheet, locate, columns
         self.size, self.index, self.names = len(frame), frame.index, list(map(str, frame.columns))
+        self._rows: dict[int, list[str]] = {}
         picked = frame.iloc[:, :MOST_COLUMNS]
         if self.size > 4 * SAMPLE_ROWS:
             picked = pd.concat([picked.head(2 * SAMPLE_ROWS), picked.tail(SAMPLE_ROWS)])
         self.kinds: dict[str, str] = {}
         for name, cells in zip(picked.columns, zip(*texts(picked), strict=True), strict=False):
-            kinds = [kind for cell in cells if (kind := kind_of(cell)) != "empty"]
+            kinds: list[str] = [kind for cell in cells if (kind := kind_of(cell)) != "empty"]
             self.kinds[name] = max(("number", "date", "text"), key=kinds.count) if kinds else ""
         self.measures = [name for name, kind in self.kinds.items() if kind == "number"]
         self.labels = [name for name, kind in self.kinds.items() if kind in ("text", "date")]
@@ -86,14 +97,15 @@ class Body:
         columns = [amounts(self.frame[name]) for name in self.measures]
         return np.column_stack(columns) if columns else np.empty((self.size, 0))
 
-    @cached_property
-    def cells(self) -> list[list[str]]:
-        return texts(self.frame)
+    def fetch(self, positions: Sequence[int]) -> None:
+        """Take many rows as text at once, which is far quicker than one by one."""
+        if wanted := [position for position in positions if position not in self._rows]:
+            self._rows.update(zip(wanted, texts(self.frame.iloc[wanted]), strict=True))
 
     def row(self, position: int) -> list[str]:
-        if self.size <= 2_000 or "cells" in self.__dict__:
-            return self.cells[position]
-        return texts(self.frame.iloc[position : position + 1])[0]
+        if position not in self._rows:
+            self.fetch([position])
+        return self._rows[position]
 
     def words(self, position: int) -> dict[str, str]:
         """Give the row's cells that are neither values nor empty, by column."""
@@ -102,9 +114,17 @@ class Body:
 
     @cached_property
     def usually_labelled(self) -> list[int]:
-        """These columns of words or dates are filled in nearly every row."""
-        filled = self.frame[self.labels].head(500).notna().mean()
-        return [list(self.kinds).index(name) for name in self.labels if filled[name] >= 0.6]
+        """These columns of words or dates are filled in the commonest kind of row."""
+        places = [self.names.index(name) for name in self.labels]
+        filled = self.frame.head(500).notna().to_numpy()
+        patterns = Counter(map(tuple, filled[:, places].tolist()))
+        usual = max(patterns, key=lambda pattern: patterns[pattern] * (1 + sum(pattern)))
+        return list(compress(places, usual))
+
+    @cached_property
+    def is_report(self) -> bool:
+        """Tell whether the rows are lines with a label or two, rather than records."""
+        return len(self.usually_labelled) <= 2 and "date" not in self.kinds.values()
 
     def lacks_labels(self, position: int) -> bool:
         row = self.row(position)

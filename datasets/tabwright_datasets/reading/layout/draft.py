@@ -63,6 +63,7 @@ class Draft:
         before = self.frame
         self.recipe.assign(expression)
         gone = before[~before.index.isin(self.frame.index)].head(MOST_LEFT_OUT)
+        gone = gone.drop(columns=self.added)
         for row, cells in zip(self.locate(gone.index.to_numpy()), texts(gone), strict=True):
             if text := shorten(line_of(cells), LONGEST_TEXT):
                 self.left_out.append((int(row) + 1, why, text))

@@ -99,8 +99,11 @@ def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     end = max(start, above + 1) + 1
     while end - start < 3 and _is_group_row(grid, end - 1):
         end += 1
-    while end - start < DEEPEST and _is_lower_level(grid, start, end, merged):
-        end += 1
+    while end - start < DEEPEST:
+        below = end if end in grid.filled else end + 1
+        if not _is_lower_level(grid, start, below, merged):
+            break
+        end = below + 1
     if _is_unit_row(grid, end):
         end += 1
     if end - start > 1:
@@ -189,14 +192,18 @@ def _is_lower_level(grid: TopCells, start: int, index: int, merged: Sequence[Reg
     """Tell whether a row names columns that the header so far leaves blank or merges."""
     if index not in grid.filled or grid.after(index) is None or grid.has_values(start):
         return False
-    cells, upper = grid.filled[index], grid.filled.get(index - 1, {})
+    cells, upper = grid.filled[index], grid.filled.get(index - 1) or grid.filled[start]
     values = [cell for cell in cells.values() if kind_of(cell) in ("number", "date")]
     reaching = [cell for cell in merged if start <= cell.top < index < (cell.bottom or 0)]
     # Under a name that is merged downwards, even numbers and dates are names.
     if any(cell.left in grid.filled.get(cell.top, ()) for cell in reaching):
         is_group = any((cell.bottom or 0) - start > DEEPEST - 1 for cell in reaching)
-        has_spans = any(c.top == index - 1 and (c.right or 0) - c.left > 1 for c in merged)
-        if not is_group and (has_spans or not values) and min(cells) > grid.used[0]:
+        spans = [
+            range(c.left, c.right or 0) for c in merged if c.top >= start and c.bottom == index
+        ]
+        is_split = any(len(cells.keys() & span) > 1 for span in spans)
+        is_names = bool(grid.typed) and not values and grid.names_typed_columns(index)
+        if not is_group and (is_split or is_names) and min(cells) > grid.used[0]:
             return True
     typed = grid.typed_cells(index)
     if (
@@ -245,6 +252,8 @@ def _is_title(grid: TopCells, index: int) -> bool:
         return True
     if len(cells) > max(1, grid.usual_fill / 2):
         return False
+    if len(grid.used) > 4 and next(iter(cells.values())).endswith((":", "：")):
+        return True
     # A header may leave most names blank; then data follows at once.
     typed_below = grid.typed_cells(below)
     data_follows = below == index + 1 and any(fits for _, fits in typed_below)

@@ -1,5 +1,7 @@
 """This module reads the tree of rows: headings, indents and labels that are given once."""
 
+import numpy as np
+
 from tabwright_common.text import unused_name
 
 from ...table import TABLE_SLOT as TABLE
@@ -12,6 +14,7 @@ from .totals import Totals
 from .words import FOOTNOTE
 
 LONGEST = 5_000
+LONGEST_PIVOT = 200_000
 MOST_LEVELS = 3
 
 
@@ -42,10 +45,11 @@ def find_headings(body: Body, totals: Totals) -> dict[int, int]:
         return {}
     if not (body.frame.head(LONGEST).count(axis=1) == 1).any():
         return {}
+    body.fetch(range(body.size))
     last_measure = body.columns[body.measures[-1]]
     lone = [
         row
-        for row, cells in enumerate(body.cells[:-1])
+        for row, cells in enumerate(map(body.row, range(body.size - 1)))
         if sum(map(bool, cells)) == 1
         and 0 <= body.look(row)[0] < last_measure
         and not FOOTNOTE.match("".join(cells))
@@ -53,7 +57,10 @@ def find_headings(body: Body, totals: Totals) -> dict[int, int]:
     headings = [row for row in lone if _stands_over(body, row, lone)]
     if not headings and _divide_rows(body, lone, totals):
         headings = lone
-    return {row: end for row in headings if (end := _end(body, row, headings, totals)) > row}
+    ends = {row: _end(body, row, headings, totals) for row in headings}
+    return {
+        row: end for row, end in ends.items() if not np.isnan(body.numbers[row : end + 1]).all()
+    }
 
 
 def _stands_over(body: Body, row: int, lone: list[int]) -> bool:
@@ -136,14 +143,17 @@ def find_parents(body: Body, totals: Totals) -> dict[int, int]:
                 end = totals.proven[end].parts[-1]
             parents[row] = end
     # A grand total at the top names nothing.
-    if parents.get(0, 0) >= body.size - 1:
+    if parents.get(0) == body.size - 1:
         del parents[0]
+    if len(parents) > LONGEST // 5:
+        return {}
     if body.size > LONGEST // 5 or not body.measures or not body.labels:
         return parents
     name = body.labels[0]
     is_padded = body.frame[name].astype("str").str.match(r"\s").any()
     if not is_padded and not any(style.indent for style in body.sheet.styles.values()):
         return parents
+    body.fetch(range(body.size))
     looks = [body.look(row)[:2] for row in range(body.size)]
     for row, (column, indent) in enumerate(looks):
         end = row
@@ -161,7 +171,12 @@ def name_sections(draft: Draft, body: Body, spans: dict[int, int]) -> None:
     """Give each row the words of the rows that it stands under."""
     index, names = body.index, body.names
     levels: dict[tuple[str, int], dict[int, int]] = {}
-    source = {row: next(iter(body.words(row))) for row in spans}
+    # One heading over all the rows tells none from another.
+    spans = {row: end for row, end in spans.items() if row or end < body.size - 1 or len(spans) > 1}
+    source = {
+        row: max(body.words(row).items(), key=lambda w: sum(map(str.isalpha, w[1])) > 1)[0]
+        for row in spans
+    }
     for row, end in sorted(spans.items()):
         name = source[row]
         depth = sum(other < row <= last and source[other] == name for other, last in spans.items())
@@ -193,7 +208,6 @@ def fill_group_labels(draft: Draft) -> None:
         return
     is_text = [kind_of(str(cell)) == "text" for cell in top.iloc[0]]
     names = [str(name) for name in top.columns]
-    is_data = ~frame.index.isin(draft.total_rows)
     once = []
     starts = top.iloc[:, 0].ne(top.iloc[:, 0].shift())
     if not is_blank[:, 0].any() and (~starts).sum() > 2:
@@ -202,7 +216,8 @@ def fill_group_labels(draft: Draft) -> None:
             if is_text[column] and starts.sum() > 2 and (is_blank[:, column] != starts).all():
                 key = frame.iloc[:, 0]
                 once += [name] * bool((frame[name].isna() != key.ne(key.shift())).all())
-    elif is_blank[:, 0].any():
+    elif is_blank[:, 0].any() and len(frame) <= LONGEST_PIVOT:
+        is_data = ~frame.index.isin(draft.total_rows)
         for column, name in enumerate(names[:-1][:3]):
             cells = frame[name][is_data]
             groups = [frame[other][is_data].ffill() for other in names[: column + 1]]

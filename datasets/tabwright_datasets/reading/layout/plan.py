@@ -61,7 +61,7 @@ def plan_tables(sheet: Sheet, settings: FileSettings, label: str) -> list[Plan]:
         plans = _main_first([_plan(sheet, region, settings, label) for region in regions])
     for number, plan in enumerate(plans[1:], 2):
         name = prefix + (_caption(plan) or f"table {number}")
-        plan.part = unused_name(name, [other.part for other in plans], " ")
+        plan.part = unused_name(name, [str(other.part) for other in plans], " ")
         plan.settings = settings.for_part(plan.part)
     plans = [plan for plan in plans if plan.part not in declared]
     shared = {key: value for key, value in settings.rules.items() if key != "header_rows"}

@@ -142,7 +142,7 @@ def drop_footnotes(draft: Draft, after_gap: Collection[str]) -> None:
     rows = texts(frame.tail(TAIL + 60))
     fills = [sum(map(bool, row)) for row in rows]
     usual = sorted(fills)[len(fills) * 3 // 4]
-    has_numbers = any(kind_of(cell) == "number" for cell in rows[0])
+    has_numbers = any(kind_of(cell) == "number" for row in rows[:3] for cell in row)
     start = len(rows)
     while (
         start > max(1, len(rows) - TAIL) and fills[start - 1] and not _total_label(rows[start - 1])

@@ -1,5 +1,7 @@
 """This module leaves out the totals that only add up other rows, and marks those that stay."""
 
+from itertools import compress
+
 import numpy as np
 
 from ...sheet_layout import address
@@ -12,11 +14,12 @@ from .totals import Total, Totals
 from .words import SUBTOTAL, TOTAL
 
 MOST_STATED = 500
+DEEPEST = 4
 
 
 def totals_to_drop(body: Body, totals: Totals) -> dict[int, Total]:
     """Totals go all together or not at all, since half of them would mislead more than all."""
-    if totals.derived:
+    if totals.derived or totals.overlaps:
         return {}
     gone, last = dict(totals.proven), _last_sum(body, totals)
     if last in totals.labelled and _is_bare_total(body, last):
@@ -56,27 +59,13 @@ def _is_bare_total(body: Body, row: int) -> bool:
 
 def _holds_own_data(body: Body, row: int, total: Total) -> bool:
     """In a balance sheet, the total of one side may share its row with an item of the other."""
-    if total.fit is None:
+    worded = [body.columns[name] for name in body.words(row)]
+    if total.fit is None or len(worded) < 2:
         return False
-    added = [
-        body.columns[name] for name, hit in zip(body.measures, total.fit.hits, strict=True) if hit
-    ]
-    places = [body.columns[name] for name in body.measures]
-    inner = [
-        body.columns[name] for name in body.labels if places[0] < body.columns[name] < places[-1]
-    ]
-    sides = {sum(place > edge for edge in inner) for place in added}
-    labelled = [body.columns[name] for name in body.words(row)]
-    return (
-        len(labelled) > 1
-        and any(
-            edge in labelled and number not in sides
-            for number, edge in enumerate([min(labelled), *inner])
-        )
-        and bool(inner)
-        and min(labelled) < inner[0]
-        and min(labelled) < places[0]
-    )
+    # Each label owns the amounts up to the next one.
+    owners = [sum(label < body.columns[name] for label in worded) for name in body.measures]
+    with_values = set(compress(owners, np.abs(body.numbers[row]) > 0))
+    return len(with_values - {0}) > 1 and not with_values <= {0, *compress(owners, total.fit.hits)}
 
 
 def mark_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]) -> None:
@@ -84,6 +73,9 @@ def mark_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]
     unsure = {*totals.labelled, *totals.possible} - gone.keys()
     draft.total_rows = set(body.index[sorted(sure | unsure)].tolist())
     draft.is_statement = bool(totals.derived)
+    if totals.overlaps:
+        summary = "Its rows split a total in more than one way, so their sum is not that total."
+        draft.recipe.note(None, "totals", summary, summary)
     if sure:
         summary = f"Rows that are totals of others, or build on them, were kept: {len(sure):,}"
         _note_rows(draft, body, sure, "totals", f"{summary}. Sums may count them twice")
@@ -147,26 +139,22 @@ def _drop_foot(draft: Draft, body: Body, foot: list[int]) -> None:
 def _record_stated(draft: Draft, body: Body, gone: dict[int, Total]) -> None:
     # The widest totals go first, as the list may be cut short.
     for row, total in sorted(gone.items(), key=lambda item: -len(item[1].parts)):
-        if total.kind != "sum" or not total.parts or len(draft.stated_totals) >= MOST_STATED:
+        if total.kind != "sum" or len(draft.stated_totals) >= MOST_STATED:
             continue
-        first, last = total.parts[0], total.parts[-1]
-        between = [other for other in range(first, last + 1) if other not in gone]
-        added = np.nansum(
-            body.numbers[[other for other in total.parts if other not in gone]], axis=0
-        )
-        is_run = np.allclose(np.nansum(body.numbers[between], axis=0), added) or gone.keys() & set(
-            total.parts
-        )
-        for column, name in enumerate(body.measures if is_run else ()):
+        # A formula may add subtotals, which stand for their own parts.
+        parts = set(total.parts)
+        for _ in range(DEEPEST):
+            parts = {
+                leaf for part in parts for leaf in (gone[part].parts if part in gone else [part])
+            }
+        first, last = min(parts, default=0), max(parts, default=0)
+        skipped = sorted(set(range(first, last + 1)) - parts - gone.keys())
+        if not parts or np.nan_to_num(body.numbers[skipped]).any():
+            continue
+        for column, name in enumerate(body.measures):
             value = float(body.numbers[row, column])
             is_rate = total.fit is not None and not (total.fit.hits | total.fit.misses)[column]
             if value == value and not is_rate:
-                # A formula may add subtotals, which stand outside the rows that they add.
-                reach = [
-                    p
-                    for part in (first, last)
-                    for p in (gone[part].parts if part in gone else [part])
-                ]
                 place = address(int(body.sheet_rows[row]), body.columns[name])
-                ends = int(body.index[min(reach)]), int(body.index[max(reach)])
+                ends = int(body.index[first]), int(body.index[last])
                 draft.stated_totals.append((name, value, place, *ends))

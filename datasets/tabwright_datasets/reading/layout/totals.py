@@ -1,9 +1,11 @@
 """This module finds the rows that are totals of other rows, or are derived from them."""
 
 import math
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..cells import kind_of
 from . import words
@@ -38,42 +40,65 @@ class Totals:
     # Rows that say they are totals but do not add up, and rows that add up but may by chance.
     labelled: set[int] = field(default_factory=set)
     possible: set[int] = field(default_factory=set)
+    # The rows split one total in several ways, such as by sex and then by age.
+    overlaps: bool = False
 
 
 def find_totals(body: Body) -> Totals:
-    hints = _hints(body) if body.measures and body.size > 1 else {}
-    if len(hints) > MOST_HINTS:
-        return Totals(labelled={row for row, hint in hints.items() if hint == "total"})
+    hints = _hints(body) if body.size > 1 else {}
+    if len(hints) > MOST_HINTS or not body.measures:
+        return Totals(labelled=_labelled_totals(body, hints))
     return _Search(body, hints).run() if hints else Totals()
+
+
+def _labelled_totals(body: Body, hints: dict[int, str]) -> set[int]:
+    return {
+        row
+        for row, hint in hints.items()
+        if hint == "total" and (row == body.size - 1 or "number" in map(kind_of, body.row(row)))
+    }
 
 
 def _hints(body: Body) -> dict[int, str]:
     """Give the rows that are worth a try, each with what its words suggest."""
-    ends = {0, *range(max(0, body.size - 12), body.size)}
-    rows = set(range(body.size)) if body.size <= SHORT else ends
-    if SHORT < body.size <= LONGEST_SEARCHED:
-        for _, column in body.frame.iloc[:, :3].items():
-            if column.dtype.kind == "O":
-                rows.update(np.flatnonzero(column.astype("str").str.contains(HINT)).tolist())
-        if len(rows) > 100:
-            body.cells  # noqa: B018 (Taking all rows at once is quicker.)
-    hints = {row: _hint(body, row) for row in sorted(rows)}
+    last = body.size - 1
     if body.size <= SHORT:
-        return hints
-    if "date" not in body.kinds.values() and body.size <= 5 * SHORT:
-        return {row: hint for row, hint in hints.items() if hint or row in (0, body.size - 1)}
-    return {
-        row: hint
-        for row, hint in hints.items()
-        if hint not in ("", "balance") or (row in ends and body.lacks_labels(row))
-    }
+        rows = set(range(body.size))
+    else:
+        rows = {0, *range(last - 11, body.size), *_worded_rows(body)}
+    body.fetch(sorted(rows))
+    hints = {}
+    for row in sorted(rows):
+        hint = _hint(body, row)
+        # In a list of records, "Total" or "Net" is as likely to be part of a name.
+        is_named = body.is_report or body.lacks_labels(row)
+        if hint in ("total", "statistic") or (is_named and hint not in ("", "balance")):
+            hints[row] = hint
+        elif body.size <= SHORT and (is_named or "date" not in body.kinds.values()):
+            hints[row] = hint if is_named else ""
+        elif row in (0, last) and (body.size <= 5 * SHORT or (is_named and not body.words(row))):
+            hints[row] = ""
+    return hints
+
+
+def _worded_rows(body: Body) -> list[int]:
+    rows: list[int] = []
+    for name in body.names[:3] if body.size <= LONGEST_SEARCHED else ():
+        if body.kinds[name] != "number" and body.frame[name].dtype.kind == "O":
+            column = body.frame[name].astype("str")
+            near = column[column.str.contains(HINT)].unique()[: 2 * MOST_HINTS]
+            if labels := [
+                t for t in near if words.TOTAL_INSIDE.search(t) or words.is_total_label(t)
+            ]:
+                rows += np.flatnonzero(column.isin(labels)).tolist()
+    return rows
 
 
 def _hint(body: Body, row: int) -> str:
     labels = list(body.words(row).values())[:4]
     if any(map(words.is_total_label, labels)):
         return "total"
-    labels = [label for label in labels if len(label) < 80]
+    labels = [label for label in labels if len(label) < 80 and not re.match(r"[\d.,]+ ?%", label)]
     if any(map(words.STATISTIC.fullmatch, labels[:1])):
         return "statistic"
     for hint, test in (
@@ -93,6 +118,7 @@ class _Search:
         self.steps = steps_of(self.numbers)
         self.has_number = (self.numbers == self.numbers).any(axis=1)
         self.found = Totals()
+        self.worded = list(hints.values()).count("worded")
         self.window = max(100, BUDGET // len(hints))
 
     def run(self) -> Totals:
@@ -101,19 +127,24 @@ class _Search:
         self._find_statistics()
         # Totals mostly stand on one side of their parts, and the wrong side gives chance fits.
         tries = {side: self._sums(side) for side in (1, -1)}
-        side = max(tries, key=lambda s: sum(t.fit.digits + 1 for t in tries[s].values() if t.fit))
-        found.proven |= tries[side]
-        if tries[side]:
-            for again in (-side, side):
+        if results := self._results(tries[-1]):
+            found.proven |= tries[1]
+            found.derived |= results | {row for row in tries[-1] if self.hints[row] == "balance"}
+        elif tries[1] or tries[-1]:
+            merits = {s: sum(t.fit.digits + 1 for t in tries[s].values() if t.fit) for s in tries}
+            side = 1 if merits[1] >= merits[-1] else -1
+            found.proven |= tries[side]
+            for again in (side, -side, side):
                 found.proven |= self._sums(again)
+        found.overlaps = self._has_overlaps()
         if self.body.size <= LONGEST_STATEMENT:
             self._find_derived()
         self._find_labelled()
         found.possible -= {*found.proven, *found.derived, *found.labelled}
         return found
 
-    def _leaves(self) -> "np.typing.NDArray[np.bool_]":
-        leaves: np.typing.NDArray[np.bool_] = self.has_number.copy()
+    def _leaves(self) -> NDArray[np.bool_]:
+        leaves: NDArray[np.bool_] = self.has_number.copy()
         leaves[[*self.found.proven, *self.found.derived]] = False
         leaves[[row for row, hint in self.hints.items() if hint == "total"]] = False
         return leaves
@@ -191,7 +222,9 @@ class _Search:
         return found
 
     def _heads_one_row(self, row: int, other: int) -> bool:
-        if other < row or not np.array_equal(*self.numbers[[row, other]], equal_nan=True):
+        if other < row or not np.array_equal(
+            self.numbers[row], self.numbers[other], equal_nan=True
+        ):
             return False
         (column, indent, bold), below = self.body.look(row), self.body.look(other)
         return column >= 0 and ((column, indent) < below[:2] or bold > below[2])
@@ -207,13 +240,17 @@ class _Search:
             return False
         if hint == "worded":
             is_copy = len(parts) == 1 and hits == (np.abs(self.numbers[row]) > 0).sum()
-            return fit.digits >= 1 or lacks_labels or is_copy or (is_whole and len(parts) > 2)
+            is_pattern = self.worded > 2 and not misses and body.size <= SHORT
+            is_telling = fit.digits >= 1 + 2 * (body.size > SHORT) or (is_whole and len(parts) > 2)
+            return is_telling or lacks_labels or is_pattern or (is_copy and hits > 1)
         if is_whole and lacks_labels and not misses and len(parts) > 2:
             return True
         stands_out = lacks_labels or all(body.look(row) != body.look(part) for part in parts[:3])
         # Each row that is tried is one more chance of a fit.
         digits = fit.digits - (0 if is_whole else math.log10(body.size)) - misses
         digits += 1.5 * stands_out + 1.5 * (hint in ("whole", "balance"))
+        # Where some rows are totals, others are likely to be.
+        digits += bool(self.found.proven) and fit.witnesses > 1
         # A payment may well settle the few purchases before it.
         is_record = any(kind_of(cell) == "date" for cell in body.row(row))
         is_lone = fit.witnesses < 2 and not stands_out and not hint
@@ -225,6 +262,37 @@ class _Search:
             self.found.possible.add(row)
         return False
 
+    def _has_overlaps(self) -> bool:
+        """Tell whether some total is also the sum of rows other than its parts."""
+        leaves = self._leaves()
+        sums = {row: total for row, total in self.found.proven.items() if total.fit}
+        for row, total in sorted(sums.items(), key=lambda item: -len(item[1].parts))[:50]:
+            first, last = min(row, total.parts[0]), max(row, total.parts[-1])
+            others = [other for other in sums if not first <= other <= last]
+            is_edge = row in (0, self.body.size - 1) and self.hints.get(row) in ("total", "whole")
+            has_peers = any(self.hints.get(other) == self.hints.get(row) for other in others)
+            if is_edge and not has_peers and leaves.sum() > leaves[first : last + 1].sum() + 1:
+                return True
+            for near in (
+                np.flatnonzero(leaves[:first])[::-1],
+                last + 1 + np.flatnonzero(leaves[last + 1 :]),
+            ):
+                fit = best_fit(self.numbers[row], self.numbers[near[:SHORT]], self.steps, least=2)
+                # Shares add up to 100 in every section, each under a total of its own.
+                is_twin = any(
+                    np.allclose(self.numbers[row], self.numbers[o], equal_nan=True)
+                    for o in others[:50]
+                )
+                if fit and fit.digits >= 2.5 and fit.hits.sum() > fit.misses.sum() and not is_twin:
+                    return True
+        return False
+
+    def _results(self, tops: dict[int, Total]) -> set[int]:
+        """Revenue is costs plus profit, but it is the profit that is derived."""
+        ends = {total.parts[-1] for total in tops.values()}
+        results = {row for row in ends if self.hints.get(row) == "balance"}
+        return results if len(results) * 4 >= len(tops) else set()
+
     def _find_derived(self) -> None:
         """Walk down a statement, keeping the lines that no later line has taken up yet."""
         found, lines = self.found, list[int]()
@@ -234,7 +302,9 @@ class _Search:
                 lines = [line for line in lines if line < total.parts[0]]
                 if hint == "balance" and total.kind == "sum":
                     found.derived.add(row)
-            elif not total and (hint in ("balance", "worded") or found.proven):
+            elif not total and (
+                row in found.derived or hint in ("balance", "worded") or found.proven
+            ):
                 heads = {p for line in lines if line in found.proven for p in self._below(line)}
                 near = [line for line in lines[::-1] if line not in heads][:25]
                 fit = signed_fit(self.numbers[row], self.numbers[near], self.steps)
@@ -252,17 +322,13 @@ class _Search:
     def _find_labelled(self) -> None:
         body, found = self.body, self.found
         added = {part for total in found.proven.values() if total.fit for part in total.parts}
+        found.labelled = _labelled_totals(body, self.hints) - {*found.proven, *found.derived}
         for row, hint in self.hints.items():
             if row in found.proven or row in found.derived or not self.has_number[row]:
                 continue
             is_edge = row in (0, body.size - 1)
-            if hint == "total":
+            if hint == "worded" and row not in added:
                 found.labelled.add(row)
-            elif hint == "worded" and row not in added:
-                # In a list of records, "Total" is as likely to be part of a name.
-                is_report = len(body.usually_labelled) <= 2 and "date" not in body.kinds.values()
-                if body.lacks_labels(row) or (is_report and body.size <= SHORT):
-                    found.labelled.add(row)
             elif (
                 hint == "statistic" and is_edge and words.MIDDLE.search("".join(body.row(row)))
             ) or (hint == "balance" and found.derived and row not in added):
