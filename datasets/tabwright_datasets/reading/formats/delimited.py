@@ -40,7 +40,7 @@ TAIL_BYTES = 16 << 10
 def read_delimited(blob: Blob, encoding: Encoding, settings: FileSettings) -> list[Recipe]:
     text = head_of(blob, encoding)
     dialect = find_dialect(text, settings.options.sep)
-    count = GRID_ROWS + rows_needed(settings)
+    count = (GRID_ROWS if blob.size <= SMALL_BYTES else HEAD_ROWS) + rows_needed(settings)
     rows = dialect.first_rows(text, count)
     check_width(max(map(len, rows), default=0), blob.label)
     sheet = Sheet(None, rows, is_whole=len(rows) < count and blob.size <= HEAD_BYTES)
@@ -61,7 +61,8 @@ def _read_region(blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan) -
         width = max(map(len, all_rows(blob, encoding, dialect)))
         check_width(width, blob.label)
     reader = CsvCall(blob, recipe, {**keywords, "names": range(width)}, [])
-    recipe.assign(reader.code(keep_default_na=False, na_values=[""]))
+    blanks = sorted({"", *(cell for row in plan.sheet.rows for cell in row if cell.isspace())})
+    recipe.assign(reader.code(keep_default_na=False, na_values=blanks))
     cut_region(recipe, plan)
     draft = Draft(recipe, plan, lambda index: index)
     shape_rows(draft)

@@ -198,11 +198,9 @@ def _is_lower_level(grid: TopCells, start: int, index: int, merged: Sequence[Reg
     # Under a name that is merged downwards, even numbers and dates are names.
     if any(cell.left in grid.filled.get(cell.top, ()) for cell in reaching):
         is_group = any((cell.bottom or 0) - start > DEEPEST - 1 for cell in reaching)
-        spans = [
-            range(c.left, c.right or 0) for c in merged if c.top >= start and c.bottom == index
-        ]
+        spans = [range(c.left, c.right or 0) for c in merged if c.top >= start and c.top < index]
         is_split = any(len(cells.keys() & span) > 1 for span in spans)
-        is_names = bool(grid.typed) and not values and grid.names_typed_columns(index)
+        is_names = not values and bool(grid.typed_cells(index))
         if not is_group and (is_split or is_names) and min(cells) > grid.used[0]:
             return True
     typed = grid.typed_cells(index)

@@ -58,7 +58,7 @@ def best_fit(total: Numbers, parts: Numbers, steps: Numbers, least: int = 1) -> 
     last = int((2 * hits.sum(axis=1) + exact.sum(axis=1) / len(total)).argmax())
     used = known[: last + 1]
     is_among = (used.min(axis=0) <= total) & (total <= used.max(axis=0))
-    misses = (total == total) & (total != 0) & ~hits[last] & ~is_among
+    misses = (total == total) & (gaps[last] > 0) & ~hits[last] & ~is_among
     return Fit(last + 1, hits[last], misses, *_surprise(total, used, gaps[last], hits[last]))
 
 

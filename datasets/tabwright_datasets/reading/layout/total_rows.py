@@ -10,7 +10,7 @@ from ..cells import kind_of, show
 from ..recipe import column_code
 from .body import Body
 from .draft import Draft
-from .totals import Total, Totals
+from .totals import LONGEST_STATEMENT, Total, Totals
 from .words import SUBTOTAL, TOTAL
 
 MOST_STATED = 500
@@ -24,12 +24,21 @@ def totals_to_drop(body: Body, totals: Totals) -> dict[int, Total]:
     gone, last = dict(totals.proven), _last_sum(body, totals)
     if last in totals.labelled and _is_bare_total(body, last):
         gone[last] = Total("sum", [row for row in range(last) if row not in gone])
-    is_partial = bool(totals.labelled - gone.keys())
+    is_partial = bool(totals.labelled - gone.keys()) or (bool(gone) and _is_form(body))
     if is_partial or any(_holds_own_data(body, row, gone[row]) for row in gone.keys() - {last}):
         foot = {row: total for row, total in gone.items() if row >= last}
         is_grand = last in gone and len(gone[last].parts) + len(gone) >= body.size
         return foot if is_grand and len(foot) == len(gone) else {}
     return gone if len(gone) < body.size else {}
+
+
+def _is_form(body: Body) -> bool:
+    """In a form, names stand among the amounts, so its columns cannot be added up anyway."""
+    rows = range(body.size if body.size <= LONGEST_STATEMENT else 0)
+    names = (
+        {text for name, text in body.words(row).items() if name in body.measures} for row in rows
+    )
+    return any(len(texts) > 1 for texts in names)
 
 
 def _last_sum(body: Body, totals: Totals) -> int:

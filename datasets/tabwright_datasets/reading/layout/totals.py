@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..cells import kind_of
@@ -86,7 +88,9 @@ def _worded_rows(body: Body) -> list[int]:
     for name in body.names[:3] if body.size <= LONGEST_SEARCHED else ():
         if body.kinds[name] != "number" and body.frame[name].dtype.kind == "O":
             column = body.frame[name].astype("str")
-            near = column[column.str.contains(HINT)].unique()[: 2 * MOST_HINTS]
+            # Arrow's engine is many times quicker than the one that pandas would choose here.
+            distinct = pc.unique(pa.array(column))
+            near = distinct.filter(pc.match_substring_regex(distinct, HINT)).to_pylist()
             if labels := [
                 t for t in near if words.TOTAL_INSIDE.search(t) or words.is_total_label(t)
             ]:
@@ -240,7 +244,8 @@ class _Search:
             return False
         if hint == "worded":
             is_copy = len(parts) == 1 and hits == (np.abs(self.numbers[row]) > 0).sum()
-            is_pattern = self.worded > 2 and not misses and body.size <= SHORT
+            is_closing = any(re.fullmatch(words.SUBTOTAL, text) for text in body.row(row))
+            is_pattern = is_closing and self.worded > 2 and not misses and body.size <= SHORT
             is_telling = fit.digits >= 1 + 2 * (body.size > SHORT) or (is_whole and len(parts) > 2)
             return is_telling or lacks_labels or is_pattern or (is_copy and hits > 1)
         if is_whole and lacks_labels and not misses and len(parts) > 2:
