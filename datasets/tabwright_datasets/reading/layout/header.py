@@ -100,10 +100,10 @@ def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     while end - start < 3 and _is_group_row(grid, end - 1):
         end += 1
     while end - start < DEEPEST:
-        below = end if end in grid.filled else end + 1
-        if not _is_lower_level(grid, start, below, merged):
+        level = end if end in grid.filled else end + 1
+        if not _is_lower_level(grid, start, level, merged):
             break
-        end = below + 1
+        end = level + 1
     if _is_unit_row(grid, end):
         end += 1
     if end - start > 1:
