@@ -167,6 +167,11 @@ def test_totals_and_notes_are_left_out_wherever_they_stand(tables, text):
     assert not table.layout.total_rows
 
 
+def test_small_subtotals_are_known_by_their_repeated_wording(tables):
+    (table,) = tables("name,n\nAsh,3\nElm,4\nA Total,7\nOak,5\nYew,7\nB Total,12\n")
+    assert column(table, 1) == [3, 4, 5, 7]
+
+
 def test_a_group_above_its_parts_becomes_their_label(tables):
     text = SALES.replace("North", "Upland,16140,98\nNorth").replace("West", "Coast,10752,50\nWest")
     (table,) = tables(text)

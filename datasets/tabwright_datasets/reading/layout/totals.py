@@ -245,7 +245,8 @@ class _Search:
         if hint == "worded":
             is_copy = len(parts) == 1 and hits == (np.abs(self.numbers[row]) > 0).sum()
             is_closing = any(re.fullmatch(words.SUBTOTAL, text) for text in body.row(row))
-            is_pattern = is_closing and self.worded > 2 and not misses and body.size <= SHORT
+            is_common = self.worded > (1 if len(parts) > 1 else 2)
+            is_pattern = is_closing and is_common and not misses and body.size <= SHORT
             is_telling = fit.digits >= 1 + 2 * (body.size > SHORT) or (is_whole and len(parts) > 2)
             return is_telling or lacks_labels or is_pattern or (is_copy and hits > 1)
         if is_whole and lacks_labels and not misses and len(parts) > 2:
