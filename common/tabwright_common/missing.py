@@ -15,6 +15,9 @@ MISSING_WORDS = {
     *("0000-00-00 00:00:00", "无", "無", "暂无", "空", "缺失", "未知", "なし", "不明"),
     *("n.v.", "k. a.", "n.v.t.", "n.b.", "s/d", "n.c.", "b.d.", "нет данных", "#н/д", "#wert!"),
     *("n./a.", "n\\a", "no data", "(empty)", "无数据", "暂无数据", "不详", "未填写", "없음"),
+    *("#spill!", "#calc!", "#bezug!", "#zahl!", "#n/d", "#¡div/0!", "#¡valor!", "#valeur!"),
+    # Statistical offices write these for values that are not available or are withheld.
+    *(":", "[x]", "[c]", "[z]", "[u]", "[w]", "(na)", "n.a.p.", "not applicable"),
 }
 # These say that a value is not known. They may be categories, so the reader keeps them.
 UNKNOWN_WORDS = {"unknown", "notavailable", "tbd", "tba", "??", "待定"}

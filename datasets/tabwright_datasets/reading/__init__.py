@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..options import ReadOptions
-from .columns.typed import note_serial_dates, settle_types
+from .columns.typed import settle_types
 from .files import read_file
 from .recipe import Recipe
 from .rules import apply_fixes, run_checks
@@ -22,7 +22,6 @@ def read_files(
         settings = FileSettings(options, rules[index], hints)
         for recipe in read_file(paths, index, labels[index], settings):
             apply_fixes(recipe, settings.for_part(recipe.part))
-            note_serial_dates(recipe)
             if recipe.frame.empty:
                 recipe.note(None, "empty", "It has a header but no rows.")
             if not options.stack:

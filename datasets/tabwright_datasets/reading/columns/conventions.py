@@ -1,26 +1,25 @@
 """This module settles the decimal mark and the order of dates, and notes any doubt."""
 
-import datetime
-from dataclasses import dataclass
-
-import pandas as pd
-
 from ..recipe import Recipe
 from ..settings import FileSettings
 from . import dates, numbers
+from .candidate import Candidate
 
 
-@dataclass(slots=True)
-class Candidate:
-    """This is a text column that holds another type."""
-
-    name: str
-    # Code to append to the column, which leaves only the values.
-    cleaning: str
-    values: pd.Series
-    markers: list[str]
-    number: numbers.NumberStyle | None = None
-    date: dates.DateStyle | None = None
+def note_unit(recipe: Recipe, candidate: Candidate, style: numbers.NumberStyle) -> None:
+    name = candidate.name
+    if units := style.units | candidate.units:
+        unit = min(units)
+        # Units come from our own lists, so naming one gives no cell away.
+        summary = "Percentages, without the sign: 12% is 12." if unit == "%" else f"In {unit}."
+        recipe.note(name, "unit", unit, summary)
+    if style.units == {"%"} and style.has_bare:
+        message = "Only some values have a percent sign; the others were taken as written."
+        recipe.note(name, "ambiguous", message, message)
+    if style.scales:
+        shown = ", ".join(sorted(style.scales))
+        message = f"Amounts written with {shown} were multiplied out: 1.2万 is 12000."
+        recipe.note(name, "scale", message, message)
 
 
 def decimal_mark(
@@ -31,19 +30,6 @@ def decimal_mark(
     sep: str | None,
 ) -> str:
     name = candidate.name
-    if style.units == {"%"}:
-        message = "Percentages, without the sign: 12% is 12."
-        recipe.note(name, "unit", message, message)
-        if style.has_bare:
-            message = "Only some values have a percent sign; the others were taken as written."
-            recipe.note(name, "ambiguous", message, message)
-    elif style.units:
-        message = f"Amounts in {min(style.units)}; the sign was removed."
-        recipe.note(name, "unit", message, "Amounts of money.")
-    if style.scales:
-        shown = ", ".join(sorted(style.scales))
-        message = f"Amounts written with {shown} were multiplied out: 1.2万 is 12000."
-        recipe.note(name, "unit", message, message)
     given = settings.setting(name, "decimal")
     if style.proven_mark:
         if given and given != style.proven_mark and name not in recipe.stored_marks:
@@ -97,23 +83,3 @@ def day_order(
     example = candidate.values.iloc[0]
     recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
     return first
-
-
-def note_short_years(recipe: Recipe, candidates: list[Candidate]) -> None:
-    for candidate in candidates:
-        if candidate.date and any("%y" in form for form in candidate.date.formats):
-            years = recipe.frame[candidate.name].dt.year
-            if years.max() > datetime.date.today().year + 10:
-                message = "Its years have two digits, and 00 to 68 were read as 2000 to 2068."
-                recipe.note(candidate.name, "ambiguous", message, message)
-            elif _year_may_come_first(candidate.values):
-                message = "The last two digits were read as the year, but the first two may be."
-                way_out = "If so, give its format in the dictionary."
-                recipe.note(candidate.name, "ambiguous", f"{message} {way_out}", message)
-
-
-def _year_may_come_first(values: pd.Series) -> bool:
-    fields = values.str.extract(r"^(\d\d)\D(\d\d)\D(\d\d)").astype(float)
-    spread = fields.max() - fields.min()
-    fits = fields.notna().all(axis=None) and fields[1].max() <= 12 and fields[2].max() <= 31
-    return bool(fits and spread[2] > spread[0] + 5)

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,15 +12,18 @@ from tabwright_common.missing import MISSING_WORDS, PANDAS_MISSING
 
 from ...errors import DataError
 from ..cells import kind_of
-from ..months import names_a_day
 from ..recipe import COLUMN, Recipe, column_code
 from ..settings import FileSettings
-from . import dates, numbers
-from .conventions import Candidate, day_order, decimal_mark, note_short_years
-from .numbers import IDENTIFIER
+from . import affixes, codes, dates, kept, numbers, times
+from .candidate import Candidate, masking, note_on
+from .conventions import day_order, decimal_mark, note_unit
+from .day_numbers import DATE_NAME, convert_day_numbers
+from .lists import LISTS, ticked_options, without_lists
+from .wrapping import PROBE, unwrap
+from .years import settle_century
 
-PROBE = 300
 BOOLEANS = {"true": True, "false": False}
+SHORT_DATE = r"\d\d?[-/.]\d\d?[-/.]\d\d"
 FULL_WIDTH = "[０-９]"
 RESPELLINGS = (
     # Invisible marks that come along with text copied from a page.
@@ -30,23 +34,26 @@ RESPELLINGS = (
     # A month that strptime does not know.
     (r"\bSept\b", "Sep"),
 )
-GUARDED = '="[^"]*"'
-WITH_UNIT = re.compile(r"-?[9.,]*9 ?([^\W\d]{1,5}|°[CF]?)")
+# A value starts with its number, unless it is a time of day on a named day or month.
+LIKE_A_VALUE = re.compile(
+    r"\W{0,3}(?:[A-Za-z]{2,3}[$.]? ?|[借贷] ?)?-?\d|.{6,30}\d:\d\d|\w+\.? \d+,"
+)
 
 
 def convert_columns(
     recipe: Recipe, settings: FileSettings, sep: str | None = None, point_seen: bool = False
 ) -> None:
     """`sep` is None where the file has types of its own."""
-    candidates = []
+    candidates, guarded_codes = [], unwrap(recipe, settings)
     for label, dtype in recipe.frame.dtypes.items():
         name = str(label)
         rules = settings.column(name)
-        if dtype != "str" or rules.get("type") == "text":
+        if dtype != "str" or rules.get("type") == "text" or name in guarded_codes:
             continue
         if not _convert_directly(recipe, name, rules):
             candidate = _examine(recipe, name, rules, stored_as_text=sep is None)
             candidates += [candidate] if candidate else []
+    candidates = without_lists(recipe, candidates, settings, sep, point_seen)
     marks = {c.number.proven_mark for c in candidates if c.number} | {"." if point_seen else None}
     orders = {c.date.orders[0] for c in candidates if c.date and len(c.date.orders) == 1}
     for key, proven in (("decimal", marks - {None}), ("dayfirst", orders)):
@@ -58,12 +65,16 @@ def convert_columns(
     expressions: dict[str, list[str]] = defaultdict(list)
     for candidate in candidates:
         text = COLUMN + candidate.cleaning
+        recipe.notes += candidate.notes
         if candidate.number:
+            note_unit(recipe, candidate, candidate.number)
             mark = decimal_mark(recipe, candidate, candidate.number, settings, sep)
             expression = numbers.number_code(text, candidate.number, mark)
         elif candidate.date:
             first = day_order(recipe, candidate, candidate.date, settings, is_european)
             expression = dates.date_code(recipe, text, candidate.date, first)
+        elif candidate.is_duration:
+            expression = f"pd.to_timedelta({text}).dt.as_unit('us')"
         else:
             expression = f"{text}.str.lower().map({BOOLEANS!r})"
         expressions[expression].append(candidate.name)
@@ -72,24 +83,21 @@ def convert_columns(
             recipe.note(candidate.name, "missing", f"Read as missing: {shown}.")
     for expression, names in expressions.items():
         recipe.assign_columns(names, expression)
-    note_short_years(recipe, candidates)
+    for candidate in candidates:
+        settle_century(recipe, candidate)
+    convert_day_numbers(recipe, settings)
 
 
 def _convert_directly(recipe: Recipe, name: str, rules: dict[str, Any]) -> bool:
     column = recipe.frame[name]
     if form := rules.get("format"):
-        text = f"{column_code(name)}{_without(_declared_markers(rules))}"
+        text = f"{column_code(name)}{masking(_declared_markers(rules))}"
         try:
             recipe.assign_column(name, f"pd.to_datetime({text}, format={form!r})")
         except (ValueError, re.error) as error:
             raise DataError(
                 f"Column {name!r} does not fit the format {form!r}. Correct it in the dictionary."
             ) from error
-        return True
-    if all(re.fullmatch(GUARDED, cell) for cell in column.iloc[:PROBE].dropna().tolist() or [""]):
-        # Exports write ="007" to make spreadsheets keep the zeros.
-        expression = r""".str.replace('^="(.*)"$', r'\1', regex=True)"""
-        recipe.assign_column(name, column_code(name) + expression)
         return True
     if len(column) > dates.LARGE and not rules:
         shapes = numbers.shapes_of(column.iloc[:PROBE].dropna()).unique()
@@ -104,10 +112,6 @@ def _declared_markers(rules: dict[str, Any]) -> list[str]:
     return [value for value in rules.get("missing", []) if isinstance(value, str)]
 
 
-def _without(markers: list[str]) -> str:
-    return f".mask(lambda text: text.isin({markers!r}))" if markers else ""
-
-
 def _examine(
     recipe: Recipe, name: str, rules: dict[str, Any], stored_as_text: bool
 ) -> Candidate | None:
@@ -117,116 +121,94 @@ def _examine(
     starts = range(0, len(column), max(PROBE // 3, len(column) // 3))
     probe = [cell for start in starts for cell in column.iloc[start : start + PROBE // 3].dropna()]
     words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
-    if len(words) > max(3, len(probe) / 8) and not any(map(_may_be_typed, words[:3])):
-        _note_unit(recipe, name, probe)
+    is_wordy = len(words) > max(3, len(probe) / 8) and not any(map(_may_be_typed, words[:3]))
+    if is_wordy and not _probe_holds_values(name, probe, declared):
+        kept.note_unknown_unit(recipe, name, probe)
         if sum(kind_of(cell) == "number" for cell in probe) * 2 > len(probe):
-            _note_mixed(recipe, name)
+            kept.note_mixed(recipe, name)
         return None
-    distinct = pd.Series(column.dropna().unique(), dtype="str")
-    cleaning = ""
-    if distinct.str.contains(FULL_WIDTH).any():
-        cleaning, distinct = ".str.normalize('NFKC')", distinct.str.normalize("NFKC")
-    if not (stripped := distinct.str.strip()).equals(distinct):
-        cleaning, distinct = cleaning + ".str.strip()", stripped
-    for pattern, replacement in RESPELLINGS:
-        if distinct.str.contains(pattern).any():
-            cleaning += f".str.replace({pattern!r}, {replacement!r}, regex=True)"
-            distinct = distinct.str.replace(pattern, replacement, regex=True)
-    is_marker = distinct.str.lower().isin(MISSING_WORDS) | distinct.isin(declared)
-    markers, values = sorted(set(distinct[is_marker])), distinct[~is_marker]
-    candidate = Candidate(name, cleaning + _without(markers), values, markers)
+    candidate = _tidied(name, pd.Series(column.dropna().unique(), dtype="str"), declared)
+    values = candidate.values
     if values.empty:
         # As pd.read_csv reads a column with nothing in it.
-        candidate.number = numbers.NumberStyle({".", ","})
-        return candidate if set(markers) <= set(PANDAS_MISSING) else None
+        is_blank = set(candidate.markers) <= set(PANDAS_MISSING)
+        return replace(candidate, number=numbers.NumberStyle({".", ","})) if is_blank else None
     if values.str.lower().isin(BOOLEANS).all():
         return candidate
     if style := numbers.number_style(values):
-        has_gaps = bool(markers) or column.hasnans
-        if rules.get("type") != "number" and _are_codes(name, values, has_gaps, stored_as_text):
-            recipe.note(name, "text", "Kept as text, so that its codes keep every digit.")
-            if values.str.fullmatch(numbers.ROUNDED_CODE).any():
-                summary = (
-                    "A spreadsheet has rounded some of its codes, so different ones look alike"
-                )
-                way_out = "Export it again with the column as text."
-                recipe.note(name, "ambiguous", f"{summary}. {way_out}", f"{summary}.")
+        has_gaps = bool(candidate.markers) or column.hasnans
+        if rules.get("type") != "number" and codes.are_codes(
+            name, values, has_gaps, stored_as_text
+        ):
+            _note_codes(recipe, name, values)
             return None
-        if len({unit.replace("￥", "¥").replace("元", "¥") for unit in style.units}) > 1:
-            summary = "Kept as text, since it mixes currencies or units"
-            shown = ", ".join(sorted(style.units))
-            recipe.note(name, "ambiguous", f"{summary}: {shown}.", f"{summary}.")
+        return _in_one_unit(recipe, replace(candidate, number=style))
+    if ticked_options(values):
+        recipe.notes.append(note_on(name, "text", LISTS, values[values.str.contains(",")]))
+        return None
+    if date := dates.date_style(values):
+        is_code = codes.names_a_code(name) and not DATE_NAME.search(name)
+        if is_code and rules.get("type") != "date" and values.str.fullmatch(SHORT_DATE).all():
+            summary = "Kept as text: it is named as a code, though its values could be dates."
+            recipe.note(name, "text", summary, summary)
             return None
-        if recipe.stored_marks.get(name) in style.marks:
-            style.marks = {recipe.stored_marks[name]}
-        candidate.number = style
-        return candidate
-    candidate.date = dates.date_style(values)
-    if candidate.date:
-        return candidate
-    if kind_of(values.iloc[0]) == "date":
-        code, english = dates.respelt(values)
-        if code and (date := dates.date_style(english)):
-            return Candidate(name, candidate.cleaning + code, english, markers, date=date)
-    _note_unit(recipe, name, values.iloc[:PROBE].tolist())
-    _note_near_miss(recipe, name, values)
+        return replace(candidate, date=date)
+    if mended := _mended(candidate):
+        return _in_one_unit(recipe, mended)
+    kept.note_unknown_unit(recipe, name, values.iloc[:PROBE].tolist())
+    kept.note_near_miss(recipe, name, values)
     return None
+
+
+def _tidied(name: str, distinct: pd.Series, declared: list[str]) -> Candidate:
+    candidate = Candidate(name, distinct)
+    if distinct.str.contains(FULL_WIDTH).any():
+        candidate = candidate.then(".str.normalize('NFKC')")
+    candidate = candidate.then(".str.strip()")
+    for pattern, replacement in RESPELLINGS:
+        if candidate.values.str.contains(pattern).any():
+            candidate = candidate.rewritten(pattern, replacement)
+    values = candidate.values
+    return candidate.without(values.str.lower().isin(MISSING_WORDS) | values.isin(declared))
+
+
+def _mended(candidate: Candidate) -> Candidate | None:
+    """These readings come last, so that a column which needs none keeps its plain code."""
+    return (
+        times.as_durations(candidate) or affixes.as_numbers(candidate) or times.as_dates(candidate)
+    )
+
+
+def _probe_holds_values(name: str, probe: list[str], declared: list[str]) -> bool:
+    """Trying a few cells spares a large column of text the search for its distinct values."""
+    distinct = list(dict.fromkeys(probe))
+    if sum(bool(LIKE_A_VALUE.match(cell)) for cell in distinct) * 2 < len(distinct):
+        return False
+    candidate = _tidied(name, pd.Series(distinct, dtype="str"), declared)
+    return not candidate.values.empty and _mended(candidate) is not None
 
 
 def _may_be_typed(cell: str) -> bool:
     shape = re.sub(r"\d", "9", cell.strip())
-    return shape.lower() in BOOLEANS or numbers.is_number_shape(shape) or _is_date_shape(shape)
+    return shape.lower() in BOOLEANS or numbers.is_number_shape(shape) or kept.is_date_shape(shape)
 
 
-def _is_date_shape(shape: str) -> bool:
-    return dates.format_of_shape(shape) is not None or names_a_day(shape)
+def _note_codes(recipe: Recipe, name: str, values: pd.Series) -> None:
+    recipe.note(name, "text", "Kept as text, so that its codes keep every digit.")
+    if values.str.fullmatch(numbers.ROUNDED_CODE).any():
+        summary = "A spreadsheet has rounded some of its codes, so different ones look alike"
+        way_out = "Export it again with the column as text."
+        recipe.note(name, "ambiguous", f"{summary}. {way_out}", f"{summary}.")
 
 
-def _are_codes(name: str, values: pd.Series, has_gaps: bool, stored_as_text: bool) -> bool:
-    if values.str.fullmatch(numbers.CODE).any() or numbers.holds_number_like_codes(name, values):
-        return True
-    if values.str.fullmatch(numbers.IP_ADDRESS).all():
-        return True
-    long = values[values.str.fullmatch(r"-?[0-9]{16,}")]
-    if len(long):
-        is_whole = values.str.fullmatch(r"-?[0-9]+").all()
-        return bool(is_whole) and (has_gaps or any(abs(int(v)) >= 2**63 for v in long))
-    if not IDENTIFIER.search(name):
-        return False
-    return bool(values.str.fullmatch(r"\d+" if stored_as_text else r"\d+(?: \d+)+").all())
-
-
-def _note_unit(recipe: Recipe, name: str, probe: list[str]) -> None:
-    if WITH_UNIT.fullmatch(re.sub(r"\d", "9", probe[0])):
-        found = [WITH_UNIT.fullmatch(re.sub(r"\d", "9", cell)) for cell in probe]
-        if len({match and match[1] for match in found}) == 1:
-            summary = "Numbers followed by a unit; kept as text."
-            recipe.note(name, "unit", summary, summary)
-
-
-def _note_mixed(recipe: Recipe, name: str) -> None:
-    summary = "Mostly numbers, but kept as text because of its other values."
-    recipe.note(name, "mixed", summary, summary)
-
-
-def _note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
-    column = recipe.frame[name].str.strip()
-    shapes = numbers.shapes_of(values)
-    known = shapes.unique().tolist()
-    if len(known) > 200:
-        return
-    for what, fits in (("numbers", numbers.is_number_shape), ("dates", _is_date_shape)):
-        odd = values[~shapes.isin([shape for shape in known if fits(shape)])]
-        odd_rows, rows = int(column.isin(odd).sum()), int(column.isin(values).sum())
-        if odd.empty:
-            summary = f"Kept as text: it looks like {what}, but no one way of writing fits them all"
-            recipe.note(name, "ambiguous", f"{summary}.", f"{summary}.")
-            return
-        if odd_rows <= max(rows / 10, rows > 3) and not IDENTIFIER.search(name):
-            summary = f"Kept as text: it holds {what}, except in {odd_rows:,} of its rows"
-            shown = ", ".join(repr(value[:30]) for value in odd[:3])
-            way_out = "List what means missing in the dictionary."
-            recipe.note(name, "ambiguous", f"{summary} ({shown}). {way_out}", f"{summary}.")
-            return
-        if what == "numbers" and odd_rows * 2 < rows:
-            _note_mixed(recipe, name)
+def _in_one_unit(recipe: Recipe, candidate: Candidate) -> Candidate | None:
+    name, style = candidate.name, candidate.number
+    if style is None:
+        return candidate
+    if not numbers.are_one_unit(units := style.units | candidate.units):
+        summary = "Kept as text, since it mixes currencies or units"
+        recipe.note(name, "ambiguous", f"{summary}: {', '.join(sorted(units))}.", f"{summary}.")
+        return None
+    if recipe.stored_marks.get(name) in style.marks:
+        style.marks = {recipe.stored_marks[name]}
+    return candidate

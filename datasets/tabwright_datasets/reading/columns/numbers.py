@@ -32,6 +32,10 @@ NUMBER_LIKE_CODE = rf"\d+[eE]\d+|{ROUNDED_CODE}"
 DOTTED_CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:version|code)$|版本|编号|编码|代码")
 GROUPED = r"-?[1-9]\d{0,2}\.\d{3}"
 POINT_CURRENCIES = {"$", "US$", "£", "¥", "￥", "元", "円", "원", "₩", "₹", "USD", "GBP", "RMB"}
+SPELLINGS = (
+    *("$ US$ USD", "€ EUR", "£ GBP", "¥ ￥ 元 CNY RMB", "¥ ￥ 円 JPY", "₹ Rs Rs. INR", "zł PLN"),
+    *("°C ℃", "h hr hour", "min minute", "s sec second", "yr year", "kg KG", "l L", "ml mL"),
+)
 
 
 @dataclass(slots=True)
@@ -51,6 +55,12 @@ class NumberStyle:
     @property
     def is_ambiguous(self) -> bool:
         return len(self.marks) == 2 and bool(self.characters & {".", ","})
+
+
+def are_one_unit(units: set[str]) -> bool:
+    """Tell whether all are spellings of one unit, as € and EUR are, or day and days."""
+    singular = {unit.removesuffix("s") if len(unit) > 2 else unit for unit in units}
+    return len(singular) < 2 or any(singular <= set(same.split()) for same in SPELLINGS)
 
 
 def holds_number_like_codes(name: str, cells: pd.Series) -> bool:

@@ -1,6 +1,5 @@
 """This module settles the columns of formats that have types of their own, such as workbooks."""
 
-import re
 from collections import defaultdict
 
 import pandas as pd
@@ -19,8 +18,6 @@ WITH_COMMAS = (
     f"{COLUMN}.map(lambda cell: str(cell).replace('.', ',') if isinstance(cell, float) else cell, "
     "na_action='ignore').astype('str')"
 )
-DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|day)(?:$|[\W_])|日期")
-SERIAL_DAYS = (25_000, 60_000)
 
 
 def settle_types(recipe: Recipe, settings: FileSettings) -> None:
@@ -61,6 +58,9 @@ def _conversion(column: pd.Series) -> str | None:
         return None
     values = column.dropna()
     kind = pd.api.types.infer_dtype(values)
+    if kind == "decimal" and _are_long_integers(values):
+        digits = f"{COLUMN}.map(lambda cell: str(int(cell)), na_action='ignore').astype('str')"
+        return digits if values.abs().max() >= 2**63 else f"{digits}.astype('Int64')"
     if kind == "integer":
         largest = max(abs(values.min()), abs(values.max()))
         if largest >= 2**63:
@@ -77,6 +77,12 @@ def _conversion(column: pd.Series) -> str | None:
     return None if is_nested and fits_arrow(column) else AS_TEXT
 
 
+def _are_long_integers(decimals: pd.Series) -> bool:
+    """Databases export ids as decimals, and a float would round the long ones."""
+    largest = max(decimals.max(), -decimals.min())
+    return bool(2**53 <= largest < float("inf")) and all(cell == int(cell) for cell in decimals)
+
+
 def blank_markers(recipe: Recipe) -> None:
     """Text cells such as N/A are missing in a workbook, as they are in a CSV file."""
     found: dict[tuple[str, ...], list[str]] = defaultdict(list)
@@ -90,11 +96,3 @@ def blank_markers(recipe: Recipe) -> None:
                 found[tuple(sorted(markers))].append(str(name))
     for group, names in found.items():
         recipe.assign_columns(names, f"{COLUMN}.mask({COLUMN}.isin({list(group)!r}))")
-
-
-def note_serial_dates(recipe: Recipe) -> None:
-    for name, column in recipe.frame.items():
-        is_suspect = column.dtype.kind in "if" and DATE_NAME.search(str(name))
-        if is_suspect and column.count() and column.dropna().between(*SERIAL_DAYS).all():
-            message = "Kept as numbers, but may be spreadsheet dates: days since 1899-12-30."
-            recipe.note(str(name), "ambiguous", message, message)
