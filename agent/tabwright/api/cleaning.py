@@ -1,11 +1,15 @@
-"""These functions propose fixes for data, and write them into its dictionary."""
+"""These functions propose fixes for data, write them into its dictionary, and save the result."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tabwright.core.data import as_input_error
+from tabwright.errors import InputError
+from tabwright.export.answers import TABLES
+from tabwright.export.files import check_target
 from tabwright_datasets import Dataset, Fix, Table, accept_fixes, init_dictionary, propose_fixes
 
 
@@ -42,3 +46,39 @@ def accept(proposals: Sequence[Proposal]) -> list[Path]:
             for table in tables.values()
         ]
     return list(dict.fromkeys(paths))
+
+
+def check_cleaned_target(dataset: Dataset, out: str | os.PathLike[str], *, force: bool) -> None:
+    """Raise `InputError` if the tables cannot be saved there, before any fix is accepted."""
+    path, tables = Path(out), dataset.tables
+    if path.suffix.lower() not in TABLES:
+        raise InputError(f"{path} must end in {', '.join(TABLES)}.")
+    if path.exists() and any(path.samefile(source) for table in tables for source in table.paths):
+        raise InputError(f"{path} is the data itself, which is never changed. Choose another name.")
+    if len(tables) > 1 and path.suffix.lower() != ".xlsx":
+        raise InputError(
+            f"There are {len(tables)} tables, and {path} can hold one. Save them as .xlsx, "
+            "choose one with `sheet=`, or join them with `stack=True`."
+        )
+    check_target(path, force=force)
+
+
+def save_cleaned(dataset: Dataset, out: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Save the tables as they were read. Describe the data again after accepting fixes."""
+    import pandas as pd
+
+    from tabwright.export.tables import save_table
+    from tabwright_sandbox.values.value import Value, ValueRefused
+
+    check_cleaned_target(dataset, out, force=force)
+    frames = {table.name: pd.read_feather(table.arrow_path) for table in dataset.tables}
+    is_workbook = Path(out).suffix.lower() == ".xlsx"
+    try:
+        # A workbook names each sheet after its table.
+        value = Value.of(frames if is_workbook else next(iter(frames.values())))
+    except ValueRefused as error:
+        raise InputError(
+            f"The data is too large or too unusual to save as {out}. "
+            "`tabwright describe` shows pandas code that gives the cleaned table."
+        ) from error
+    save_table(value, out, force=force)

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,10 +17,18 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=options.DATA)
 @click.option("--yes", "-y", is_flag=True, help="Accept every fix.")
 @click.option("--accept", "wanted", multiple=True, metavar="1,3", help="Accept these fixes.")
+@click.option("--out", type=options.FILE, help="Save the cleaned table as .csv, .xlsx or .parquet.")
+@options.force_flag
 @options.json_flag
 @options.setting_options("reading")
 def command(
-    files: tuple[str, ...], yes: bool, wanted: tuple[str, ...], as_json: bool, **given: Any
+    files: tuple[str, ...],
+    yes: bool,
+    wanted: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    as_json: bool,
+    **given: Any,
 ) -> int:
     """Propose fixes, and save the accepted ones.
 
@@ -27,15 +36,19 @@ def command(
     is never changed. With no terminal and no flag, nothing is accepted.
     """
     from tabwright import describe
-    from tabwright.api.cleaning import accept, propose
+    from tabwright.api.cleaning import accept, check_cleaned_target, propose, save_cleaned
     from tabwright.cli import proposals as view
     from tabwright.cli.dialogue import at_terminal
     from tabwright.cli.progress import Reporter
+    from tabwright.cli.screen import console, plain
 
     if yes and wanted:
         raise InputError("--yes accepts every fix and --accept only some. Give one of them.")
     with Reporter() as reporter:
-        proposals = propose(describe(files, listener=reporter, **given))
+        dataset = describe(files, listener=reporter, **given)
+        if out:
+            check_cleaned_target(dataset, out, force=force)
+        proposals = propose(dataset)
     chosen = proposals if yes else _numbered(proposals, ",".join(wanted)) if wanted else []
     asks = at_terminal() and not (yes or wanted or as_json)
     if asks:
@@ -43,12 +56,18 @@ def command(
     elif not as_json:
         view.show_all(proposals)
     paths = accept(chosen)
+    if out:
+        with Reporter() as reporter:
+            cleaned = describe(files, listener=reporter, **given) if chosen else dataset
+            save_cleaned(cleaned, out, force=force)
     if as_json:
         numbers = {proposal.number for proposal in chosen}
         fixes = [p.to_json() | {"accepted": p.number in numbers} for p in proposals]
-        print_json({"fixes": fixes, "dictionaries": list(map(str, paths))})
+        print_json({"fixes": fixes, "dictionaries": list(map(str, paths)), "out": out and str(out)})
     else:
         view.show_outcome(proposals, chosen, paths, asked=asks)
+        if out:
+            console().print(plain(f"Saved the table as {out}"), soft_wrap=True)
     return 0
 
 
