@@ -81,8 +81,11 @@ def _without_remarks(candidate: Candidate) -> Candidate:
 
 def _signed(candidate: Candidate) -> Candidate:
     values = candidate.values
-    amount = rf"((?:{CURRENCY})?{GAP}\d(?:[\d.,'{numbers.SPACES}]*\d)?(?:{GAP}(?:{CURRENCY}))?)"
+    amount = rf"((?:R?[$€£¥₹]{GAP})?\d(?:[\d.,'{numbers.SPACES}]*\d)?(?:{GAP}[€元])?)"
+    shapes = " ".join(numbers.shapes_of(values).unique())
     for words in SIGNS:
+        if not re.search(rf"(?<![A-Za-z])(?:{'|'.join(words)})(?![A-Za-z])", shapes):
+            continue
         forms = [(rf"^{amount}{GAP}{w}\.?$", rf"^{w}\.?{GAP}{amount}$") for w in words]
         is_debit, is_credit = (values.str.fullmatch(a) | values.str.fullmatch(b) for a, b in forms)
         marked, has_both = values[is_debit | is_credit], is_debit.any() and is_credit.any()
@@ -108,7 +111,7 @@ def _signed(candidate: Candidate) -> Candidate:
 
 def _scaled(candidate: Candidate) -> Candidate:
     values = candidate.values
-    is_money = values.str.contains(f"{CURRENCY}|{CURRENCIES}").any()
+    is_money = re.search(f"{CURRENCY}|{CURRENCIES}", " ".join(numbers.shapes_of(values).unique()))
     # Alone, 5m may be metres, 4K a screen and 12B a seat.
     is_count = values.str.contains(r"\.\d+ ?[kKM]$|\d ?(?:k|bn|[mb]illion|Mio\.?|Mrd\.?)$").any()
     if not (is_money or is_count):

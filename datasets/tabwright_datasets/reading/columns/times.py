@@ -7,7 +7,10 @@ from ..cells import kind_of
 from . import dates
 from .candidate import Candidate
 from .day_numbers import DAY_NUMBER, DAY_NUMBER_CODE
+from .numbers import shapes_of
 
+# Three numbers, or two around or after a word.
+DATE_LIKE = re.compile(r"9[^9]+9+[^9]+9|9[^9]{3,}99|[^9]{3}9+[^9]+99")
 # The names that one place's clocks go by in winter and in summer, with their offsets.
 ZONES = (
     *({"PST": "-0800", "PDT": "-0700"}, {"MST": "-0700", "MDT": "-0600"}),
@@ -45,6 +48,9 @@ SPELT_PARTS = (
 
 def as_dates(candidate: Candidate) -> Candidate | None:
     """Give the column as dates, or None unless it is one after the usual damage is undone."""
+    shapes = shapes_of(candidate.values).unique()
+    if not any(map(DATE_LIKE.search, shapes)):
+        return None
     for step in (_without_words, _without_day_numbers, _respelt, _without_zone_names, _in_english):
         changed = step(candidate)
         if changed is not candidate and (style := dates.date_style(changed.values)):
@@ -59,8 +65,8 @@ def _without_words(candidate: Candidate) -> Candidate:
     words = values[is_word]
     if not 0 < len(words) <= min(MOST_WORDS, len(values) - len(words) - 1):
         return candidate
-    # A row of totals that was kept must stay recognisable.
-    if words.str.contains(TOTAL_LABEL).any():
+    # A row of totals that was kept must stay recognisable, and so must a header that was missed.
+    if words.str.contains(TOTAL_LABEL).any() or candidate.name.startswith("Unnamed: "):
         return candidate
     summary = "Words in place of a date were read as missing"
     way_out = (

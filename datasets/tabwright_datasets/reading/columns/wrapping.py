@@ -47,9 +47,8 @@ def _is_padded(cells: list[str]) -> bool:
     """A stray space may be meant, and is left for `clean` to offer. Padding is on most cells."""
     cells = [cell for cell in cells if cell.strip()]
     padded = [cell for cell in cells if cell != cell.rstrip()]
-    if len(padded) < 2:
-        return False
-    if len(padded) < len(cells) * 0.8 and len(set(map(len, cells))) > 1:
+    is_fixed_width = len(set(map(len, cells))) == 1
+    if len(padded) < 2 or (len(padded) < len(cells) * 0.8 and not is_fixed_width):
         return False
     # Numbers and dates lose their spaces when they are converted.
     words = sum(kind_of(cell) == "text" or bool(re.fullmatch(r"0\d+\s*", cell)) for cell in cells)
