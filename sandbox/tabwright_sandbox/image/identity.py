@@ -20,18 +20,21 @@ PROVISION = Path(__file__).with_name("provision.py")
 
 # Each distribution with a module that must import in the finished image.
 DISTRIBUTIONS = {
+    "duckdb": "duckdb",
     "ipykernel": "ipykernel.kernelapp",
     "jupyter-client": "jupyter_client",
     "lxml": "lxml.html",
     "matplotlib": "matplotlib.backends._backend_agg",
     "noto-cjk-sans-otc": "noto_cjk_sans_otc",
     "numpy": "numpy",
+    "openpyxl": "openpyxl",
     "pandas": "pandas",
     "pyarrow": "pyarrow.compute",
     "python-calamine": "python_calamine",
     "scikit-learn": "sklearn.linear_model",
     "scipy": "scipy.stats",
     "seaborn": "seaborn",
+    "sqlglot": "sqlglot",
     "statsmodels": "statsmodels.api",
 }
 _CLAUSE = r"(?:[<>]=?|[=!~]=)\s*\w[\w.*+!]*"
