@@ -1,11 +1,16 @@
 """A dataset is all that the user gave: tables, documents, and what had to be left out."""
 
+import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from . import limits
 from .table import Dictionary, Join, Table
+
+# So many are listed for code that names no table.
+MOST_SHEETS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,8 @@ class TableSource(Protocol):
     def read(self, dataset: "Dataset", names: Collection[str]) -> "Dataset": ...
 
     def stored_documents(self, documents: tuple[Document, ...]) -> Path: ...
+
+    def cells_of(self, table: Table) -> Table: ...
 
     def joins_among(self, tables: list[Table]) -> tuple[Join, ...]: ...
 
@@ -54,6 +61,22 @@ class Dataset:
     def documents_file(self) -> Path | None:
         """Give an Arrow file with the `name` and `text` of each document, for a kernel."""
         return self.shelf.stored_documents(self.documents) if self.shelf else None
+
+    def cells_for(self, code: str) -> dict[str, Table]:
+        """Give the cells that this code may ask `sheet_cells` for, by the name of their table."""
+        if self.shelf is None or not re.search(r"\bsheet_cells\b", code):
+            return {}
+        words = set(re.findall(r"\w+", code))
+        words |= {self.tables[0].name} if "df" in words else set()
+        quoted = re.findall(r"""sheet_cells\(\s*(?:["'](\w+)["']\s*\))?""", code)
+        if quoted and all(quoted) and "df" not in quoted:
+            words = set(quoted)
+        tables = [t for t in self.read(words).tables if t.layout.range and len(t.paths) == 1]
+        return {
+            table.name: self.shelf.cells_of(table)
+            for table in [t for t in tables if t.name in words] or tables[:MOST_SHEETS]
+            if table.rows * len(table.columns) <= limits.MAX_LISTED_CELLS
+        }
 
     def without_members(self) -> list[Table]:
         """Give its tables, with each family in place of its members."""

@@ -135,12 +135,15 @@ def _catalog(sources: list[Source], shelf: Shelf) -> dict[Path | None, list[Tabl
 
 
 def _named(tables: list[Table], name: str) -> list[Table]:
-    def wish(part: str | None) -> str:
-        if part is None or len(tables) == 1:
+    is_one_sheet = sum(not table.layout.is_further for table in tables) == 1
+
+    def wish(table: Table) -> str:
+        part = table.caption if is_one_sheet else table.part
+        if part is None or (is_one_sheet and not table.layout.is_further):
             return name
         return unpacked_name(part).stem if looks_like_data(part) else f"{name}_{part}"
 
-    return [replace(table, name=wish(table.part)) for table in tables]
+    return [replace(table, name=wish(table)) for table in tables]
 
 
 def _with_families(

@@ -52,6 +52,8 @@ class Layout:
 
     sheet: str | None = None
     range: str | None = None
+    # It is not the first table of its sheet or file.
+    is_further: bool = False
     title: str | None = None
     # The unit or scale that is stated for the whole table, and the one that holds for each column.
     unit: str | None = None
@@ -74,6 +76,11 @@ class Layout:
     def from_json(cls, data: Mapping[str, Any] | None) -> "Layout":
         known = {entry.name for entry in fields(cls)}
         return cls(**{key: _frozen(value) for key, value in (data or {}).items() if key in known})
+
+    def totals(self) -> dict[str, Any]:
+        """Give what a kernel's watcher needs to tell totals from their parts."""
+        found = {"total_rows": self.total_rows, "total_columns": self.total_columns}
+        return {key: value for key, value in found.items() if value}
 
     def sheet_row(self, position: int) -> int | None:
         """Give the sheet row of the frame's row at this position, if it is known."""

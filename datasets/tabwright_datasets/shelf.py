@@ -20,6 +20,7 @@ from .errors import DataError, as_data_error
 from .meter import Meter, Progress
 from .options import ReadOptions
 from .readers import plugin_versions
+from .sheet_layout import Layout
 from .table import Column, Join, Note, Table
 
 
@@ -56,7 +57,26 @@ class Shelf:
             from .storing import store_frame
 
             stored = [store_frame(first.frame, self.cache)]
-        originals = () if first.is_stdin else tuple(paths)
+        return self._tables(stored, first, () if first.is_stdin else tuple(paths))
+
+    def cells_of(self, table: Table) -> Table:
+        """Give a table of the cells of the sheet or text file that `table` came from."""
+        from .reading.sheet_cells import cells_recipe, mark_totals
+        from .storing import store_recipe
+
+        path, cache = table.paths[0], self.cache
+        contents = [cache.content_hash(path)]
+        key = digest(reader_version(), "cells", contents, table.part, table.fingerprint)
+        with self._lock, as_data_error(cache.folder):
+            stored = cache.get(key)
+            if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
+                mark_totals(recipe := cells_recipe(path, table.part, self.options), table.layout)
+                cache.put(key, stored := store_recipe(recipe, contents, cache, key, lambda _: None))
+        return self._tables([stored], Source("", path, label=table.label), table.paths)[0]
+
+    def _tables(
+        self, stored: list[dict[str, Any]], first: Source, originals: tuple[Path, ...]
+    ) -> list[Table]:
         return [
             Table(
                 name="",
@@ -75,6 +95,7 @@ class Shelf:
                 aliases=tuple(entry.get("aliases", ())),
                 last_rows=tuple(map(tuple, entry["last_rows"])),
                 label=first.label,
+                layout=Layout.from_json(entry.get("layout")),
             )
             for entry in stored
         ]
@@ -104,7 +125,7 @@ class Shelf:
         found = self.tables_of(sources, self.families.get(entry.name))
         own = next((table for table in found if table.part == entry.part), found[0])
         further = [
-            replace(table, name=identifier(f"{entry.name}_{table.part}"))
+            replace(table, name=identifier(f"{entry.name}_{table.caption}"))
             for table in found
             if table is not own and str(table.part).startswith(f"{entry.part}/" * bool(entry.part))
         ]

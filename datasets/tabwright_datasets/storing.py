@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,13 +25,16 @@ FRAME_TEMPLATE = f"import pandas as pd\n\n{TABLE_SLOT} = pd.read_feather({path_s
 def store_recipe(
     recipe: Recipe, contents: list[str], cache: Cache, key: str, report: Callable[[float], None]
 ) -> dict[str, Any]:
-    arrow = pa.Table.from_pandas(recipe.frame, preserve_index=False, nthreads=1)
+    marked = recipe.frame.copy(deep=False)
+    marked.attrs = recipe.layout.totals()
+    arrow = pa.Table.from_pandas(marked, preserve_index=False, nthreads=1)
     return {
         **_store(recipe.frame, arrow, recipe.notes, cache, key, report),
         "fingerprint": digest(contents, recipe.template),
         "aliases": [digest(contents, recipe.template.replace(*pair)) for pair in recipe.synonyms],
         "template": recipe.template,
         "part": recipe.part,
+        "layout": asdict(replace(recipe.layout, units=recipe.units)),
     }
 
 

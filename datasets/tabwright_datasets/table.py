@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from .sheet_layout import Layout
+
 CellValue = str | int | float | bool | None
 ColumnType = Literal["number", "text", "date", "boolean", "other"]
 
@@ -97,6 +99,12 @@ class Table:
     members: tuple[str, ...] = field(default=(), repr=False)
     # It was not among the tables that the code being rerun was written for.
     is_new: bool = False
+    layout: Layout = field(default_factory=Layout, repr=False, compare=False)
+
+    @property
+    def caption(self) -> str | None:
+        """This tells it from the other tables of its sheet, or else of its file."""
+        return str(self.part).rpartition("/")[2] if self.layout.is_further else self.part
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -125,6 +133,7 @@ class Table:
                     "frequent": [{"value": v, "count": n} for v, n in column.frequent],
                     "sentinels": [{"value": v, "count": n} for v, n in column.sentinels],
                     "histogram": list(column.histogram),
+                    "unit": self.layout.units.get(column.name),
                 }
                 for column in self.columns
             ],
@@ -135,6 +144,10 @@ class Table:
             ],
             "paths": [str(path) for path in self.paths],
             "part": self.part,
+            "range": self.layout.range,
+            "title": self.layout.title,
+            "unit": self.layout.unit,
+            "footnotes": list(self.layout.footnotes),
             "members": list(self.members),
             "fingerprint": self.fingerprint,
             "memory_bytes": self.memory_bytes,

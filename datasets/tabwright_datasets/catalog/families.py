@@ -76,11 +76,11 @@ def catalogued(name: str, paths: tuple[Path, ...], part: str | None, names: list
 
 def _alike(tables: Sequence[Table]) -> list[list[Table]]:
     """Group by columns, and then join the groups that are one export with a column changed."""
-    in_file = Counter(table.paths for table in tables)
+    in_file = Counter(table.paths for table in tables if not table.layout.is_further)
     same: dict[tuple[str | None, frozenset[str]], list[Table]] = defaultdict(list)
     for table in tables:
         if len(table.paths) == 1 and not all(map(UNNAMED.fullmatch, table.column_names)):
-            part = table.part if in_file[table.paths] > 1 else None
+            part = table.part if in_file[table.paths] > 1 or table.layout.is_further else None
             same[part, frozenset(map(bare_name, table.column_names))].append(table)
     groups: list[list[Table]] = []
     # Only groups with a file name or a folder in common are compared, to keep this linear.

@@ -13,7 +13,8 @@ IN_USE = """
     pyarrow result cannot_answer ask_user display In Out exit quit get_ipython math re json io
     datetime time itertools collections functools statistics gzip bz2 lzma zipfile sqlite3 csv
     pathlib contextlib python_calamine to_number to_date drop_footer flatten read_records
-    read_cells read_table tidy_cells html_tables
+    read_cells read_table tidy_cells html_tables heading_labels mended_workbook cell_frame
+    styled_cells plain_cells
 """
 RESERVED = frozenset([*IN_USE.split(), *keyword.kwlist, *dir(builtins)])
 LONGEST = 60

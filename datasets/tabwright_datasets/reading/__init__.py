@@ -11,7 +11,7 @@ from .files import read_file
 from .recipe import Recipe
 from .rules import apply_fixes, run_checks
 from .settings import FileSettings
-from .stacking import stack
+from .stacking import of_one_kind, stack
 
 
 def read_files(
@@ -44,7 +44,7 @@ def read_files(
 
     def read_all(hints: dict[str, Any]) -> list[tuple[int, Recipe]]:
         if family is None:
-            return [(i, part) for i in files for part in parts(i, hints)]
+            return [(i, part) for i in files for part in of_one_kind(parts(i, hints))]
         found = ((i, {recipe.part: recipe for recipe in parts(i, hints)}) for i in files)
         return [(i, own.get(family[0][i]) or next(iter(own.values()))) for i, own in found]
 

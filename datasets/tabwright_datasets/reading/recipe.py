@@ -68,6 +68,12 @@ class Recipe:
         return frame
 
     @property
+    def units(self) -> dict[str, str]:
+        """What a title or header states goes before what the cells were written with."""
+        written = {str(note.column): note.message for note in self.notes if note.kind == "unit"}
+        return {k: v for k, v in (written | self.layout.units).items() if k in self.frame}
+
+    @property
     def template(self) -> str:
         # Modules of the standard library are the ones imported under their own names.
         standard = sorted(line for line in self.imports if " as " not in line)

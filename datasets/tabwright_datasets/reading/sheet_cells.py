@@ -8,6 +8,7 @@ from ..dictionary.reading import Dictionaries
 from ..errors import DataError
 from ..options import ReadOptions
 from ..readers import TEXT, WORKBOOK, reader_of
+from ..sheet_layout import Layout
 from .blob import Blob, open_blob
 from .encoding import find_encoding
 from .files import archive_members, is_archive, reading_errors
@@ -45,6 +46,13 @@ def cells_recipe(path: Path, part: str | None, options: ReadOptions) -> Recipe:
         else:
             raise _no_cells(blob)
     return recipe
+
+
+def mark_totals(recipe: Recipe, layout: Layout) -> None:
+    """The totals that a table leaves out are among its cells, and could be added in there."""
+    totals = {row for row, why, _ in layout.left_out if why == "total"}
+    totals.update(filter(None, map(layout.sheet_row, layout.total_rows)))
+    recipe.layout = Layout(total_rows=tuple(recipe.frame.index[recipe.frame["row"].isin(totals)]))
 
 
 def _no_cells(blob: Blob) -> DataError:

@@ -1,8 +1,9 @@
 """This module makes one table from many exports of the same kind."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from tabwright_common.spelling import bare_name
 
 from ..catalog.name_parts import Parts
+from ..sheet_layout import Layout
 from ..table import TABLE_SLOT as TABLE, Note, path_slot
 from .recipe import Recipe
 
@@ -61,7 +63,39 @@ def stack(read_all: ReadAll, labels: list[str], name_parts: Parts | None = None)
             stacked.assign_column(name, f"{TABLE}[{source!r}].map({mapping!r})")
     kind = "stacked" if name_parts is None else "family"
     stacked.notes += _merged_notes(recipes, shown) + _differences(recipes, shown, kind)
+    _join_layouts(stacked, recipes, shown)
     return stacked
+
+
+def of_one_kind(recipes: Iterable[Recipe]) -> list[Recipe]:
+    """A sheet's further tables are stacked only if they have the columns of its first."""
+    kept: list[Recipe] = []
+    for recipe in recipes:
+        if recipe.layout.is_further and list(recipe.frame) != list(kept[-1].frame):
+            message = f"The table {recipe.part!r} has other columns, and was not stacked."
+            kept[-1].note(None, "tables", message, "A table with other columns was not stacked.")
+        else:
+            kept.append(recipe)
+    return kept
+
+
+def _join_layouts(stacked: Recipe, recipes: list[Recipe], labels: list[str]) -> None:
+    starts = accumulate((len(recipe.frame) for recipe in recipes), initial=0)
+    totals = [s + row for r, s in zip(recipes, starts, strict=False) for row in r.layout.total_rows]
+    stated: dict[str, dict[str, str]] = {}
+    for recipe, label in zip(recipes, labels, strict=True):
+        for name, unit in recipe.units.items():
+            stated.setdefault(name, {}).setdefault(unit, label)
+    for name, units in stated.items():
+        if len(units) > 1:
+            summary = "The stacked files give it in different units, which must not be added"
+            found = ", ".join(f"{unit} in {label}" for unit, label in units.items())
+            stacked.note(name, "ambiguous", f"{summary}: {found}.", f"{summary}.")
+    stacked.layout = Layout(
+        units={name: "mixed: " * (len(u) > 1) + ", ".join(u) for name, u in stated.items()},
+        total_rows=tuple(totals),
+        total_columns={k: v for r in recipes for k, v in r.layout.total_columns.items()},
+    )
 
 
 def unite_renamed(recipes: list[Recipe], labels: list[str]) -> list[Note]:
@@ -151,7 +185,8 @@ def _merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
     where: dict[Note, list[str]] = {}
     for recipe, label in zip(recipes, labels, strict=True):
         for note in recipe.notes:
-            where.setdefault(note, []).append(label)
+            if note.kind != "unit":
+                where.setdefault(note, []).append(label)
     return [
         note if found == labels else replace(note, message=f"{_listed(found)}: {note.message}")
         for note, found in where.items()

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from ..protocol.execution import DOCUMENTS
+from ..protocol.execution import DOCUMENTS, cells_name
 from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
 from . import charts
@@ -49,13 +49,15 @@ class Executor:
             cannot_answer=self._cannot_answer,
             ask_user=self._ask_user,
             read_document=self._read_document,
+            sheet_cells=self._sheet_cells,
         )
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         # While the pristine frame lives, pandas copies a column before the code writes to it.
         self._tables = tables
-        self._namespace.update({name: frame.copy(deep=False) for name, frame in tables.items()})
-        if tables and "df" not in tables:
-            self._namespace["df"] = self._namespace[next(iter(tables))]
+        variables = {name: _working_copy(t) for name, t in tables.items() if name.isidentifier()}
+        self._namespace.update(variables)
+        if variables and "df" not in variables:
+            self._namespace["df"] = next(iter(variables.values()))
         self._watch = Watch(tables, self._namespace)
         self._runs = 0
         self._stop: Message | None = None
@@ -172,6 +174,21 @@ class Executor:
             raise KeyError(f"No one document is called {name!r}. There are: {list(texts)[:30]}")
         return str(texts[found[0]])
 
+    def _sheet_cells(self, table_name: object = "df") -> pd.DataFrame:
+        """The table itself may stand for its name."""
+        if isinstance(table_name, str):
+            names = [table_name, *list(self._tables)[: table_name == "df"]]
+        else:
+            names = [name for name in self._tables if self._namespace.get(name) is table_name]
+        for name in map(cells_name, names):
+            if name in self._tables:
+                self._watch.adopt(name, cells := _working_copy(self._tables[name]))
+                return cells
+        raise KeyError(
+            "sheet_cells takes the name, in quotes, of a table that was read from one sheet or "
+            "delimited text file, of at most 2 million cells. Otherwise use the table itself."
+        )
+
     def _cannot_answer(self, reason: object = "") -> NoReturn:
         self._end("cannot_answer", reason)
 
@@ -182,6 +199,13 @@ class Executor:
         # Kept here as well as raised, since a bare `except:` catches anything.
         self._stop = self._stop or {"status": status, "text": str(text)}
         raise _Stopped
+
+
+def _working_copy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Its `attrs` are for the watcher alone: pandas would copy them in every operation."""
+    copy = frame.copy(deep=False)
+    copy.attrs = {}
+    return copy
 
 
 class _MarkResultAssignments(ast.NodeTransformer):

@@ -12,6 +12,11 @@ DOCUMENTS = "<documents>"
 """The documents reach a kernel as a table of this name, which no variable can have."""
 
 
+def cells_name(table: str) -> str:
+    """The cells of a table's sheet reach a kernel, and stand in a receipt, under this name."""
+    return f"sheet_cells({table!r})"
+
+
 @dataclass(frozen=True, slots=True)
 class CodeError:
     """This is an exception that the code raised."""

@@ -12,6 +12,7 @@ from tabwright_common.files import file_sha256
 from tabwright_common.text import unused_name
 from tabwright_datasets import Dataset, Table
 from tabwright_datasets.catalog.names import identifier
+from tabwright_datasets.table import fill_slots
 from tabwright_sandbox.guest.charts.style import STYLE
 
 LINE_WIDTH = 96
@@ -64,6 +65,15 @@ def read_document(name):
     paths = ((key, Path(key.lower())) for key in DOCUMENTS)
     short = (key for key, path in paths if name.lower() in (path.name, path.stem))
     return DOCUMENTS[name if name in DOCUMENTS else next(short)]"""
+SHEET_CELLS = """
+
+SHEET_CELLS = {{}}
+
+
+def sheet_cells(table="df"):
+    if not isinstance(table, str):
+        table = next(name for name in SHEET_CELLS if globals().get(name) is table)
+    return SHEET_CELLS[{first!r} if table == "df" else table].copy()"""
 CHECK = """\
 import hashlib
 
@@ -136,16 +146,23 @@ def opening_for(
         if table is tables[0] and table.name != "df" and "df" in mentioned:
             code += f"\ndf = {table.name}"
         loads.append(Code("load", re.sub(r"\n{4,}", "\n\n\n", code), f"{table.name}.head()"))
+    for name, cells in dataset.cells_for("\n".join(answers)).items():
+        code = fill_slots(
+            cells.template, f"SHEET_CELLS[{name!r}]", [files[cells.paths[0]].variable]
+        )
+        loads.append(Code("load", code.replace("import pandas as pd\n", "", 1).strip()))
     listed = tuple(files.values())
     check = CHECK.format(
         files="\n".join(f'    ({file.variable}, "{file.sha256}"),' for file in listed),
         other=literal(words("other_data")),
         same=literal(words("same_data")),
     )
+    needs_cells = "sheet_cells" in mentioned - {table.name for table in tables}
+    cells_function = SHEET_CELLS.format(first=tables[0].name) * needs_cells
     return Opening(
         listed,
         Code("parameters", _assignments(listed, [file.relative for file in listed])),
-        Code("setup", _setup(mentioned) + _documents(dataset, "\n".join(answers))),
+        Code("setup", _setup(mentioned) + _documents(dataset, "\n".join(answers)) + cells_function),
         Code("setup", check),
         tuple(loads),
     )

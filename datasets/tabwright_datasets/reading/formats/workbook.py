@@ -1,6 +1,7 @@
 """This module reads Excel and OpenDocument workbooks: each sheet with data has a table or more."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import python_calamine as calamine
 
@@ -45,6 +46,7 @@ def read_workbook(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
                     recipe.note(None, "hidden", "This sheet is hidden.", "This sheet is hidden.")
             if recipes:
                 recipes[0].part = name
+                recipes[0].layout = replace(recipes[0].layout, is_further=False)
                 is_cover = min(recipes[0].frame.shape) < 2
                 is_cover = is_cover or _is_contents(plans[0], recipes[0], list(is_visible))
                 ranked.append(((not is_visible[name], is_cover), recipes))

@@ -37,6 +37,7 @@ def describe_layout(draft: Draft) -> None:
     layout = Layout(
         sheet=plan.sheet.name,
         range=f"{address(header.start, min(columns))}:{address(last, max(columns))}",
+        is_further=plan.part != plan.sheet.name,
         title=shorten("; ".join(titles.values()), 2 * LONGEST_TEXT) or None,
         unit=unit,
         units=_column_units(draft, unit),

@@ -242,7 +242,7 @@ class Recorder(Variables, _Open):
         self._finish(op, value)
         if known is None:
             self.track(op, value)
-        return known if known and site.kind == "item" else op
+        return known if known and (site.kind == "item" or op.name == "sheet_cells") else op
 
     def _called(self, op: Op, site: Site) -> None:
         callee = self.variables.get(site.key)
