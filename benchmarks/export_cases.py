@@ -1,45 +1,37 @@
-"""Scores the readers on a folder of exports with a cases.jsonl.
+"""Scores the product on a folder of exports with a cases.jsonl, such as tests/files/exports.
 
     python benchmarks/export_cases.py FOLDER
 
-Each line has a `file`, `code` that works on its first table as `df`, and the `expected` result.
-Where `warning_suffices`, a note of kind `ambiguous` counts as warned; whether it reaches an answer
-is not tested here. The code runs unconfined, so give only cases that you trust. Cases that need a
-model are skipped. The exit status is 1 if any is wrong.
+Each line has a `file`, `code` for `tabwright run`, and the `expected` result. Where
+`warning_suffices`, a warning on the answer counts as warned. Cases that need a model are left to
+the tests. The exit status is 1 if any is wrong.
 """
 
 import json
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
-import pandas as pd
-
-from tabwright_datasets import DataError, load
+import tabwright
 
 
-def judge(case, folder, cache):
-    if "code" not in case:
-        return "skipped", "needs a model"
+def judge(case, folder):
     try:
-        table = load(folder / case["file"], cache_dir=cache).tables[0]
-        scope = {"pd": pd, "df": pd.read_feather(table.arrow_path)}
-        exec(case["code"], scope)
-    except (DataError, ValueError, TypeError, LookupError, AttributeError) as error:
+        answer = tabwright.run(folder / case["file"], case["code"])
+    except tabwright.TabwrightError as error:
         return "wrong", str(error)[:80]
-    if scope["result"] == case["expected"]:
+    if answer.to_json()["value"] == case["expected"]:
         return "right", ""
-    is_warned = case.get("warning_suffices") and any(n.kind == "ambiguous" for n in table.notes)
-    return "warned" if is_warned else "wrong", repr(scope["result"])
+    if case.get("warning_suffices") and answer.warnings:
+        return "warned", answer.warnings[0].message
+    return "wrong", repr(answer.value)
 
 
 def main(folder):
     verdicts = Counter()
-    with tempfile.TemporaryDirectory() as cache:
-        for line in (folder / "cases.jsonl").read_text(encoding="utf-8").splitlines():
-            case = json.loads(line)
-            verdict, detail = judge(case, folder, Path(cache))
+    for line in (folder / "cases.jsonl").read_text(encoding="utf-8").splitlines():
+        if "code" in (case := json.loads(line)):
+            verdict, detail = judge(case, folder)
             verdicts[verdict] += 1
             if verdict != "right":
                 print(f"  {verdict}: {case['file']} {detail}")

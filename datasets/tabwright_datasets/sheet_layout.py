@@ -66,8 +66,10 @@ class Layout:
     # These frame rows stay in the table, but are totals of others or are derived from them.
     total_rows: tuple[int, ...] = ()
     total_columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    # Each is a total that was left out: column, value, address, first and last frame row added.
+    # Each is a total that the file states: column, value, address, first and last frame row added.
     stated_totals: tuple[tuple[str, float, str, int, int], ...] = ()
+    # These are the sums of those rows, in the same order.
+    added_up: tuple[float, ...] = ()
     # A form or a statement is best shown as its grid of addresses and texts.
     irregular: bool = False
     grid: tuple[tuple[str, str], ...] = ()
@@ -76,6 +78,11 @@ class Layout:
     def from_json(cls, data: Mapping[str, Any] | None) -> "Layout":
         known = {entry.name for entry in fields(cls)}
         return cls(**{key: _frozen(value) for key, value in (data or {}).items() if key in known})
+
+    @property
+    def is_report(self) -> bool:
+        """Its sheet or file holds more than a header and rows."""
+        return bool(self.left_out or self.total_rows or self.grid or self.is_further)
 
     def totals(self) -> dict[str, Any]:
         """Give what a kernel's watcher needs to tell totals from their parts."""

@@ -65,9 +65,9 @@ class Shelf:
         from .storing import store_recipe
 
         path, cache = table.paths[0], self.cache
-        contents = [cache.content_hash(path)]
-        key = digest(reader_version(), "cells", contents, table.part, table.fingerprint)
         with self._lock, as_data_error(cache.folder):
+            contents = [cache.content_hash(path, if_new=_import_readers)]
+            key = digest(reader_version(), "cells", contents, table.part, table.fingerprint)
             stored = cache.get(key)
             if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
                 mark_totals(recipe := cells_recipe(path, table.part, self.options), table.layout)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from types import SimpleNamespace
 from typing import Any
 
@@ -34,7 +34,7 @@ def store_recipe(
         "aliases": [digest(contents, recipe.template.replace(*pair)) for pair in recipe.synonyms],
         "template": recipe.template,
         "part": recipe.part,
-        "layout": asdict(replace(recipe.layout, units=recipe.units)),
+        "layout": asdict(recipe.final_layout()),
     }
 
 

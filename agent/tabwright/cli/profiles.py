@@ -64,7 +64,8 @@ def table_title(table: Table) -> Text:
     files = (
         table.label or table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
     )
-    origin = " · ".join(filter(None, (files if table.paths else "", table.part)))
+    place = table.layout.range if table.layout.is_report else ""
+    origin = " · ".join(filter(None, (files if table.paths else "", table.part, place)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
 
@@ -79,8 +80,8 @@ def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) ->
 
     meanings = dataset.dictionary.meanings
     screen.print(table_title(table))
-    if meaning := meanings.get((table.name, None)):
-        screen.print(plain(meaning))
+    for about in filter(None, (table.layout.title, meanings.get((table.name, None)))):
+        screen.print(plain(about))
     screen.print()
     columns = some(table.columns, COLUMNS_SHOWN)
     heading, *lines = _column_lines(screen, columns, table.rows)
@@ -92,7 +93,10 @@ def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) ->
     screen.print(Text("\n").join(body), soft_wrap=True)
     mention_rest(columns, table.columns, "column")
 
-    if notes := sorted(table.notes, key=lambda note: note.kind != "ambiguous"):
+    if units := [(name, f": {unit}") for name, unit in table.layout.units.items()]:
+        section(screen, "Units", listing(("-", "".join(u)) for u in some(units, NOTES_SHOWN)))
+    notes = [note for note in table.notes if note.kind != "unit"]
+    if notes := sorted(notes, key=lambda note: note.kind != "ambiguous"):
         shown = some(notes, NOTES_SHOWN)
         items = [
             (

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from tabwright.core.stated import with_stated
 from tabwright.records.solution import Solution
 from tabwright.views.warnings import warning_of
 from tabwright_common.plugins import Registry
@@ -50,7 +51,8 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
         for note in table.notes:
             if note.kind in DOUBTS and note.column in (None, *used[table.name], *shown):
                 name = table.name if len(tables) > 1 else None
-                yield warning_of(note.kind, table=name, cells={"text": note.message})
+                column = None if str(note.column) in note.message[:60] else note.column
+                yield warning_of(note.kind, table=name, column=column, cells={"text": note.message})
 
 
 CHECKS: Registry[Check] = Registry(
@@ -80,4 +82,5 @@ def checked(question: str, solution: Solution, dataset: Dataset) -> Solution:
         except Exception as error:
             warnings.append(warning_of("not_checked", check=name, error=type(error).__name__))
     warnings += [warning_of("not_checked", check=name) for name in CHECKS.skipped]
-    return replace(solution, warnings=tuple(dict.fromkeys(warnings)))
+    used = CheckedAnswer(question, solution, dataset).receipt.columns
+    return with_stated(replace(solution, warnings=tuple(dict.fromkeys(warnings))), used, dataset)

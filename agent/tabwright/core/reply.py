@@ -1,6 +1,7 @@
 """This module takes the prose and the code, or the JSON, from a model's reply."""
 
 import ast
+import html
 import json
 import re
 import textwrap
@@ -59,9 +60,15 @@ def parse_reply(text: str) -> ParsedReply:
     parts: list[str] = []
     for block in chosen:
         parts = [part for part in parts if not _replaces(block, part)]
-        parts.append(block.body)
+        parts.append(_unescaped(block.body))
     leads = (block.lead.strip() for block in blocks[: blocks.index(chosen[0]) + 1])
     return ParsedReply("\n".join(filter(None, leads)), "\n\n".join(parts))
+
+
+def _unescaped(code: str) -> str:
+    """Some models write `&gt;` for `>`. In code that parses, an entity is meant as it stands."""
+    plain = html.unescape(code)
+    return plain if plain != code and not _syntax_tree(code) and _syntax_tree(plain) else code
 
 
 def without_reasoning(text: str) -> str:

@@ -1,5 +1,6 @@
 """A solution is what a method made of a question. Its field names are a stored format."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -48,6 +49,28 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class StatedUnit:
+    """A file gives these columns in this unit or scale."""
+
+    unit: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class StatedTotal:
+    """A file states a total in the cell at `address`, and the answer added up its parts."""
+
+    column: str
+    address: str
+    stated: float
+    added_up: float
+
+    @property
+    def agrees(self) -> bool:
+        return math.isclose(self.stated, self.added_up, rel_tol=1e-9, abs_tol=0.005)
+
+
+@dataclass(frozen=True, slots=True)
 class StepResult:
     step: PlanStep
     solution: "Solution"
@@ -75,6 +98,8 @@ class Solution:
     ballot: VoteCount | None = None
     verdict: Verdict | None = None
     explanation: str = ""
+    units: tuple[StatedUnit, ...] = ()
+    stated_totals: tuple[StatedTotal, ...] = ()
 
     @property
     def answered(self) -> bool:

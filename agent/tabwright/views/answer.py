@@ -35,6 +35,8 @@ class Part:
 def remarks(solution: Solution, words: Words, spell: Spelling = str) -> list[Part]:
     """Give what is said about a value. A part added here reaches every front end and the JSON."""
     parts = [Part("explanation", "", _texts(solution.explanation))]
+    units = [words("unit", unit=u.unit, columns=list(u.columns)) for u in solution.units]
+    parts.append(Part("units", words("units"), _texts(*units)))
     said = [spell(worded(warning, words).message) for warning in solution.warnings]
     parts.append(Part("warnings", words("warnings"), _texts(*said, tone="warning")))
     if count := solution.ballot:

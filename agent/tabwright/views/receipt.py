@@ -9,15 +9,24 @@ from tabwright_sandbox.protocol.execution import Receipt, RowCount
 
 
 def receipt_lines(run: Run, solution: Solution, words: Words = ENGLISH) -> list[str]:
-    """Give a line for each chain of row counts, and then the columns used."""
+    """Give a line for each chain of row counts, the columns used, and the totals compared."""
     rows = {table.name: table.rows for table in run.inputs.tables}
-    if not solution.steps:
-        return _lines(solution.receipt, rows, words)
-    return [
+    lines = [
         words("receipt_step", n=done.step.step, text=line)
         for done in solution.steps
         for line in _lines(done.solution.receipt, rows, words, prefix=f"{done.step.step}.")
     ]
+    totals = [
+        words(
+            "receipt_agrees" if total.agrees else "receipt_differs",
+            column=total.column,
+            address=total.address,
+            stated=f"{total.stated:,.12g}",
+            added_up=f"{total.added_up:,.12g}",
+        )
+        for total in solution.stated_totals
+    ]
+    return (lines if solution.steps else _lines(solution.receipt, rows, words)) + totals
 
 
 def _lines(receipt: Receipt, rows: Mapping[str, int], words: Words, prefix: str = "") -> list[str]:

@@ -1,6 +1,7 @@
 """This module finds the rows that a step of a receipt kept, dropped or failed to match."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from tabwright.core.context import DataContext
 from tabwright.core.execute import Cell
@@ -12,7 +13,11 @@ from tabwright.methods.plan_step import state_before
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution
 from tabwright.workflows.replay import require_answer, rerun_cells, same_data, state_after
+from tabwright_datasets import Table
 from tabwright_sandbox.values.value import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FATE_COLUMN = "row_was"
 
@@ -62,6 +67,35 @@ def rows_behind(context: DataContext, original: Run, step: str) -> StepRows:
         if plan_step:
             inputs = [parts[str(needed)] for needed in parts[plan_step].step.depends_on]
             after = state_before(Task("", after), inputs)
-        return rerun_cells(job, solution, after, Cell("", rows_of=int(number)))
+        found = rerun_cells(job, solution, after, Cell("", rows_of=int(number)))
+        source = next(step.table for step in solution.receipt.steps if str(step.number) == number)
+        table = next((table for table in job.dataset.tables if table.name == source), None)
+        if not (found.value and table and (table.layout.sheet or table.layout.is_report)):
+            return found
+        placed = {fate: _placed(rows, table) for fate, rows in found.value.to_python().items()}
+        return replace(found, value=Value.of(placed))
 
     return StepRows(context.perform("rows", f"The rows of step {step} of {original.id}", work))
+
+
+def _placed(rows: "pd.DataFrame", table: Table) -> "pd.DataFrame":
+    """Give each row its sheet and row number, if its cells show which row of the table it is."""
+    import pandas as pd
+
+    loaded = pd.read_feather(table.arrow_path)
+    shared = [name for name in loaded if name in rows and rows[name].dtype == loaded[name].dtype]
+    if not shared or not rows.columns.is_unique or {"sheet", "sheet_row"} & set(rows):
+        return rows
+    ours, theirs = (
+        pd.util.hash_pandas_object(frame[shared].astype(str), index=False)
+        for frame in (rows, loaded)
+    )
+    alone = theirs.drop_duplicates(keep=False)
+    by_cells = dict(zip(alone, alone.index, strict=True))
+    positions = [
+        label if theirs.get(label) == cells else by_cells.get(cells)  # type: ignore[call-overload]
+        for label, cells in ours.items()
+    ]
+    numbers = [None if at is None else table.layout.sheet_row(at) for at in positions]
+    sheet = table.layout.sheet or next((path.name for path in table.paths), table.name)
+    return rows.assign(sheet=sheet, sheet_row=pd.array(numbers, dtype="Int64"))

@@ -94,7 +94,7 @@ def _by_one_member(family: Table, member: Table) -> Table:
 def _fields(facts: Facts, table: Table, about: str) -> tuple[str, str, str, str]:
     names = " ".join([table.name, table.label.rpartition("/")[0], *table.members[:300]])
     meanings = (facts.meaning(table, name) for name in (None, *table.column_names))
-    written = " ".join(filter(None, [*meanings, about]))
+    written = " ".join(filter(None, [*meanings, about, table.layout.title]))
     return names, " ".join(table.column_names), written, " ".join(_values(facts, table))
 
 

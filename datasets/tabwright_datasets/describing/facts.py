@@ -156,6 +156,8 @@ class Facts:
             parts += self._values(table, column, detail)
         elif share == "stats" and detail.ranges:
             parts += _aggregates(table, column)
+        if (unit := table.layout.units.get(column.name)) and unit not in column.name:
+            parts.append(f"in {literal(unit, 40)}" if share == "samples" else "in a stated unit")
         line = ", ".join(parts)
         if meaning := self.meaning(table, column.name):
             line += f"; means {literal(meaning, 4 * detail.width + 60)}"
@@ -185,7 +187,9 @@ class Facts:
         rows, title = table.sample[: detail.sample_rows], "sample rows"
         if not shared or not rows or len(columns) > 40:
             return []
-        if len(table.last_rows) == table.rows and (detail.whole or table.rows <= len(rows)):
+        is_short = all((column.longest or 0) <= 3 * detail.width for column in columns)
+        is_whole = (detail.whole and is_short) or table.rows <= len(rows)
+        if len(table.last_rows) == table.rows and is_whole:
             rows, title = table.last_rows, "all rows"
         else:
             rows, title = (*rows, *table.last_rows[-1:]), "sample rows, ending with the last"

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,23 @@ class Recipe:
         """What a title or header states goes before what the cells were written with."""
         written = {str(note.column): note.message for note in self.notes if note.kind == "unit"}
         return {k: v for k, v in (written | self.layout.units).items() if k in self.frame}
+
+    def final_layout(self) -> Layout:
+        """Give the layout with what can be known only once the table is finished."""
+        stated = tuple(
+            total
+            for total in self.layout.stated_totals
+            if total[0] in self.frame and self.frame[total[0]].dtype.kind in "iuf"
+        )
+        added_up = tuple(
+            float(self._without_totals(name).iloc[first : last + 1].sum())
+            for name, _, _, first, last in stated
+        )
+        return replace(self.layout, units=self.units, stated_totals=stated, added_up=added_up)
+
+    def _without_totals(self, name: str) -> pd.Series:
+        column = self.frame[name].reset_index(drop=True)
+        return column.mask(column.index.isin(self.layout.total_rows))
 
     @property
     def template(self) -> str:

@@ -34,6 +34,7 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
         "has_index": len(facts.described) < len(dataset.without_members()),
         "has_families": any(table.members for table in dataset.tables),
         "has_documents": bool(dataset.documents),
+        "has_sheets": any(t.layout.sheet or t.layout.is_report for t in dataset.tables),
         "is_open": disclosure.is_open,
     }
     first = render(

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tabwright.errors import InputError
+from tabwright.workflows.batch.spellings import in_point_style, proven_marks
 from tabwright_common.spelling import bare_name
 from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError
@@ -126,9 +127,19 @@ def _csv_rows(lines: Iterator[str], path: Path, notice: Callable[[str], None]) -
         if "question" in _places(headers := splits[separator]):
             # With one column, a comma is part of the question.
             records = _records(lines, separator if len(headers) > 1 else "\x1f", number)
-            yield from _under(headers, records, notice)
+            rows = _under(headers, records, notice)
+            yield from rows if separator == "," else _with_one_decimal_mark(list(rows))
             return
     raise _no_header(path)
+
+
+def _with_one_decimal_mark(rows: list[Row]) -> list[Row]:
+    """Beside 4.795,75 the expected value 2.750 is a whole number."""
+    scored = [row for _, row in rows if isinstance(row, dict) and "expected" in row]
+    if proven_marks(row["expected"] for row in scored) == {","}:
+        for row in scored:
+            row["expected"] = in_point_style(row["expected"])
+    return rows
 
 
 def _records(lines: Iterator[str], separator: str, above: int) -> Iterator[tuple[int, Any]]:

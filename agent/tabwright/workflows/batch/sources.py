@@ -16,6 +16,7 @@ from tabwright.workflows.batch.questions import Question, locate
 from tabwright_common.files import file_sha256
 from tabwright_datasets import DataError
 from tabwright_datasets.catalog.sources import looks_like_data, natural_order, unpacked_name
+from tabwright_datasets.catalog.walking import walk
 from tabwright_datasets.dictionary.reading import FILE_NAME, Dictionaries, read_dictionary
 
 METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "method")
@@ -82,8 +83,8 @@ class Contents:
         try:
             if not os.path.isdir(path):
                 return self._of_file(Path(path))
-            names = filter(looks_like_data, sorted(os.listdir(path)))
-            return digest([self._of_file(Path(path, name)) for name in names])
+            files = sorted((label, file) for file, label in walk(Path(path), []))
+            return digest([self._of_file(file) for _, file in files if looks_like_data(file.name)])
         except (OSError, DataError):
             return "unreadable"
 

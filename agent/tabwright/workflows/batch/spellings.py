@@ -5,6 +5,7 @@ import datetime as dt
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -56,6 +57,21 @@ def as_number(text: str) -> Number | None:
             power = int((match["power"] or "e0")[1:]) + _POWERS[match["unit"]]
             return Number(Decimal(f"{sign}{digits}e{power}"), match["unit"] == "%")
     return None
+
+
+def proven_marks(texts: Iterable[str]) -> set[str]:
+    """Give the decimal marks of those texts that are a number in only one style."""
+    digits = (match["digits"] for text in texts if (match := _NUMBER.fullmatch(folded(text[:100]))))
+    marked = (text for text in digits if re.search("[.,]", text))
+    fits = ([mark for style, _, mark in _STYLES if style.fullmatch(text)] for text in marked)
+    return {marks[0] for marks in fits if len(marks) == 1}
+
+
+def in_point_style(text: str) -> str:
+    """Respell what was written with a decimal comma, but would be read with a point."""
+    if re.fullmatch(r"\D{0,4}[1-9]\d{0,2}[.,]\d{3}\D{0,4}", text) and as_number(text):
+        return text.replace(".", "") if "." in text else text.replace(",", ".")
+    return text
 
 
 def as_moment(text: str, *, dayfirst: bool = False) -> dt.datetime | None:

@@ -17,7 +17,7 @@ from ..columns import numbers
 from ..columns.codes import PLACE, are_short_codes, has_na_code
 from ..columns.numbers import GROUPED
 from ..layout.header import Header
-from ..recipe import Expression, Recipe, call
+from ..recipe import Expression, Recipe, call, column_code
 from ..settings import FileSettings
 
 SMALL_BYTES = 2 << 20
@@ -84,10 +84,10 @@ def read_safely(reader: CsvCall, settings: FileSettings, sep: str) -> bool:
     point_seen = any(
         column.dtype.kind == "f" and _proves_point(raw[name]) for name, column in frame.items()
     )
-    _note_words_read_as_missing(reader.recipe, frame, raw)
     if _protect(reader, frame, raw, settings, sep):
         del frame
         reader.read()
+    _settle_the_word_none(reader.recipe, raw)
     for name in reader.keeps_na:
         message = "NA was kept as a code, not read as missing."
         kind = "text" if PLACE.search(name) else "ambiguous"
@@ -210,8 +210,18 @@ def _ends_as_digits(data: Any, before: Any, is_edge: Any) -> bool:
     return False
 
 
-def _note_words_read_as_missing(recipe: Recipe, frame: pd.DataFrame, raw: pd.DataFrame) -> None:
-    for name, column in frame.items():
-        if column.dtype == "str" and (raw[name] == "None").any():
+def _settle_the_word_none(recipe: Recipe, raw: pd.DataFrame) -> None:
+    """Among a few categories with no gap, such as Mild and Severe, None is one more."""
+    for label, column in list(recipe.frame.items()):
+        name = str(label)
+        if column.dtype != "str" or not (count := (raw[name] == "None").sum()):
+            continue
+        others = column.dropna().unique()
+        is_category = 0 < len(others) <= min(12, len(column) / 2)
+        if is_category and count == column.isna().sum() and set(map(kind_of, others)) == {"text"}:
+            recipe.assign_column(name, f"{column_code(name)}.fillna('None')")
+            message = "The word None was kept as a category. It could also mean a missing value."
+            recipe.note(name, "ambiguous", message, message)
+        else:
             message = "The word None was read as missing, as pandas reads it."
-            recipe.note(str(name), "missing", message)
+            recipe.note(name, "missing", message)

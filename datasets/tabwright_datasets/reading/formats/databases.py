@@ -64,7 +64,11 @@ def read_columnar(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
             cells = limits.MAX_PARQUET_CELLS
             raise DataError(f"{blob.label} has more than {cells:,} cells. Export a part of it.")
     reader = "pd.read_parquet" if is_parquet else "pd.read_feather"
-    recipe.assign(call(reader, blob.argument(recipe)))
+    keywords = {}
+    if is_parquet and any(column.physical_type == "INT96" for column in metadata.schema):
+        # In nanoseconds, a date such as 9999-12-31 would silently wrap around.
+        keywords["coerce_int96_timestamp_unit"] = "us"
+    recipe.assign(call(reader, blob.argument(recipe), **keywords))
     _plain_axes(recipe, blob)
     for name, column in recipe.frame.items():
         if column.dtype.kind == "f" and (column.abs() >= 2**53).any() and column.hasnans:

@@ -26,6 +26,7 @@ NOT_TABLES = {
     b"PARE\x15": "encrypted",
 }
 MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|table|head|body|meta)", re.IGNORECASE)
+PAGE = re.compile(r"<(?:html|table|body)\b", re.IGNORECASE)
 
 
 def _refuse_other_formats(blob: Blob, head: bytes) -> None:
@@ -48,7 +49,12 @@ def read_text(blob: Blob, settings: FileSettings) -> list[Recipe]:
     if not start.strip() and blob.size <= len(head):
         raise DataError(f"{blob.label} is empty. Check that the export finished.")
     if MARKUP.match(start):
-        raise DataError(f"{blob.label} is HTML or XML. Open it in a spreadsheet; save it as CSV.")
+        # A web application's "Excel" download is often a page, under any name.
+        if "<workbook" not in start.lower() and PAGE.search(start):
+            from .html import read_html
+
+            return list(read_html(blob, settings))
+        raise DataError(f"{blob.label} is XML. Open it in a spreadsheet; save it as CSV.")
 
     def read(errors: str) -> list[Recipe]:
         if looks_like_json(start, blob.label):

@@ -82,6 +82,12 @@ def mark_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]
     unsure = {*totals.labelled, *totals.possible} - gone.keys()
     draft.total_rows = set(body.index[sorted(sure | unsure)].tolist())
     draft.is_statement = bool(totals.derived)
+    if not (totals.derived or totals.overlaps):
+        kept = {row: total for row, total in totals.proven.items() if row not in gone}
+        if (last := _last_sum(body, totals)) in totals.labelled - gone.keys():
+            parts = [row for row in range(last) if row not in sure | unsure]
+            kept[last] = Total("sum", parts)
+        _record_stated(draft, body, kept)
     if totals.overlaps:
         summary = "Its rows split a total in more than one way, so their sum is not that total."
         draft.recipe.note(None, "totals", summary, summary)
