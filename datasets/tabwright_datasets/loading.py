@@ -45,12 +45,12 @@ def load(
     with as_data_error(cache_dir):
         shelf = Shelf(Cache(Path(cache_dir)), options, progress)
         found = gather(sources, shelf.cache)
+        for folder in found.folders:
+            shelf.dictionaries.cover(folder)
         tables = _stacked(found, shelf) if options.stack else _file_tables(found, shelf)
         documents = tuple(read_documents(found.documents, shelf.cache, found.skipped))
         places = [Place(name) if isinstance(name, str) else name for name in names]
         tables = _with_families(tables, found, places, shelf)
-        for folder in found.folders:
-            shelf.dictionaries.entry(folder / "any")
         dataset = Dataset(
             tuple(tables),
             digest([(table.name, table.fingerprint) for table in tables if not table.members]),

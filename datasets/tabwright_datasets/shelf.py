@@ -70,7 +70,9 @@ class Shelf:
             key = digest(reader_version(), "cells", contents, table.part, table.fingerprint)
             stored = cache.get(key)
             if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
-                mark_totals(recipe := cells_recipe(path, table.part, self.options), table.layout)
+                rules = self.dictionaries.reading_rules(path)
+                recipe = cells_recipe(path, table.part, self.options, rules)
+                mark_totals(recipe, table.layout)
                 cache.put(key, stored := store_recipe(recipe, contents, cache, key, lambda _: None))
         return self._tables([stored], Source("", path, label=table.label), table.paths)[0]
 

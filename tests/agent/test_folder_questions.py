@@ -97,3 +97,18 @@ def test_an_unreadable_file_is_said_with_the_answer(tmp_path, sales, any_sandbox
     (folder / "bad.xlsx").write_bytes(b"PK\3\4 cut off")
     (warning,) = tabwright.run(folder, "len(good)").warnings
     assert warning.kind == "files_not_read" and "bad.xlsx" in warning.message
+
+
+def test_an_export_from_elsewhere_joins_its_series(shop, tmp_path):
+    (elsewhere := tmp_path / "downloads").mkdir()
+    october = export(shop, 10).rename(elsewhere / "2025-10.csv")
+    with tabwright.Session(shop) as session:
+        assert session.add(october) == ["t_2025_10"]
+        answer = session.run("[int(sales.amount.sum()), *sales.columns[3:]]")
+    assert answer.value == [68, "source", "year", "month"]
+
+
+def test_the_dictionary_at_the_top_speaks_for_subfolders(shop):
+    entry = '[files."sales/*.csv".columns.amount]\nmissing = [9]\n'
+    (shop / "tabwright-dictionary.toml").write_text(entry)
+    assert tabwright.run(shop, "sales.amount.sum()").value == 30

@@ -182,7 +182,8 @@ def test_a_notebook_that_reads_cells_reruns_alone(budget, tmp_path):
     code = "cells = sheet_cells('budget')\ncells[cells.formula.notna()].address.tolist()"
     with tabwright.Session(budget) as session:
         answer = session.run(code)
-        assert not session.to_notebook(path := tmp_path / "cells.ipynb").differences
+        path = tmp_path / "cells.ipynb"
+        assert not session.to_notebook(path).differences
     assert (answer.value, kinds(answer)) == (["C6", "C7"], [])
     book = nbformat.read(path, 4)
     assert not any("import tabwright" in cell.source for cell in book.cells)

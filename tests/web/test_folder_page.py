@@ -97,3 +97,25 @@ def test_thousands_of_files_are_listed_by_the_page_and_read_when_opened(serve, v
     expect(page.locator(".entries")).to_contain_text("2 rows × 2 columns")
     expect(page.locator(".column b")).to_have_text(["key1999", "size1999"])
     assert len(profiles) == 1
+
+
+def test_a_layout_is_settled_once_and_holds_for_next_months_upload(serve, visit, tmp_path):
+    rows = "Ref,Shop,Sales\n1,North,10\n2,South,20\n"
+    write(tmp_path, {"report-2025-09.csv": rows, "report-2025-10.csv": rows + "3,East,70\n"})
+    server = serve()
+    page = visit(server)
+    page.locator(".dropzone").wait_for()
+    drop_from_disk(page, tmp_path / "report-2025-09.csv")
+    press(page, "Change the range")
+    expect(page.get_by_label("Files it holds for")).to_have_value("report-*-*.csv")
+    page.get_by_label("Range, with the header").fill("X9:Z12")
+    press(page, "Keep it and read again")
+    expect(page.get_by_role("alert")).to_contain_text("is empty")
+    page.get_by_label("Range, with the header").fill("B1:C3")
+    press(page, "Keep it and read again")
+    expect(page.locator(".column > b")).to_have_text(["Shop", "Sales"])
+
+    page = visit(server)
+    page.locator(".dropzone").wait_for()
+    drop_from_disk(page, tmp_path / "report-2025-10.csv")
+    expect(page.locator(".catalog")).to_contain_text("3 rows × 2 columns")

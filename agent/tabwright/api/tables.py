@@ -1,11 +1,14 @@
 """These functions give one table of a dataset, for front ends that show them one at a time."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
-from tabwright_datasets import Dataset, Table
+from tabwright_datasets import Dataset, ReadOptions, Table
+from tabwright_datasets.dictionary.editing import keep_layout
+from tabwright_datasets.dictionary.reading import Dictionaries, is_pattern_for
 
 
 def read_table(dataset: Dataset, name: str) -> tuple[Dataset, list[Table]]:
@@ -22,3 +25,27 @@ def profile_json(dataset: Dataset, table: Table) -> dict[str, Any]:
     """Give the table's entry in `Dataset.to_json`, without the cost of all the others."""
     profile: dict[str, Any] = replace(dataset, tables=(table,)).to_json()["tables"][0]
     return profile
+
+
+def settle_layout(
+    table: Table,
+    files: str,
+    cells: str | None,
+    header_rows: int | None,
+    also_in: Path | None = None,
+) -> None:
+    """Keep a table's range and header rows in its dictionary, once they are seen to work."""
+    from tabwright_datasets.reading import read_files
+
+    if len(table.paths) != 1 or not table.layout.range:
+        raise InputError(f"{table.name} does not come from one sheet or text file.")
+    path, layout = table.paths[0], {"range": cells or None, "header_rows": header_rows}
+    if files != path.name and not is_pattern_for(files, path.name):
+        raise InputError(f"{files} does not match {path.name}. Use * for the part that changes.")
+    own = {key: value for key, value in layout.items() if value is not None}
+    rules = Dictionaries().reading_rules(path)
+    rules |= own if table.part is None else {"parts": {table.part: own}}
+    with as_input_error():
+        list(read_files([path], [path.name], ReadOptions(), [rules]))
+        for folder in filter(None, (path.parent, also_in)):
+            keep_layout(folder, files, table.part, layout)

@@ -11,6 +11,7 @@ from tabwright.api.tables import profile_json, read_table
 from tabwright.views.suggestions import suggest_questions
 from tabwright.web.views import profile_texts
 from tabwright_datasets import Dataset, Table
+from tabwright_datasets.catalog.name_parts import series_pattern
 
 PAGE_ENTRIES, SAMPLES, DOUBTS, COLUMNS_NAMED = 50, 3, 5, 4
 
@@ -103,8 +104,13 @@ def _entry(table: Table, words: Sequence[str]) -> Json:
 def _profile(dataset: Dataset, table: Table) -> Json:
     profile, texts = profile_json(dataset, table), profile_texts(table)
     columns = [a | b for a, b in zip(profile["columns"], texts["columns"], strict=True)]
-    kept = {key: profile[key] for key in ("name", "rows", "notes", "code", "sample")}
-    return kept | {"columns": columns, "texts": texts["rows"]}
+    keys = ("name", "rows", "notes", "code", "sample", "range", "title", "footnotes")
+    files = series_pattern(table.paths[0].name) if len(table.paths) == 1 else None
+    return {key: profile[key] for key in keys} | {
+        "columns": columns,
+        "texts": texts["rows"],
+        "files": files,
+    }
 
 
 def _file_of(table: Table) -> str:

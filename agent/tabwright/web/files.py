@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from tabwright.errors import InputError, UnavailableError
@@ -14,6 +14,7 @@ from tabwright.web.added import AddedFiles
 from tabwright.web.folders import unpack
 from tabwright.web.names import safe_name
 from tabwright.web.schemas import File
+from tabwright_datasets.dictionary.reading import FILE_NAME
 
 
 class Files:
@@ -38,10 +39,17 @@ class Files:
         """Users know an upload by its name, and not by where it is kept."""
         return re.sub(re.escape(str(self._folder)) + r"[/\\]\w+[/\\]", "", message)
 
+    def shared_folder(self, path: Path) -> Path | None:
+        """Each upload has its own folder, so a layout for later ones is kept above them all."""
+        return self._folder if path.is_relative_to(self._folder) else None
+
     async def receive(self, name: str, blocks: AsyncIterator[bytes]) -> File:
         async with self._received(name, blocks) as (draft, path):
             path.parent.mkdir(mode=0o700, exist_ok=True)
             draft.replace(path)
+            if (layouts := self._folder / FILE_NAME).exists():
+                with suppress(FileExistsError), path.with_name(FILE_NAME).open("xb") as own:
+                    own.write(layouts.read_bytes())
         return self.offer(path)
 
     async def receive_folder(self, name: str, blocks: AsyncIterator[bytes]) -> File:

@@ -48,6 +48,15 @@ class Reading(Request):
     stack: bool | None = None
 
 
+class TableLayout(Request):
+    """This says where a table stands in its sheet. What is left out is worked out."""
+
+    table: str
+    files: str = Field(description="The file's name, or a pattern such as report-*.xlsx.")
+    range: str | None = None
+    header_rows: int | None = Field(None, ge=0, le=20)
+
+
 class NewConversation(Request):
     """Give `files` or `run`."""
 

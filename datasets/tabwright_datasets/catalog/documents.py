@@ -14,6 +14,10 @@ PROSE_STEMS = {"readme", "license", "licence", "notes", "changelog", "requiremen
 HTML_SUFFIXES = (".html", ".htm")
 SENTENCE = re.compile(r"(?:[^\W\d_]+[,;:]? ){5}|[\u4e00-\u9fff]{4}[，。：；]")
 HTML_BLOCKS = ("p", "div", "li", "dt", "dd", "tr", "br", "h1", "h2", "h3", "h4", "pre", "caption")
+HTML_FURNITURE = (
+    "//script|//style|//nav|//*[@role='navigation' or @role='banner' or @role='contentinfo']"
+    "|//sup[contains(@class, 'reference')]|//ol[contains(@class, 'references')]"
+)
 LONGEST_INLINE_TABLE = 60
 
 
@@ -93,9 +97,7 @@ def _html(path: Path) -> str:
 
     page = html.document_fromstring(_plain(path).encode(), html.HTMLParser(encoding="utf-8"))
     # A long table is data, and is read as a table.
-    for element in page.xpath(
-        f"//script|//style|//nav|//table[count(.//tr)>{LONGEST_INLINE_TABLE}]"
-    ):
+    for element in page.xpath(f"{HTML_FURNITURE}|//table[count(.//tr)>{LONGEST_INLINE_TABLE}]"):
         element.drop_tree()
     for element in page.iter(*HTML_BLOCKS, "td", "th"):
         element.tail = ("\ue000" if element.tag in HTML_BLOCKS else " | ") + (element.tail or "")

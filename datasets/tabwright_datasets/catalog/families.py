@@ -31,24 +31,42 @@ def find_families(tables: Sequence[Table], folders: Sequence[Path]) -> Iterator[
         folder for table in tables for path in table.paths for folder in path.parents
     )
     for group in _alike(tables):
+        places = _places(group)
         by_folder = defaultdict(list)
         for table in group:
-            by_folder[pattern_of(str(table.paths[0].parent))].append(table)
+            by_folder[pattern_of(str(places[table.paths].parent))].append(table)
         # Folders that are not named for periods may hold different things in the same columns.
         own = [each for each in by_folder.values() if len(each) > 1 and len(by_folder) > 1]
         for members in (*own, group):
-            paths = [member.paths[0] for member in members]
-            if len(set(paths)) == len(paths) > 1:
+            if len({member.paths for member in members}) == len(members) > 1:
+                paths = [places[member.paths] for member in members]
                 top = Path(os.path.commonpath(paths))
                 is_given = any(top.is_relative_to(folder) for folder in folders)
-                yield _family(members, top, is_given and in_folder[top] == len(members))
+                within = sum(member.paths[0].is_relative_to(top) for member in members)
+                yield _family(members, paths, top, is_given and in_folder[top] == within)
 
 
-def _family(members: list[Table], top: Path, fills_folder: bool) -> Family:
+def _places(group: list[Table]) -> dict[tuple[Path, ...], Path]:
+    """A file that was given alone, such as an upload, counts as lying with its series."""
+    places = {table.paths: table.paths[0] for table in group}
+    names = Counter(path.name for path in places.values())
+    homes: dict[str, set[Path]] = defaultdict(set)
+    for table in group:
+        if table.label:
+            homes[pattern_of(table.paths[0].name)].add(table.paths[0].parent)
+    for table in group:
+        path = table.paths[0]
+        folders = homes.get(pattern_of(path.name), ()) if homes else {group[0].paths[0].parent}
+        if not table.label and len(folders) == 1 and names[path.name] == 1:
+            places[table.paths] = next(iter(folders)) / path.name
+    return places
+
+
+def _family(members: list[Table], places: list[Path], top: Path, fills_folder: bool) -> Family:
     paths = tuple(member.paths[0] for member in members)
-    shared, parts = name_parts(paths)
+    shared, parts = name_parts(places)
     if len(shared) < 2 or shared.isdigit():
-        folders = [path.parent.name for path in paths]
+        folders = [path.parent.name for path in places]
         shared = "".join(common_start(folders)).rstrip("0123456789-_ ") or top.name
         shared += "_files" * ("name_part" in parts)
     name = top.name if fills_folder else shared

@@ -1,6 +1,7 @@
 """This module finds what varies among the names of a family's files, such as year and month."""
 
 import calendar
+import glob
 import os
 import re
 from collections.abc import Sequence
@@ -38,6 +39,14 @@ Parts = dict[str, Sequence[int | str]]
 def pattern_of(name: str) -> str:
     """Give the name without its numbers and months, which is the same for each export."""
     return re.sub(rf"\d+|(?<![a-z])(?:{_MONTH_NAME})(?![a-z])", "#", name.casefold())
+
+
+def series_pattern(name: str) -> str:
+    """Give a pattern that also finds next month's file, if this one is named for a period."""
+    if not any(re.search(pattern, name, re.IGNORECASE) for pattern in _PATTERNS):
+        return name
+    dated = re.sub(rf"\d+|(?i:(?<![a-z])(?:{_MONTH_NAME})(?![a-z]))", "*", glob.escape(name))
+    return re.sub(r"\*+", "*", dated)
 
 
 def name_parts(paths: Sequence[Path]) -> tuple[str, Parts]:

@@ -9,6 +9,8 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Compiled on first use: such wide ranges take milliseconds, which every start would pay.
 CJK_RUN = f"[{CJK}]+"
 WORD = rf"[^\W_{CJK}]+"
+# A capital within a sentence, or quotation marks, show that words are a name.
+MARKED = r"(?<=[^\s.?!:-]\s)[A-Z]\w+|(?<=['\"“‘])[^'\"”’]+(?=['\"”’])"
 LONGEST_QUESTION = 2_000
 EXACT, MISSPELT, PARTIAL = 3.0, 2.0, 1.0
 COMMON = """
@@ -48,7 +50,7 @@ class Mentions:
         self._by_length: dict[int, list[str]] = {}
         for phrase in self.phrases:
             self._by_length.setdefault(len(phrase), []).append(phrase)
-        marked = re.findall(r"(?<=\s)[A-Z]\w+|(?<=['\"“‘])[^'\"”’]+(?=['\"”’])", self.typed)
+        marked = re.findall(MARKED, self.typed)
         self._names = set(re.findall(WORD, fold(" ".join(marked))))
         self._heard: dict[str, str | None] = {}
 
@@ -72,6 +74,9 @@ class Mentions:
 
     def points_at(self, score: float, pieces: frozenset[str], value: str) -> bool:
         """Tell whether a loose match is likely meant, and is no word shared by chance."""
+        if score >= MISSPELT and len(pieces) == 1 and self._names and value.istitle():
+            # Who writes other names with a capital does not mean Foster by "faster".
+            return pieces <= self._names or len(value) > 7
         if score >= MISSPELT or len(pieces) > 1:
             return bool(score)
         if not pieces <= {*re.findall(WORD, folded := fold(value)), *character_pairs(folded)}:

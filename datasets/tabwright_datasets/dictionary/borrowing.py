@@ -1,5 +1,6 @@
 """A table that describes the columns of another is used as its dictionary."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,9 +8,13 @@ from tabwright_common.spelling import bare_name
 
 from ..cache import Cache, digest, reader_version
 from ..dataset import Dataset
-from ..table import Table
+from ..table import Column, Table
 
 MOST_ROWS, FEWEST_DESCRIBED = 5_000, 2
+EXPLAINING = re.compile(
+    "desc|meaning|defin|label|comment|note|expla|bedeutung|beschreibung|说明|含义|描述|定义|注|中文",
+    re.IGNORECASE,
+)
 
 
 def with_borrowed(dataset: Dataset, cache: Cache) -> Dataset:
@@ -37,6 +42,11 @@ def with_borrowed(dataset: Dataset, cache: Cache) -> Dataset:
     return replace(dataset, dictionary=known)
 
 
+def _explains(column: Column) -> bool:
+    """A list of states beside a table with a column for each state is no dictionary."""
+    return bool(EXPLAINING.search(column.name)) or (column.unique and (column.longest or 0) > 24)
+
+
 def _entries(table: Table, names: set[str], cache: Cache) -> dict[str, str]:
     """Pair a column that holds names of columns with the table's wordiest other column."""
     texts = [column for column in table.columns if column.type == "text"]
@@ -45,7 +55,7 @@ def _entries(table: Table, names: set[str], cache: Cache) -> dict[str, str]:
         for column in texts
         if 2 * sum(bare_name(value) in names for value, _ in column.frequent) > len(column.frequent)
     ]
-    others = [column for column in texts if keys and column is not keys[0]]
+    others = [column for column in texts if keys and column is not keys[0] and _explains(column)]
     if not others:
         return {}
     wanted = keys[0].name, max(others, key=lambda column: column.longest or 0).name

@@ -65,6 +65,18 @@ def accept_fixes(table: Table, fixes: Sequence[Fix]) -> Path:
     return table.paths[0].with_name(FILE_NAME)
 
 
+def keep_layout(folder: Path, files: str, part: str | None, layout: dict[str, Any]) -> Path:
+    """Keep a range and header rows for the files that match. A value of None is removed."""
+    with _editing(folder / FILE_NAME) as document:
+        entry = _entry(document, files, part)
+        for key, value in layout.items():
+            if value is None:
+                entry.pop(key, None)
+            else:
+                entry[key] = value
+    return folder / FILE_NAME
+
+
 def _record(fix: Fix, entry: Any) -> None:
     if fix.column is None:
         entry["drop_duplicates"] = True

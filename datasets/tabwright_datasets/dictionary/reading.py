@@ -18,17 +18,28 @@ class Dictionaries:
 
     def __init__(self) -> None:
         self._read: dict[Path, dict[str, Any]] = {}
+        self._tops: list[Path] = []
+
+    def cover(self, folder: Path) -> None:
+        """The dictionary of a folder that was given speaks for its subfolders too."""
+        self._tops.append(folder)
+        self._document(folder)
+
+    def _document(self, folder: Path) -> dict[str, Any]:
+        if (path := folder / FILE_NAME) not in self._read:
+            self._read[path] = read_dictionary(path)
+        return self._read[path]
 
     def entry(self, data: Path) -> dict[str, Any]:
         """Give all that is said of a file. Its own name wins over patterns such as sales-*.csv."""
-        path = data.with_name(FILE_NAME)
-        if path not in self._read:
-            self._read[path] = read_dictionary(path)
-        files = self._read[path].get("files", {})
+        tops = [top for top in self._tops if self._document(top) and top in data.parent.parents]
         merged: dict[str, Any] = {}
-        for pattern in sorted(files, key=lambda pattern: pattern == data.name):
-            if pattern == data.name or ("*" in pattern and fnmatch.fnmatchcase(data.name, pattern)):
-                merged = _merged(merged, files[pattern])
+        for folder in (*tops, data.parent):
+            files = self._document(folder).get("files", {})
+            names = {data.name, data.relative_to(folder).as_posix()} if files else set()
+            for pattern in sorted(files, key=names.__contains__):
+                if pattern in names or any(is_pattern_for(pattern, name) for name in names):
+                    merged = _merged(merged, files[pattern])
         return merged
 
     def reading_rules(self, data: Path) -> dict[str, Any]:
@@ -54,6 +65,10 @@ class Dictionaries:
             tuple(dict.fromkeys(n for document in documents for n in document.get("notes", []))),
             tuple(path for path, document in self._read.items() if document),
         )
+
+
+def is_pattern_for(pattern: str, name: str) -> bool:
+    return "*" in pattern and fnmatch.fnmatchcase(name, pattern)
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

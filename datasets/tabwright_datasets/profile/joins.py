@@ -90,7 +90,9 @@ def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table
         if key_name == target_name:
             # Every table has its own "id".
             is_own_id = key_name in ("id", "unnamed0", "index") and key.unique
-            is_measure = key.type == "number" and not is_id and not target.unique
+            # So has every ranking its "rank".
+            is_rank = key.minimum == target.minimum == 1 and _key_share(left, key) > 0.8
+            is_measure = key.type == "number" and not is_id and (is_rank or not target.unique)
             if (is_id or is_lookup) and not is_own_id and not is_measure:
                 yield left, key, right, target, True
         elif _is_counter(left, key) and _is_counter(right, target):

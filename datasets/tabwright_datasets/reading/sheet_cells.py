@@ -2,9 +2,9 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 from ..catalog.sources import unpacked_name
-from ..dictionary.reading import Dictionaries
 from ..errors import DataError
 from ..options import ReadOptions
 from ..readers import TEXT, WORKBOOK, reader_of
@@ -25,9 +25,11 @@ from .settings import FileSettings
 DETAILS = ["formula", "format", "bold", "indent", "merged", "hidden", "comment"]
 
 
-def cells_recipe(path: Path, part: str | None, options: ReadOptions) -> Recipe:
+def cells_recipe(
+    path: Path, part: str | None, options: ReadOptions, rules: dict[str, Any] | None = None
+) -> Recipe:
     """Give the non-empty cells of the sheet or text file that the table of this part came from."""
-    settings = FileSettings(options, Dictionaries().reading_rules(path))
+    settings = FileSettings(options, rules or {})
     with reading_errors(path.name):
         blob, inner = open_blob([path], 0, path.name), part
         if is_archive(blob):

@@ -2,9 +2,11 @@
 
 from fastapi import APIRouter
 
+from tabwright.api.tables import read_table, settle_layout
 from tabwright.web.catalog import Kind
 from tabwright.web.responses import Json
 from tabwright.web.routes import Index, TheConversation, TheService
+from tabwright.web.schemas import TableLayout
 
 router = APIRouter(prefix="/page/conversations/{conversation_id}", tags=["page"])
 
@@ -35,3 +37,12 @@ def show_catalog(
 def show_profile(live: TheConversation, table: str) -> Json:
     """A table's profile. It is read now, if it was only catalogued."""
     return Json(live.catalog.profiles(table))
+
+
+@router.post("/layout")
+def keep_layout(asked: TableLayout, live: TheConversation, service: TheService) -> Json:
+    """Write a table's layout into its dictionary. It holds from the next reading on."""
+    table = read_table(live.talk.dataset, asked.table)[1][0]
+    shared = service.files.shared_folder(table.paths[0]) if table.paths else None
+    settle_layout(table, asked.files, asked.range, asked.header_rows, shared)
+    return Json({})

@@ -15,10 +15,11 @@ COLUMNS_LISTED, NOTES_LISTED = 30, 20
 
 def data_section(dataset: Dataset, opening: Opening, words: Words, columns: bool) -> Section:
     blocks: list[Block] = [opening.parameters, opening.check, opening.setup]
-    for table, load in zip(dataset.tables, opening.loads, strict=True):
+    for table, load in zip(dataset.tables, opening.loads, strict=False):
         blocks += [*_about(table, words), load]
         if columns:
             blocks += _profile(table, words)
+    blocks += opening.loads[len(dataset.tables) :]
     joins = tuple(
         words.sentences(
             words("join", left=f"{j.left}.{j.left_column}", right=f"{j.right}.{j.right_column}"),

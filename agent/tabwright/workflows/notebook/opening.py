@@ -108,6 +108,7 @@ class Opening:
     setup: Code
     check: Code
     loads: tuple[Code, ...]
+    """The first are those of the tables, in their order."""
 
     def parameters_for(self, paths: Sequence[str]) -> str:
         return _assignments(self.files, paths)

@@ -21,7 +21,8 @@ def html_tables(text: str) -> "list[Any]":
     from lxml import html
 
     page = html.document_fromstring(text.encode(), html.HTMLParser(encoding="utf-8"))
-    for unseen in page.xpath("//style|//script|//sup[contains(@class, 'reference')]"):
+    furniture = "//style|//script|//nav|//*[@role='navigation']|//sup[contains(@class,'reference')]"
+    for unseen in page.xpath(furniture):
         unseen.drop_tree()
     tables = []
     for element in page.xpath("//table[not(.//table)][.//td[normalize-space()]]"):

@@ -73,7 +73,9 @@ def _is_contents(plan: Plan, recipe: Recipe, sheets: list[str]) -> bool:
 
 
 def _text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    if isinstance(cell, float):
+        return str(int(cell) if cell.is_integer() else float(f"{cell:.15g}"))
+    return str(cell)
 
 
 def _grid(package: Package, source: calamine.CalamineSheet, settings: FileSettings) -> Sheet | None:

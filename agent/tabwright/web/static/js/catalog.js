@@ -18,7 +18,7 @@ const documentView = ({ name, length }) =>
 const skippedView = ({ name, reason, is_data }) =>
   title(name, detail(reason, is_data ? ".gaps" : ""));
 
-export function catalog(talk, overview, signal) {
+export function catalog(talk, overview, settleLayout, signal) {
   const ask = (what, query) =>
     get(`/page/conversations/${talk}/${what}?${new URLSearchParams(query)}`, signal);
 
@@ -67,9 +67,9 @@ export function catalog(talk, overview, signal) {
       extent.textContent = size(table.rows, table.columns.length);
       const other = (found) =>
         fold(title(found.name, el("span.muted", size(found.rows, found.columns.length))), () =>
-          tableProfile(found),
+          tableProfile(found, settleLayout),
         );
-      return [tableProfile(table), further.map(other)];
+      return [tableProfile(table, settleLayout), further.map(other)];
     }
 
     async function memberList() {

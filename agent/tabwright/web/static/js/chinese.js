@@ -61,6 +61,11 @@ export const CHINESE = {
   "Reading options": "读取选项",
   "Reading again starts a new conversation. This one stays in the history.":
     "重新读取会开始新对话，当前对话保留在历史中。",
+  "Change the range": "修改范围",
+  "Range, with the header": "范围（含表头）",
+  "Header rows": "表头行数",
+  "Files it holds for": "适用的文件",
+  "Keep it and read again": "保存并重新读取",
   "Read again": "重新读取",
   "Work it out": "自动判断",
   "Dates": "日期顺序",

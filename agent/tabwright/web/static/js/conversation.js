@@ -1,16 +1,16 @@
 // The main screen: the data on one side, the answers and the next question on the other.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { catalog } from "./catalog.js";
 import { acceptDrops, choosers } from "./choosing.js";
 import { composer } from "./composer.js";
 import { noteView, tableSample } from "./data.js";
 import { openDialog, showFailure } from "./dialog.js";
-import { button, el, fill, fold } from "./dom.js";
+import { button, el, fill, fold, problem } from "./dom.js";
 import { downloadButton } from "./downloads.js";
 import { addFiles, readFiles } from "./files.js";
 import { t } from "./language.js";
-import { readingForm } from "./reading.js";
+import { layoutForm, readingForm } from "./reading.js";
 import { thread } from "./thread.js";
 
 const NAMES_SAID = 8;
@@ -51,6 +51,21 @@ export async function showConversation(screen, server, talk, wantedRun, leaving,
       form,
       talk.runs.length > 0 && el("p.muted", advice),
     );
+  }
+
+  function settleLayout(table) {
+    const failure = el("div");
+    const form = layoutForm(table, async (layout) => {
+      try {
+        await post(`/page/conversations/${talk.id}/layout`, layout);
+        dialog.close();
+        readFiles(server, { files, reading });
+      } catch (error) {
+        fill(failure, problem(error.message));
+      }
+    });
+    const warning = talk.runs.length > 0 && el("p.muted", advice);
+    const dialog = openDialog(table.name, "small", form, failure, warning);
   }
 
   function welcome() {
@@ -105,7 +120,7 @@ export async function showConversation(screen, server, talk, wantedRun, leaving,
         choosers(t("Add files"), t("Add a folder"), add),
         button(t("Reading options"), settle),
       ),
-    catalog(talk.id, overview, signal),
+    catalog(talk.id, overview, settleLayout, signal),
   ];
   const note = added && additionNote(added);
   const wide = matchMedia("(min-width: 960px)");

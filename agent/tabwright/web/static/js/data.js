@@ -1,7 +1,7 @@
 // How the files were read, and what is in them.
 
 import { codeBlock } from "./code.js";
-import { el, fold } from "./dom.js";
+import { button, el, fold } from "./dom.js";
 import { t } from "./language.js";
 import { plainTable } from "./table.js";
 
@@ -45,7 +45,7 @@ function columnView(column) {
       "span.muted",
       { title: common || values },
       missing > 0 && el("span.gaps", `${t("{n} missing", { n: missing })} · `),
-      [TYPES[column.type], values].filter(Boolean).join(" · "),
+      [TYPES[column.type], values, column.unit].filter(Boolean).join(" · "),
     ),
     sparkline(column),
   );
@@ -60,15 +60,20 @@ export function noteView(note) {
   );
 }
 
-export function tableProfile(table) {
+/** `settle` opens the form for its layout. */
+export function tableProfile(table, settle) {
   const list = (columns) => el("ul", columns.map(columnView));
   const rest = table.columns.slice(COLUMNS_LISTED);
-  // Skipped files have a list of their own.
-  const notes = table.notes.filter(({ kind }) => kind !== "skipped");
+  // Skipped files have a list of their own, and a unit stands with its column.
+  const notes = table.notes.filter(({ kind }) => kind !== "skipped" && kind !== "unit");
   notes.sort((a, b) => isDoubt(b) - isDoubt(a));
   const noteList = (some) => el("ul.warnings", some.map(noteView));
   const later = notes.slice(NOTES_LISTED);
+  const place = [table.title, table.range].filter(Boolean).join(" · ");
   return [
+    table.range &&
+      table.files &&
+      el("p.muted", place, " ", button(t("Change the range"), () => settle(table), ".quiet")),
     notes.length > 0 && noteList(notes.slice(0, NOTES_LISTED)),
     later.length > 0 && fold(t("{n} more notes", { n: later.length }), () => noteList(later)),
     list(table.columns.slice(0, COLUMNS_LISTED)),

@@ -24,6 +24,11 @@ function valueOf(control) {
   return control.type === "number" ? control.valueAsNumber : control.value;
 }
 
+function valuesOf(form) {
+  const controls = [...form.elements].filter(({ name }) => name);
+  return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
+}
+
 export function readingForm(reading, apply) {
   const now = (name) => reading[name] ?? null;
   const text = (name, more) =>
@@ -41,8 +46,7 @@ export function readingForm(reading, apply) {
   ];
   const onsubmit = (event) => {
     event.preventDefault();
-    const controls = [...event.target.elements].filter(({ name }) => name);
-    apply(Object.fromEntries(controls.map((control) => [control.name, valueOf(control)])));
+    apply(valuesOf(event.target));
   };
   return el(
     "form.reading",
@@ -71,5 +75,22 @@ export function readingForm(reading, apply) {
       t("Make one table of all the files"),
     ),
     el("button.primary", t("Read again")),
+  );
+}
+
+export function layoutForm(table, apply) {
+  const labelled = (label, attributes) => el("label", el("span", label), el("input", attributes));
+  const placeholder = t("Work it out");
+  const onsubmit = (event) => {
+    event.preventDefault();
+    apply({ table: table.name, ...valuesOf(event.target) });
+  };
+  return el(
+    "form.reading",
+    { onsubmit },
+    labelled(t("Range, with the header"), { name: "range", value: table.range, placeholder }),
+    labelled(t("Header rows"), { name: "header_rows", type: "number", min: 0, placeholder }),
+    labelled(t("Files it holds for"), { name: "files", value: table.files, required: true }),
+    el("button.primary", t("Keep it and read again")),
   );
 }
