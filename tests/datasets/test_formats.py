@@ -190,7 +190,7 @@ def test_like_files_stack_in_a_loop(write, open_data, frame_of):
         ("a.csv", random.Random(1).randbytes(3000), "binary"),
         ("a.csv", b"\0" * 3000, "binary"),
         ("a.csv", b"%PDF-1.7\n", "PDF"),
-        ("a.xls", b"<html><table>", "HTML"),
+        ("a.xls", b"<html><table>", "no table"),
         ("a.xlsx", XLSX[:900], "cut off"),
         ("a.gz", gzip.compress(CSV)[:-6], "cut off"),
         ("a.json", b'[{"a": 1}, {"a"', "cut off"),

@@ -16,7 +16,7 @@ CSV = "a,b\n1,x\n2,y\n"
 def test_names_are_valid_distinct_and_shadow_nothing(write, open_data):
     stems = ["门店销售", "2025 Q1-costs", "class", "sum", "pd", "df", "a b", "a-b", "step_1", "!!"]
     dataset = open_data([write(CSV, f"{stem}.csv") for stem in stems])
-    assert [table.name for table in dataset.tables] == [
+    assert [table.name for table in dataset.tables if not table.members] == [
         *("门店销售", "t_2025_Q1_costs", "class_data", "sum_data", "pd_data", "df_data"),
         *("a_b", "a_b_2", "step_1_data", "data"),
     ]

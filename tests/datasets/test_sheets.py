@@ -386,3 +386,24 @@ def test_the_cells_of_text_are_all_there_even_in_an_archive(write):
     assert (len(cells), cells["A1"], cells["A4"], cells["C5"]) == (10, "Title", "NA", "extra")
     with pytest.raises(DataError, match="no cells"):
         cells_recipe(write('[{"a": 1}]', "a.json"), None, ReadOptions())
+
+
+def test_small_subtotals_with_plain_names_are_known_together(tables):
+    rows = "NY,77\nDC,42\nMA,36\nEast,155\nIL,4\nFL,87\nTN,17\nMid,108\nTX,62\nCA,41\nWest,103"
+    (recipe,) = tables(f"Area,Calls\n{rows}\nGrand Total,366\n")
+    assert sum(column(recipe, 1)) == 366
+
+
+def test_a_header_over_a_gap_tells_repeated_names_apart(tables):
+    (recipe,) = tables("Firms\n\n,North,,South,\n\nA,2005,2009,2005,2009\nB,1,7,3,9\nC,5,2,8,4\n")
+    assert list(recipe.frame)[1:3] == ["North / 2005", "North / 2009"]
+
+
+def test_a_year_given_once_labels_its_group(tables):
+    (recipe,) = tables("Year,Part,Eggs\n2020,Q1,57\n,Q2,66\n,Q3,20\n2021,Q1,16\n,Q2,97\n,Q3,30\n")
+    assert column(recipe, 0) == [2020] * 3 + [2021] * 3
+
+
+def test_total_within_a_name_marks_nothing(tables):
+    (recipe,) = tables("Ratios\nName,Rate\nMargin,0.21\nReturn on total assets,0.2\nGearing,2.9\n")
+    assert recipe.layout.total_rows == ()

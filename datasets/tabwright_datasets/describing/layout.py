@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..table import CellValue, Column, Table
 from .facts import Detail, Facts, literal
-from .sheets import sheet_lines
+from .sheets import GRID_HEADING, sheet_lines
 
 DETAILS = (
     Detail(listed=25, examples=4, width=50, sample_rows=3, whole=True),
@@ -99,7 +99,10 @@ def _describe(facts: Facts, table: Table, page: Page) -> None:
     for column in table.columns:
         page.lines.append(facts.column_line(table, column, page.detail))
         page.described[table.name, column.name] = facts.values_shown(table, column, page.detail)
-    page.lines += facts.sample_lines(table, page.detail) + sheet_lines(facts, table, page.detail)
+    around = sheet_lines(facts, table, page.detail)
+    # A grid of the cells holds every row already.
+    detail = replace(page.detail, whole=page.detail.whole and GRID_HEADING not in around)
+    page.lines += facts.sample_lines(table, detail) + around
 
 
 def _share_out(facts: Facts, room: int, page: Page) -> None:

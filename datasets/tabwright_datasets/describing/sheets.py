@@ -9,6 +9,7 @@ from .facts import Detail, Facts, literal
 # A grid is worth more of the room for a form than for a table that was read well.
 GRID_SIZE, FORM_SIZE = 1_500, 9_000
 ROWS_LISTED = 30
+GRID_HEADING = "its cells:"
 
 
 def sheet_lines(facts: Facts, table: Table, detail: Detail) -> list[str]:
@@ -43,4 +44,4 @@ def _grid_lines(table: Table, detail: Detail) -> list[str]:
     rows = groupby(layout.grid, lambda cell: re.sub(r"\D", "", cell[0]))
     lines = [" ".join(f"{at} {literal(text, 300)}" for at, text in cells) for _, cells in rows]
     room = FORM_SIZE if layout.irregular else GRID_SIZE
-    return ["its cells:", *lines] if 0 < sum(map(len, lines)) <= room else []
+    return [GRID_HEADING, *lines] if 0 < sum(map(len, lines)) <= room else []

@@ -44,7 +44,9 @@ def with_borrowed(dataset: Dataset, cache: Cache) -> Dataset:
 
 def _explains(column: Column) -> bool:
     """A list of states beside a table with a column for each state is no dictionary."""
-    return bool(EXPLAINING.search(column.name)) or (column.unique and (column.longest or 0) > 24)
+    phrases = sum(" " in str(value) or not str(value).isascii() for value, _ in column.frequent)
+    is_prose = column.unique and 4 * phrases >= 3 * len(column.frequent)
+    return is_prose or bool(EXPLAINING.search(column.name))
 
 
 def _entries(table: Table, names: set[str], cache: Cache) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabwright_common.roles import name_suggests
 from tabwright_common.spelling import bare_name
 
 from ..table import Column, Join, Table
@@ -90,9 +91,11 @@ def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table
         if key_name == target_name:
             # Every table has its own "id".
             is_own_id = key_name in ("id", "unnamed0", "index") and key.unique
-            # So has every ranking its "rank".
-            is_rank = key.minimum == target.minimum == 1 and _key_share(left, key) > 0.8
-            is_measure = key.type == "number" and not is_id and (is_rank or not target.unique)
+            # Numbers that both tables hold once each, such as ranks or amounts, match by chance.
+            is_period = name_suggests("year", key.name) or name_suggests("calendar", key.name)
+            is_repeated = _key_share(left, key) <= 0.8
+            is_key = is_id or (target.unique and (is_period or is_repeated))
+            is_measure = key.type == "number" and not is_key
             if (is_id or is_lookup) and not is_own_id and not is_measure:
                 yield left, key, right, target, True
         elif _is_counter(left, key) and _is_counter(right, target):

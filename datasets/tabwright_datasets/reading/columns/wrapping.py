@@ -34,7 +34,9 @@ def unwrap(recipe: Recipe, settings: FileSettings) -> set[str]:
     recipe.assign_columns(padded, UNPAD)
     for name in padded:
         recipe.note(name, "padding", "The spaces that pad its values were removed.")
-    renamed = _unwrap_names(recipe, settings) if guarded or padded else {}
+    wide = sum("  " in (name[:2], name[-2:]) for name in map(str, recipe.frame.columns))
+    is_fixed_width = bool(padded) or 2 * wide > recipe.frame.shape[1] > 1
+    renamed = _strip_names(recipe, settings) if is_fixed_width else {}
     names = (renamed.get(name, name) for name in guarded)
     return {name for name in names if _are_digits(recipe.frame[name])}
 
@@ -55,9 +57,9 @@ def _is_padded(cells: list[str]) -> bool:
     return words * 2 > len(cells)
 
 
-def _unwrap_names(recipe: Recipe, settings: FileSettings) -> dict[str, str]:
+def _strip_names(recipe: Recipe, settings: FileSettings) -> dict[str, str]:
     names = list(map(str, recipe.frame.columns))
-    bare = {name: GUARDED.sub(r"\1", name).strip() or name for name in names}
+    bare = {name: name.strip() or name for name in names}
     renamed = {old: new for old, new in bare.items() if new != old and not settings.column(old)}
     if not renamed or len(set(bare.values())) < len(names):
         return {}

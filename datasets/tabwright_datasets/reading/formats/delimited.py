@@ -13,7 +13,6 @@ from tabwright_common.missing import PANDAS_MISSING
 
 from ... import limits
 from ...errors import DataError
-from ...table import TABLE_SLOT as TABLE
 from ..blob import Blob
 from ..cells import show
 from ..columns.convert import convert_columns
@@ -67,7 +66,6 @@ def _read_region(blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan) -
     draft = Draft(recipe, plan, lambda index: index)
     shape_rows(draft)
     drop_unnamed_empty_columns(recipe, numbered=False, inner=True)
-    _strip_padding(draft)
     blank_markers(recipe)
     convert_columns(recipe, plan.settings, dialect.sep)
     describe_layout(draft)
@@ -115,23 +113,9 @@ def _read_whole(blob: Blob, encoding: Encoding, dialect: Dialect, plan: Plan) ->
         found = [n for n, c in recipe.frame.items() if c.dtype == "str" and (c == "NA").any()]
         others = [str(name) for name in found if name not in reader.keeps_na]
         recipe.assign_columns(others, f"{COLUMN}.mask({COLUMN} == 'NA')")
-    _strip_padding(draft)
     convert_columns(recipe, settings, dialect.sep, point_seen)
     describe_layout(draft)
     return recipe
-
-
-def _strip_padding(draft: Draft) -> None:
-    """Columns of a fixed width pad every name and cell with spaces that mean nothing."""
-    if not draft.plan.header.is_padded:
-        return
-    recipe, old = draft.recipe, list(map(str, draft.frame.columns))
-    names = distinct_names(name.strip() for name in old)
-    recipe.assign(f"{TABLE}.set_axis({names!r}, axis=1)")
-    draft.rename(dict(zip(old, names, strict=True)))
-    texts = [name for name in names if recipe.frame[name].dtype == "str"]
-    recipe.assign_columns(texts, f"{COLUMN}.str.strip()")
-    recipe.note(None, "spaces", "The spaces that padded names and cells were stripped.")
 
 
 def _row_finder(

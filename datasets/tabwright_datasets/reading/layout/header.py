@@ -37,14 +37,6 @@ class Header:
     # Rows under the names that only explain them, such as the wording of a survey's questions.
     wording: range = range(0)
 
-    @property
-    def is_padded(self) -> bool:
-        """Tell whether the file was written in columns of a fixed width."""
-        names = [name for name in self.names if not name.startswith("Unnamed: ")]
-        return (
-            sum(name.endswith("  ") or name.startswith("  ") for name in names) * 2 > len(names) > 1
-        )
-
 
 def find_header(
     rows: list[list[str]],
@@ -97,6 +89,8 @@ def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     while start - 1 in grid.filled and _spans_columns(grid, start - 1, merged):
         start -= 1
     end = max(start, above + 1) + 1
+    if start == end - 1 and above not in grid.filled and _tells_apart(grid, above - 1, start):
+        start = above - 1
     while end - start < 3 and _is_group_row(grid, end - 1):
         end += 1
     while end - start < DEEPEST:
@@ -130,6 +124,15 @@ def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     if doubt:
         header.notes.append(Note(None, "ambiguous", f"{doubt} {SETTLE}", doubt))
     return header
+
+
+def _tells_apart(grid: TopCells, index: int, below: int) -> bool:
+    """Tell whether a row names each of the groups in which the names below it repeat."""
+    groups, names = grid.filled.get(index, {}), grid.filled[below]
+    firsts = {names.get(column) for column in groups}
+    if len(groups) < 2 or len(firsts) > 1 or len(set(groups.values())) < len(groups):
+        return False
+    return list(names.values()).count(str(firsts.pop())) == len(groups)
 
 
 def _first_table_row(grid: TopCells) -> int:

@@ -9,6 +9,7 @@ from ..cells import kind_of
 from ..recipe import COLUMN, column_code
 from .body import Body
 from .draft import Draft
+from .grid import are_years
 from .standalone import heading_labels
 from .totals import Totals
 from .words import FOOTNOTE
@@ -207,6 +208,7 @@ def fill_group_labels(draft: Draft) -> None:
     if len(top) < 4 or not is_blank.any():
         return
     is_text = [kind_of(str(cell)) == "text" for cell in top.iloc[0]]
+    is_text[0] |= are_years([str(cell).removesuffix(".0") for cell in top.iloc[:, 0].dropna()])
     names = [str(name) for name in top.columns]
     once = []
     starts = top.iloc[:, 0].ne(top.iloc[:, 0].shift())

@@ -22,6 +22,8 @@ SAMPLE_ROWS = 200
 def describe_layout(draft: Draft) -> None:
     plan, header = draft.plan, draft.plan.header
     rows = _runs_of(draft)
+    # Converting the columns may have taken the padding from their names.
+    draft.rename({name: name.strip() for name in draft.columns if name not in draft.frame})
     titles = {row: shorten(line_of(cells), LONGEST_TEXT) for row, cells in plan.titles.items()}
     above = [(row + 1, "title", text) for row, text in titles.items()]
     above += [

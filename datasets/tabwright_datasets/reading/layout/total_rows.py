@@ -124,9 +124,14 @@ def drop_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]
         below = f" and the {len(foot) - 1} below it were" if len(foot) > 1 else " was"
         what = "totals" if gone[foot[0]].kind == "sum" else "statistics"
         _note_rows(draft, body, {foot[0]}, "dropped", f"The file's row of {what}{below} left out")
-    if any(total.kind == "sum" and total.fit is None for total in gone.values()):
+    if any(t.kind == "sum" and t.fit is None and _differs(body, row, t) for row, t in gone.items()):
         summary = "A row of totals is not the sum of the rows that it covers; some may be missing."
         draft.recipe.note(None, "totals", summary, summary)
+
+
+def _differs(body: Body, row: int, total: Total) -> bool:
+    stated, added = body.numbers[row], np.nansum(body.numbers[total.parts], axis=0)
+    return not (np.isnan(stated).all() or np.isclose(stated, added).any())
 
 
 def _drop_inner(draft: Draft, body: Body, rows: set[int], foot: list[int]) -> None:

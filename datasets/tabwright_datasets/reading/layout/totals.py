@@ -116,6 +116,21 @@ def _hint(body: Body, row: int) -> str:
     return ""
 
 
+def _is_amid(label: str) -> bool:
+    """In "Return on total assets" the word names no total."""
+    found = words.TOTAL_INSIDE.search(label)
+    return not found or re.search(r"\w (?:on|to|of|in|per) $", label[: found.start()]) is not None
+
+
+def _tiling(weak: dict[int, Total], rows: int) -> dict[int, Total]:
+    """Fits that could each be chance are none if together they account for the rows, once each."""
+    weak = {row: total for row, total in weak.items() if weak.keys().isdisjoint(total.parts)}
+    covered = [row for own, total in weak.items() for row in (own, *total.parts)]
+    digits = sum(total.fit.digits for total in weak.values() if total.fit)
+    is_tiled = len(weak) > 1 and len(set(covered)) == len(covered) >= 0.9 * rows
+    return weak if is_tiled and digits >= 3.5 else {}
+
+
 class _Search:
     def __init__(self, body: Body, hints: dict[int, str]) -> None:
         self.body, self.hints, self.numbers = body, hints, body.numbers
@@ -190,6 +205,12 @@ class _Search:
                         self.found.proven.setdefault(row, Total("statistic", parts.tolist()))
                         start = row
                         break
+        # What stands under a mean without a record's labels, such as its error, is no record.
+        for row in range(1, min(self.body.size, SHORT)):
+            over = self.found.proven.get(row - 1)
+            is_bare = self.has_number[row] and self.hints.get(row) != "total"
+            if over and over.kind == "statistic" and is_bare and self.body.lacks_labels(row):
+                self.found.proven.setdefault(row, over)
         # "Max" alone may be a name. Under a total or a mean at the foot, it is not.
         foot = self.body.size
         while self.hints.get(foot - 1) == "statistic":
@@ -201,7 +222,7 @@ class _Search:
 
     def _sums(self, side: int) -> dict[int, Total]:
         """Find the totals that stand below their parts, or with a side of -1 above them."""
-        leaves, found = self._leaves(), {}
+        leaves, found, weak = self._leaves(), {}, {}
         for row in list(self.hints)[::side]:
             if row in self.found.proven or row in self.found.derived or not self.has_number[row]:
                 continue
@@ -219,11 +240,13 @@ class _Search:
             elif fit is None or not self._is_proof(
                 row, fit, near[: fit.count].tolist(), int(leaves.sum())
             ):
+                if fit and fit.count > 1 and not fit.misses.any():
+                    weak[row] = Total("sum", sorted(near[: fit.count].tolist()), fit)
                 continue
             if fit:
                 found[row] = Total("sum", sorted(near[: fit.count].tolist()), fit)
                 leaves[row] = False
-        return found
+        return found | _tiling(weak, int(leaves.sum()))
 
     def _heads_one_row(self, row: int, other: int) -> bool:
         if other < row or not np.array_equal(
@@ -325,6 +348,9 @@ class _Search:
     def _below(self, row: int) -> list[int]:
         return [part for part in self.found.proven[row].parts if part > row]
 
+    def _is_nonzero(self, *rows: int) -> bool:
+        return bool(np.nan_to_num(self.numbers[list(rows)]).any())
+
     def _find_labelled(self) -> None:
         body, found = self.body, self.found
         added = {part for total in found.proven.values() if total.fit for part in total.parts}
@@ -332,8 +358,12 @@ class _Search:
         for row, hint in self.hints.items():
             if row in found.proven or row in found.derived or not self.has_number[row]:
                 continue
-            is_edge = row in (0, body.size - 1)
-            if hint == "worded" and row not in added:
+            is_edge, labels = row in (0, body.size - 1), body.words(row).values()
+            is_closing = hint == "worded" and any(re.fullmatch(words.SUBTOTAL, t) for t in labels)
+            # Arithmetic cannot prove a sum of zeros, but its like in other sections can.
+            if is_closing and row and len(found.proven) > 2 and not self._is_nonzero(row - 1, row):
+                found.proven[row] = Total("sum", [row - 1])
+            elif hint == "worded" and row not in added and not all(map(_is_amid, labels)):
                 found.labelled.add(row)
             elif (
                 hint == "statistic" and is_edge and words.MIDDLE.search("".join(body.row(row)))
