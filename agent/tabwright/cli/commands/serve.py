@@ -27,7 +27,7 @@ from tabwright.errors import InputError
     show_default=True,
     envvar="TABWRIGHT_MAX_UPLOAD",
     metavar="MB",
-    help="The largest file that may be uploaded.",
+    help="The largest file or folder that may be uploaded.",
 )
 @click.option(
     "--idle",
