@@ -12,7 +12,7 @@ _NAMES: dict[Role, str] = {
     "amount": r"\b(amount|revenue|sales|profit|total|spend|cost|income|value|umsatz)\b"
     r"|额|收入|利润|成本|费用",
     "count": r"\b(quantity|qty|units|count|n|num|volume|clicks|visits|orders|students|respondents"
-    r"|reviews)\b|数量|销量|人数|次数|件数",
+    r"|reviews|headcount|fte)\b|数量|销量|人数|次数|件数",
     "rate": r"\b(rate|ratio|share|percent|pct|price|avg|average|mean|per|unit)\b|%|率|比|均|单价",
     "calendar": r"^(month|quarter|week|weekday|day|hour|月|月份|季度|日)$",
     "year": r"(^| )(year|yr|jahr|season)$|(年|年份|年度)$",

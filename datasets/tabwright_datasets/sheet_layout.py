@@ -84,7 +84,7 @@ class Layout:
         """Its sheet or file holds more than a header and rows."""
         return bool(self.left_out or self.total_rows or self.grid or self.is_further)
 
-    def totals(self) -> dict[str, Any]:
+    def totals(self) -> dict[Any, Any]:
         """Give what a kernel's watcher needs to tell totals from their parts."""
         found = {"total_rows": self.total_rows, "total_columns": self.total_columns}
         return {key: value for key, value in found.items() if value}

@@ -112,3 +112,28 @@ def test_the_dictionary_at_the_top_speaks_for_subfolders(shop):
     entry = '[files."sales/*.csv".columns.amount]\nmissing = [9]\n'
     (shop / "tabwright-dictionary.toml").write_text(entry)
     assert tabwright.run(shop, "sales.amount.sum()").value == 30
+
+
+def test_an_export_that_cannot_join_its_series_is_named(shop):
+    (shop / "sales" / "2025-10.csv").write_text("ref,item,value,tax\n1,1,10,2\n")
+    (warning,) = tabwright.run(shop, "sales.amount.sum()").warnings
+    assert "lacks 2025-10.csv" in warning.message
+
+
+def test_chinese_months_and_a_workbook_with_one_more_sheet(tmp_path, any_sandbox):
+    (folder := tmp_path / "销售").mkdir()
+    for number, name in ((1, "一月"), (2, "二月"), (4, "四月")):
+        with pd.ExcelWriter(folder / f"{name}.xlsx") as book:
+            pd.DataFrame({"门店": ["甲", "乙"], "金额": [number, 10 * number]}).to_excel(
+                book, index=False
+            )
+            if number == 2:
+                pd.DataFrame({"备注": ["含税"], "人": ["王"]}).to_excel(book, sheet_name="备注")
+    answer = tabwright.run(folder, "销售.groupby('month').金额.sum().to_dict()")
+    assert answer.value == {1: 11, 2: 22, 4: 44} and "March" in answer.warnings[0].message
+
+
+def test_a_page_in_a_folder_does_not_take_the_place_of_df(shop):
+    (shop / "about.html").write_text("<table><tr><td>Owner<td>MARKER<tr><td>Team<td>Ops</table>")
+    tables = tabwright.describe(shop).tables
+    assert tables[0].name == "products" and "MARKER" not in str([t.column_names for t in tables])

@@ -70,6 +70,7 @@ def test_files_that_were_misread(name, code, expected):
         "df['Q1 / Actual'].sum()",
         "(df['Q1 / Actual'] * 1000).mean()",
         "len(df)",
+        "n = 0\nfor _, row in df.iterrows():\n    n += row['Q1 / Actual']\nn",
         "(df['Q1 / Actual'] > 100).sum()",
         "df.loc[df['Q1 / Actual'].idxmax(), 'Line']",
         "df.set_index('Line')['Q2 / Actual'].nlargest(2)",

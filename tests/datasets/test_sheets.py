@@ -100,9 +100,52 @@ def test_stacked_tables_are_split_and_named_by_their_captions(tables, gap):
     assert second.part == ("Teams" if first.part is None else "S/Teams")
 
 
-def test_a_second_header_with_no_gap_starts_a_table(tables):
-    found = tables(SALES + "City,People,Area\nOslo,7,4\nRome,28,12\n")
+def test_a_second_header_with_no_gap_starts_a_table_only_of_another_shape(tables):
+    found = tables(SALES + "Day,People,Area\n2025-01-05,7,4\n2025-01-06,28,12\n")
     assert [recipe.frame.shape for recipe in found] == [(4, 3), (2, 3)]
+    (whole,) = tables(SALES + "Islands,unknown,refused\nCoast,7,4\nHills,28,12\n")
+    assert len(whole.frame) == 7
+
+
+@pytest.mark.parametrize("unit", [" kg", " p", "k"])
+def test_a_total_is_known_among_numbers_with_marks(tables, unit):
+    (recipe,) = tables(f"Area,N\nNation,7263{unit}\nA,1234{unit}\nB,2518{unit}\nC,3511{unit}\n")
+    assert len(recipe.frame) == 3 or recipe.layout.total_rows == (0,)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Sales,100\nIT,300\nMedia,200\nHR,150\nOps,250",
+        "Ann,100\nBo,300\nCy,260\nMary Ann van der Berg,",
+        "销售部,100\n财务部,300\n人事部,260\n注册部,",
+    ],
+)
+def test_ordinary_rows_stay(tables, rows):
+    (recipe,) = tables(f"Name,Budget\n{rows}\n")
+    assert len(recipe.frame) == rows.count("\n") + 1
+
+
+def test_a_label_filled_down_without_evidence_is_a_doubt(tables):
+    (recipe,) = tables("Coupon,Who,Sum\nSAVE,Al,10\n,Bo,23\n,Cy,31\nVIP,Di,17\n,Ed,95\n,Flo,41\n")
+    assert [note.column for note in recipe.notes if note.kind == "ambiguous"] == ["Coupon"]
+
+
+def test_a_scale_holds_only_for_amounts_that_are_still_in_it(tables):
+    (recipe,) = tables(
+        "All in £m\n\nUnit,Cost,Fees,Headcount\nA,£1.2m,3,40\nB,£5.6m,9,7\nC,£2m,5,9\n"
+    )
+    assert recipe.units == {"Cost": "£", "Fees": "£m"}
+
+
+def test_a_second_currency_far_down_a_long_sheet_is_seen(write):
+    def formats(sheet):
+        for row in range(2, 2502):
+            sheet.cell(row, 2).number_format = '"$"0' if row < 2400 else '"€"0'
+
+    rows = "".join(f"p{n},{n % 97}\n" for n in range(2500))
+    (recipe,) = tables_of(write(workbook(formats, S=f"Item,Price\n{rows}"), "long.xlsx"))
+    assert recipe.units == {"Price": "mixed: $, €"}
 
 
 def test_tables_side_by_side_are_split_but_a_spacer_column_splits_nothing(tables):

@@ -1,11 +1,12 @@
 """These checks run on the host, over a finished answer. Plugins add to them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from tabwright.core.stated import with_stated
+from tabwright.core.stated import ROWS_COMPARED, numbers_in, with_stated
 from tabwright.records.solution import Solution
 from tabwright.views.warnings import warning_of
 from tabwright_common.plugins import Registry
@@ -55,10 +56,25 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
                 yield warning_of(note.kind, table=name, column=column, cells={"text": note.message})
 
 
+def totals_added(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
+    """A loop can add totals to their parts unwatched, but the sum gives it away."""
+    used, solution = answer.receipt.columns, answer._solution
+    marked = [t for t in answer.dataset.tables if t.name in used and t.layout.total_rows]
+    if not (marked and solution.value) or any(w.kind == "totals" for w in solution.warnings):
+        return
+    numbers = set(numbers_in(solution.value.preview(ROWS_COMPARED)))
+    for table in marked:
+        whole = (c for c in table.columns if c.name in used[table.name] and not c.missing)
+        sums = [column.mean * table.rows for column in whole if column.mean]
+        if any(math.isclose(number, added) for number in numbers for added in sums):
+            yield warning_of("totals", n=len(table.layout.total_rows), table=table.name)
+
+
 CHECKS: Registry[Check] = Registry(
     "tabwright.checks",
     {
         "reading_doubts": f"{__name__}:reading_doubts",
+        "totals_added": f"{__name__}:totals_added",
         "files_not_read": f"{__package__}.folder_checks:files_not_read",
         "members_left_out": f"{__package__}.folder_checks:members_left_out",
     },

@@ -33,7 +33,7 @@ def members_left_out(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
             yield warning_of(
                 "member_left_out", family=family.name, n=len(left), tables=left[:LISTED]
             )
-        return
+        covered.update(family.members)
 
 
 def _were_asked_for(family: Table, used: set[str], question: str) -> bool:

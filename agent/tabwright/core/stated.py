@@ -22,7 +22,7 @@ def with_stated(solution: Solution, used: dict[str, list[str]], dataset: Dataset
         if layout.unit and cells_name(table.name) in used:
             units.setdefault(layout.unit, {})[table.name] = None
         if columns and layout.stated_totals and solution.value:
-            numbers = set(_numbers_in(solution.value.preview(ROWS_COMPARED)))
+            numbers = set(numbers_in(solution.value.preview(ROWS_COMPARED)))
             totals += _added_up(table, columns, numbers)
     return replace(
         solution,
@@ -42,9 +42,9 @@ def _added_up(table: Table, columns: Sequence[str], numbers: set[float]) -> Iter
             yield StatedTotal(column, place, stated, added_up)
 
 
-def _numbers_in(form: object) -> Iterator[float]:
+def numbers_in(form: object) -> Iterator[float]:
     if isinstance(form, dict | list):
         for item in form.values() if isinstance(form, dict) else form:
-            yield from _numbers_in(item)
+            yield from numbers_in(item)
     elif isinstance(form, int | float) and abs(form) < 1e300:
         yield float(form)

@@ -1,6 +1,5 @@
 """The data panel is served a page at a time, since a folder may hold 20,000 tables."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Any, Literal
 from tabwright.api.tables import profile_json, read_table
 from tabwright.views.suggestions import suggest_questions
 from tabwright.web.views import profile_texts
+from tabwright_common.spelling import fold
 from tabwright_datasets import Dataset, Table
 from tabwright_datasets.catalog.name_parts import series_pattern
 
@@ -54,7 +54,7 @@ class Catalog:
         return [_profile(dataset, table) for table in tables]
 
     def page(self, kind: Kind, search: str, family: str | None, offset: int) -> Json:
-        words, wanted = _folded(search).split(), slice(offset, offset + PAGE_ENTRIES)
+        words, wanted = fold(search).split(), slice(offset, offset + PAGE_ENTRIES)
         if kind == "tables":
             tables = self._members(family, words) if family else self._found(words)
             return {"total": len(tables), "entries": [_entry(t, words) for t in tables[wanted]]}
@@ -64,13 +64,13 @@ class Catalog:
         else:
             skipped = sorted(self.dataset.skipped, key=lambda item: not item.is_data)
             entries = [{"name": s.file, "reason": s.reason, "is_data": s.is_data} for s in skipped]
-        entries = [entry for entry in entries if _holds(_folded(entry["name"]), words)]
+        entries = [entry for entry in entries if _holds(fold(entry["name"]), words)]
         return {"total": len(entries), "entries": entries[wanted]}
 
     @cached_property
     def _texts(self) -> dict[str, str]:
         return {
-            name: _folded("\n".join([name, _file_of(table), table.part or "", *table.column_names]))
+            name: fold("\n".join([name, _file_of(table), table.part or "", *table.column_names]))
             for name, table in self._tables.items()
         }
 
@@ -79,7 +79,7 @@ class Catalog:
             return self._listed
         hits = {name for name, text in self._texts.items() if _holds(text, words)}
         found = [t for t in self._listed if t.name in hits or not hits.isdisjoint(t.members)]
-        return sorted(found, key=lambda table: not _holds(_folded(table.name), words))
+        return sorted(found, key=lambda table: not _holds(fold(table.name), words))
 
     def _members(self, family: str, words: Sequence[str]) -> list[Table]:
         names = self._tables[family].members if family in self._tables else ()
@@ -89,7 +89,7 @@ class Catalog:
 
 
 def _entry(table: Table, words: Sequence[str]) -> Json:
-    matches = (n for n in table.column_names if any(word in _folded(n) for word in words))
+    matches = (n for n in table.column_names if any(word in fold(n) for word in words))
     return {
         "name": table.name,
         "file": _file_of(table),
@@ -115,11 +115,6 @@ def _profile(dataset: Dataset, table: Table) -> Json:
 
 def _file_of(table: Table) -> str:
     return "" if table.members or not table.paths else table.label or table.paths[0].name
-
-
-def _folded(text: str) -> str:
-    """A Chinese keyboard may type full-width letters, digits and brackets."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _holds(text: str, words: Sequence[str]) -> bool:

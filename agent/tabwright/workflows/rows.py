@@ -1,7 +1,7 @@
 """This module finds the rows that a step of a receipt kept, dropped or failed to match."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tabwright.core.context import DataContext
 from tabwright.core.execute import Cell
@@ -92,8 +92,8 @@ def _placed(rows: "pd.DataFrame", table: Table) -> "pd.DataFrame":
     )
     alone = theirs.drop_duplicates(keep=False)
     by_cells = dict(zip(alone, alone.index, strict=True))
-    positions = [
-        label if theirs.get(label) == cells else by_cells.get(cells)  # type: ignore[call-overload]
+    positions: list[Any] = [
+        label if theirs.get(label) == cells else by_cells.get(cells)
         for label, cells in ours.items()
     ]
     numbers = [None if at is None else table.layout.sheet_row(at) for at in positions]

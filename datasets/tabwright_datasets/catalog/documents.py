@@ -15,7 +15,7 @@ HTML_SUFFIXES = (".html", ".htm")
 SENTENCE = re.compile(r"(?:[^\W\d_]+[,;:]? ){5}|[\u4e00-\u9fff]{4}[，。：；]")
 HTML_BLOCKS = ("p", "div", "li", "dt", "dd", "tr", "br", "h1", "h2", "h3", "h4", "pre", "caption")
 HTML_FURNITURE = (
-    "//script|//style|//nav|//*[@role='navigation' or @role='banner' or @role='contentinfo']"
+    "//script|//style|//nav|//footer|//body/*/header|//*[@role='navigation' or @role='banner']"
     "|//sup[contains(@class, 'reference')]|//ol[contains(@class, 'references')]"
 )
 LONGEST_INLINE_TABLE = 60

@@ -12,7 +12,7 @@ from tabwright_common.text import common_start
 
 from ..cache import digest
 from ..table import Column, Note, Table
-from .name_parts import Parts, missing_periods, name_parts, pattern_of
+from .name_parts import Parts, missing_periods, name_parts, pattern_of, series_pattern
 
 UNNAMED = re.compile(r"column_\d+|Unnamed: \d+|\d+")
 
@@ -27,9 +27,12 @@ class Family:
 
 def find_families(tables: Sequence[Table], folders: Sequence[Path]) -> Iterator[Family]:
     """`folders` are those that were given whole, and so can lend a family their name."""
-    in_folder = Counter(
-        folder for table in tables for path in table.paths for folder in path.parents
-    )
+    files = {path for table in tables for path in table.paths}
+    in_folder = Counter(folder for path in files for folder in path.parents)
+    series: dict[str, set[Path]] = defaultdict(set)
+    for path in files:
+        if series_pattern(path.name) != path.name:
+            series[pattern_of(str(path))].add(path)
     for group in _alike(tables):
         places = _places(group)
         by_folder = defaultdict(list)
@@ -43,7 +46,12 @@ def find_families(tables: Sequence[Table], folders: Sequence[Path]) -> Iterator[
                 top = Path(os.path.commonpath(paths))
                 is_given = any(top.is_relative_to(folder) for folder in folders)
                 within = sum(member.paths[0].is_relative_to(top) for member in members)
-                yield _family(members, paths, top, is_given and in_folder[top] == within)
+                inside = {member.paths for member in members}
+                patterns = {pattern_of(str(path)) for path in paths}
+                namesakes = {path for pattern in patterns for path in series.get(pattern, ())}
+                strays = sorted(path.name for path in namesakes if (path,) not in inside)
+                fills_folder = is_given and in_folder[top] == within + len(strays)
+                yield _family(members, paths, top, fills_folder, strays)
 
 
 def _places(group: list[Table]) -> dict[tuple[Path, ...], Path]:
@@ -62,7 +70,9 @@ def _places(group: list[Table]) -> dict[tuple[Path, ...], Path]:
     return places
 
 
-def _family(members: list[Table], places: list[Path], top: Path, fills_folder: bool) -> Family:
+def _family(
+    members: list[Table], places: list[Path], top: Path, fills_folder: bool, strays: list[str]
+) -> Family:
     paths = tuple(member.paths[0] for member in members)
     shared, parts = name_parts(places)
     if len(shared) < 2 or shared.isdigit():
@@ -70,13 +80,17 @@ def _family(members: list[Table], places: list[Path], top: Path, fills_folder: b
         shared = "".join(common_start(folders)).rstrip("0123456789-_ ") or top.name
         shared += "_files" * ("name_part" in parts)
     name = top.name if fills_folder else shared
-    if members[0].part and members[0].name.endswith(f"_{members[0].part}"):
+    if all(member.part and member.name.endswith(f"_{member.part}") for member in members):
         name += f"_{members[0].part}"
     columns = list(dict.fromkeys(name for member in members for name in member.column_names))
     parts = {f"file_{key}" if key in columns else key: values for key, values in parts.items()}
     notes = []
     if gaps := missing_periods({key.removeprefix("file_"): v for key, v in parts.items()}):
         message = f"There is no file for {', '.join(gaps[:12])}{', …' * (len(gaps) > 12)}."
+        notes.append(Note(None, "family", message, message))
+    if strays:
+        listed = ", ".join(strays[:6]) + ", …" * bool(strays[6:])
+        message = f"It lacks {listed}, named like its files but with other columns."
         notes.append(Note(None, "family", message, message))
     table = replace(
         catalogued(name, paths, None, [*columns, "source", *parts]),
@@ -94,12 +108,14 @@ def catalogued(name: str, paths: tuple[Path, ...], part: str | None, names: list
 
 def _alike(tables: Sequence[Table]) -> list[list[Table]]:
     """Group by columns, and then join the groups that are one export with a column changed."""
-    in_file = Counter(table.paths for table in tables if not table.layout.is_further)
+    shapes = {id(table): frozenset(map(bare_name, table.column_names)) for table in tables}
+    in_file = Counter((table.paths, shapes[id(table)]) for table in tables)
     same: dict[tuple[str | None, frozenset[str]], list[Table]] = defaultdict(list)
     for table in tables:
         if len(table.paths) == 1 and not all(map(UNNAMED.fullmatch, table.column_names)):
-            part = table.part if in_file[table.paths] > 1 or table.layout.is_further else None
-            same[part, frozenset(map(bare_name, table.column_names))].append(table)
+            # Only sheets that have the same columns need their names to tell them apart.
+            part = table.part if in_file[table.paths, shapes[id(table)]] > 1 else None
+            same[part, shapes[id(table)]].append(table)
     groups: list[list[Table]] = []
     # Only groups with a file name or a folder in common are compared, to keep this linear.
     leaders: dict[object, list[tuple[frozenset[str], list[Table]]]] = defaultdict(list)
@@ -111,7 +127,8 @@ def _alike(tables: Sequence[Table]) -> list[list[Table]]:
                 members
                 for key, least in ((series, 0.5), (folder, 0.8))
                 for theirs, members in leaders[key][:20]
-                if len(columns & theirs) >= max(2, least * max(len(columns), len(theirs)))
+                if len(columns & theirs) >= least * max(2, len(columns), len(theirs))
+                and {table.paths for table in group}.isdisjoint(t.paths for t in members)
             ),
             None,
         )

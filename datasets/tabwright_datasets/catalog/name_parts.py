@@ -17,6 +17,8 @@ _MONTH_NAME = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     "sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
+_CHINESE_MONTH = "十[一二]?|[一二三四五六七八九]"
+_PERIOD = rf"\d+|(?i:(?<![a-z])(?:{_MONTH_NAME})(?![a-z]))|(?:{_CHINESE_MONTH})(?=[月季])"
 _YEAR, _MONTH = r"(?<!\d)(?P<year>(?:19|20)\d\d)", r"(?P<month>1[0-2]|0?[1-9])"
 _DAY = r"(?P<day>[12]\d|3[01]|0[1-9])"
 # Each is tried in turn, and counts if every name has it.
@@ -28,7 +30,8 @@ _PATTERNS = (
     rf"(?<![a-z])(?P<month>{_MONTH_NAME})(?![a-z])",
     rf"(?<!\d){_MONTH}月份?",
     r"(?<![a-z])q(?P<quarter>[1-4])(?!\d)",
-    r"第?(?P<quarter>[1-4])季度",
+    rf"(?P<month>{_CHINESE_MONTH})月份?",
+    r"第?(?P<quarter>[1-4一二三四])季度",
 )
 _TOKEN = re.compile(r"\d+|[\u4e00-\u9fff]|[^\W\d_]+|[\W_]")
 _JOINTS = "-_ ./()（）"
@@ -38,15 +41,14 @@ Parts = dict[str, Sequence[int | str]]
 
 def pattern_of(name: str) -> str:
     """Give the name without its numbers and months, which is the same for each export."""
-    return re.sub(rf"\d+|(?<![a-z])(?:{_MONTH_NAME})(?![a-z])", "#", name.casefold())
+    return re.sub(_PERIOD, "#", name.casefold())
 
 
 def series_pattern(name: str) -> str:
     """Give a pattern that also finds next month's file, if this one is named for a period."""
     if not any(re.search(pattern, name, re.IGNORECASE) for pattern in _PATTERNS):
         return name
-    dated = re.sub(rf"\d+|(?i:(?<![a-z])(?:{_MONTH_NAME})(?![a-z]))", "*", glob.escape(name))
-    return re.sub(r"\*+", "*", dated)
+    return re.sub(f"(?:{_PERIOD})+", "*", glob.escape(name))
 
 
 def name_parts(paths: Sequence[Path]) -> tuple[str, Parts]:
@@ -114,6 +116,8 @@ def missing_periods(parts: Parts) -> list[str]:
 
 
 def _number(text: str) -> int:
+    if text in CHINESE_NUMBERS:
+        return CHINESE_NUMBERS.index(text) + 1
     return int(text) if text.isdigit() else MONTHS.index(text[:3].lower()) + 1
 
 

@@ -62,6 +62,9 @@ def gather(sources: object, cache: Cache) -> Found:
             if not holds_tables(source.path):
                 continue
         found.sources.append(source)
+    # The tables of a folder's pages come last, so that a README is never `df`.
+    pages = {path for path, _ in found.documents}
+    found.sources.sort(key=lambda source: bool(source.label) and source.path in pages)
     if not found.sources:
         if found.folders:
             raise DataError(

@@ -71,8 +71,8 @@ def index_lines(facts: Facts, tables: Sequence[Table], room: int) -> tuple[list[
 
 
 def index_line(facts: Facts, table: Table) -> str:
-    # The catalog's guess at a header may be a row of values.
-    names = table.column_names if table.is_read or facts.is_open else ()
+    # The catalog's guess at a header may be a row of values, unless several files share it.
+    names = table.column_names if table.is_read or table.members or facts.is_open else ()
     listed = " ".join(literal(name, 60) for name in names[:COLUMNS_LISTED])
     return "; ".join(
         filter(None, (facts.size(table), listed + " …" * bool(names[COLUMNS_LISTED:])))

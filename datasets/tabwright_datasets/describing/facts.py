@@ -80,7 +80,9 @@ class Facts:
         is_hidden = any(fold(owner + name) in self.hidden for owner in owners for name in names)
         # A family's column may hold a hidden one that some members name otherwise.
         is_hidden |= bool(table.members) and any(
-            note.kind in ("family", "stacked") for note in self._notes_on(table, column.name)
+            name.rpartition(".")[2] in fold(note.summary)
+            for note in self._notes_on(table, column.name)
+            for name in self.hidden
         )
         return "schema" if is_hidden else self.share
 

@@ -74,9 +74,10 @@ class Mentions:
 
     def points_at(self, score: float, pieces: frozenset[str], value: str) -> bool:
         """Tell whether a loose match is likely meant, and is no word shared by chance."""
-        if score >= MISSPELT and len(pieces) == 1 and self._names and value.istitle():
-            # Who writes other names with a capital does not mean Foster by "faster".
-            return pieces <= self._names or len(value) > 7
+        if score >= MISSPELT and len(pieces) == 1 and len(value) < 8:
+            # With one letter changed, a short word is another: "faster" is not Foster.
+            (piece,), meant = pieces, fold(value)
+            return piece in self._names or len(piece) != len(meant) or set(piece) == set(meant)
         if score >= MISSPELT or len(pieces) > 1:
             return bool(score)
         if not pieces <= {*re.findall(WORD, folded := fold(value)), *character_pairs(folded)}:

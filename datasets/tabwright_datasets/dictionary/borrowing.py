@@ -44,8 +44,9 @@ def with_borrowed(dataset: Dataset, cache: Cache) -> Dataset:
 
 def _explains(column: Column) -> bool:
     """A list of states beside a table with a column for each state is no dictionary."""
-    phrases = sum(" " in str(value) or not str(value).isascii() for value, _ in column.frequent)
-    is_prose = column.unique and 4 * phrases >= 3 * len(column.frequent)
+    texts = [str(value) for value, _ in column.frequent]
+    phrases = sum(text[:1].isalpha() and (" " in text or not text.isascii()) for text in texts)
+    is_prose = column.unique and 4 * phrases >= 3 * len(texts)
     return is_prose or bool(EXPLAINING.search(column.name))
 
 
@@ -56,6 +57,7 @@ def _entries(table: Table, names: set[str], cache: Cache) -> dict[str, str]:
         column
         for column in texts
         if 2 * sum(bare_name(value) in names for value, _ in column.frequent) > len(column.frequent)
+        and 2 * (column.distinct or 0) > table.rows
     ]
     others = [column for column in texts if keys and column is not keys[0] and _explains(column)]
     if not others:

@@ -25,7 +25,7 @@ def find_joins(tables: list[Table]) -> list[Join]:
     joins = []
     trials = 0
     for one, other in itertools.combinations(tables, 2):
-        if one.name in other.members or other.name in one.members:
+        if {one.name, *one.members} & {other.name, *other.members}:
             continue
         # Two exports of one kind are for stacking or comparing, by their first key at most.
         alike = [c.name for c in one.columns] == [c.name for c in other.columns]
@@ -91,6 +91,7 @@ def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table
         if key_name == target_name:
             # Every table has its own "id".
             is_own_id = key_name in ("id", "unnamed0", "index") and key.unique
+            is_own_id |= key_name in ("rank", "排名", "序号")
             # Numbers that both tables hold once each, such as ranks or amounts, match by chance.
             is_period = name_suggests("year", key.name) or name_suggests("calendar", key.name)
             is_repeated = _key_share(left, key) <= 0.8

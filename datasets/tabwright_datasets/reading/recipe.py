@@ -72,7 +72,10 @@ class Recipe:
     def units(self) -> dict[str, str]:
         """What a title or header states goes before what the cells were written with."""
         written = {str(note.column): note.message for note in self.notes if note.kind == "unit"}
-        return {k: v for k, v in (written | self.layout.units).items() if k in self.frame}
+        # Amounts that were multiplied out are no longer in the scale that the title states.
+        scaled = {note.column for note in self.notes if note.kind == "scale"}
+        stated = {name: unit for name, unit in self.layout.units.items() if name not in scaled}
+        return {name: unit for name, unit in (written | stated).items() if name in self.frame}
 
     def final_layout(self) -> Layout:
         """Give the layout with what can be known only once the table is finished."""

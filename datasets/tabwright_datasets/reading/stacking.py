@@ -116,7 +116,7 @@ def unite_renamed(recipes: list[Recipe], labels: list[str]) -> list[Note]:
             elif (
                 there in lacking.values()
                 and not any(name in layout and there in layout for layout in layouts)
-                and (frame[name].dtype.kind in "iuf") == (model[there].dtype.kind in "iuf")
+                and _hold_the_like(frame[name], model[there])
             ):
                 names[name] = lacking.pop(bare_name(there))
         if names:
@@ -134,6 +134,14 @@ def unite_renamed(recipes: list[Recipe], labels: list[str]) -> list[Note]:
     ]
 
 
+def _hold_the_like(one: pd.Series, other: pd.Series) -> bool:
+    """A quantity is no new name for an amount that is many times its size."""
+    sizes = [c.abs().median() if c.dtype.kind in "iuf" else None for c in (one, other)]
+    if sizes[0] is None or sizes[1] is None:
+        return sizes[0] is sizes[1]
+    return not (sizes[0] > 8 * sizes[1] or sizes[1] > 8 * sizes[0])
+
+
 def overlap(frame: pd.DataFrame, source: str) -> list[Note]:
     """Rows repeat across files by chance only where they also repeat within them."""
     own = [name for name in frame.columns if name != source]
@@ -141,11 +149,19 @@ def overlap(frame: pd.DataFrame, source: str) -> list[Note]:
         rows = pd.util.hash_pandas_object(frame[own], index=False)
     except TypeError:
         return []
-    within = int(pd.DataFrame({"row": rows, "file": frame[source]}).duplicated().sum())
-    across = int(rows.duplicated().sum()) - within
-    if across <= 2 * within * frame[source].nunique():
+    placed = pd.DataFrame({"row": rows, "file": frame[source]})
+    within = placed.duplicated().groupby(placed["file"]).sum()
+    once = placed.drop_duplicates()
+    first = once.groupby("row")["file"].transform("first")
+    pairs: Any = once.assign(first=first)[first != once["file"]].groupby(["first", "file"]).size()
+    shared: dict[Any, int] = {
+        pair: count
+        for pair, count in pairs.to_dict().items()
+        if count > 3 * (within[list(pair)].sum() + within.mean())
+    }
+    if not (across := sum(shared.values())):
         return []
-    files = frame[source][rows.duplicated(keep=False)].unique().tolist()
+    files = list(dict.fromkeys(file for pair in shared for file in pair))
     summary = f"{across:,} rows are also in another file, and so are here twice"
     return [Note(None, "family", f"{summary}: see {_listed(files)}.", summary)]
 

@@ -52,6 +52,14 @@ def as_numbers(candidate: Candidate) -> Candidate | None:
     return None
 
 
+def bare_number(cell: str) -> str:
+    """Give a cell without a flag or a unit, and with its scale as an exponent, for adding it up."""
+    cell = re.sub(rf"(?<=\d)(?:{FLAG}|{GAP}(?:{MEASURES}|{CURRENCIES})$)", "", cell.strip())
+    for power, words in SHORT_SCALES.items():
+        cell = re.sub(rf"(?<=\d){GAP}(?:{words})$", f"e{power}", cell)
+    return cell
+
+
 def _without_flags(candidate: Candidate) -> Candidate:
     values = candidate.values
     end = r"[\d%):€]"

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ..cells import kind_of
+from ..words import TOTAL_INSIDE
 from . import dates
 from .candidate import Candidate
 from .day_numbers import DAY_NUMBER, DAY_NUMBER_CODE
@@ -36,7 +37,6 @@ RESPELLINGS = (
     (r"^[A-Z][a-z]{2} ([A-Z][a-z]{2}) +(\d+) ([\d:]{8} [A-Z]{3,4}) (\d{4})$", r"\2 \1 \4 \3"),
 )
 MOST_WORDS = 3
-TOTAL_LABEL = r"(?i)total|\bsum|gesamt|[计計]"
 DURATION_NAME = re.compile(r"(?i)duration|elapsed|dauer|durée|duración|时长|耗时|用时")
 SPELT_PARTS = (
     r"(?:d|days?)",
@@ -66,7 +66,7 @@ def _without_words(candidate: Candidate) -> Candidate:
     if not 0 < len(words) <= min(MOST_WORDS, len(values) - len(words) - 1):
         return candidate
     # A row of totals that was kept must stay recognisable, and so must a header that was missed.
-    if words.str.contains(TOTAL_LABEL).any() or candidate.name.startswith("Unnamed: "):
+    if any(map(TOTAL_INSIDE.search, words)) or candidate.name.startswith("Unnamed: "):
         return candidate
     summary = "Words in place of a date were read as missing"
     way_out = (

@@ -29,7 +29,11 @@ def html_tables(text: str) -> "list[Any]":
         markup = html.tostring(element, encoding="unicode", with_tail=False)
         header = None if element.xpath(".//tr[1][th and not(td)]|.//thead") else 0
         options: Any = {"header": header, "thousands": None, "keep_default_na": False}
-        width = pd.read_html(io.StringIO(markup), **options)[0].shape[1]
+        probe = pd.read_html(io.StringIO(markup), **options)[0]
+        width = probe.shape[1]
+        # Two columns of words with no heading cells are facts, and their first row is one too.
+        if width == 2 and probe.select_dtypes("number").empty and not element.xpath(".//th|.//b"):
+            options["header"] = None
         converters = dict.fromkeys(range(width), str)
         table = pd.read_html(io.StringIO(markup), converters=converters, **options)[0]
         levels = [name if isinstance(name, tuple) else (name,) for name in table.columns]

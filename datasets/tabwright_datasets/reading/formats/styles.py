@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 
 from ...sheet_layout import column_index
 from ..layout.sheet import PLAIN, Formula, Sheet, Style
+from ..layout.units import format_unit
 
 # Of a long list, the top rows are enough to show the formats.
 LIST_ROWS = 60
 BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 CELL = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
+STYLED_CELL = re.compile(rb'c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 SPAN = re.compile(rf"{CELL.pattern}(?::{CELL.pattern})?(?![\w(])")
 ADDING = re.compile(r"(?:SUM\(|SUBTOTAL\((?:10)?9,|ROUND\(|,\d\)|[@+,()\s])+")
 SUMMARY = re.compile(r"(?:ROUND\()?(?:AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\(@\)(?:,\d\))?")
@@ -63,6 +65,8 @@ def read_styles(
 ) -> None:
     """Add the styles and formulas of a sheet's cells to its grid."""
     last = len(sheet.rows) if sheet.is_whole else LIST_ROWS
+    if not sheet.is_whole and len({format_unit(s.number_format) for s in styles.values()}) > 1:
+        _read_formats(archive, part, styles, sheet)
     shared: dict[str | None, Formula | None] = {}
     with archive.open(part) as file:
         if sheet.is_whole and not styles and not re.search(rb"<(?:\w+:)?f[ >]", file.read(8 << 20)):
@@ -82,6 +86,18 @@ def read_styles(
                 if formula := shared.get(written.get("si")):
                     sheet.formulas[place] = formula
             cell.clear()
+
+
+def _read_formats(
+    archive: zipfile.ZipFile, part: str, styles: dict[str, Style], sheet: Sheet
+) -> None:
+    """A second currency may first come far down a long list."""
+    with archive.open(part) as file:
+        while block := file.read(1 << 22):
+            for letters, number in set(STYLED_CELL.findall(block)):
+                if style := styles.get(number.decode()):
+                    formats = sheet.formats.setdefault(column_index(letters.decode()), set())
+                    formats.add(style.number_format)
 
 
 def column_formula(text: str, row: int, column: int) -> Formula | None:

@@ -18,9 +18,9 @@ from ..layout.report import describe_layout
 from ..layout.rows import drop_unnamed_empty_columns
 from ..layout.shaping import cut_region, shape_rows
 from ..layout.sheet import GRID_ROWS, Sheet, filled_cells
-from ..layout.words import CONTENTS
 from ..recipe import COLUMN, Recipe, call
 from ..settings import FileSettings, choose_parts
+from ..words import CONTENTS
 from .package import Package, check_area
 
 LONGEST_CONTENTS = 150

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from ...sheet_layout import Region
 from ..cells import kind_of
+from ..words import FOOTNOTE, RULED, is_total_label
 from .grid import are_years
-from .sheet import Sheet, filled_cells, without_page_mark
-from .words import FOOTNOTE, RULED, is_total_label
+from .sheet import PLAIN, Sheet, filled_cells, without_page_mark
 
 MOST_TABLES = 60
 MOST_HEADER_ROWS = 5
@@ -142,8 +142,14 @@ def _start_of_table(block: Block, place: int, header: int, titles: set[str]) -> 
         return None
     if are_years([cells[c] for c in named]) and are_years([above[-1].get(c, "") for c in named]):
         return None
-    # A row of data may have words in place of some values, but not blanks in all the others.
-    return top if is_apart or len(named) * 2 > len(block.values(last)) else None
+    if is_apart:
+        return top
+    # A row of data may have words in place of its values, and then the rows go on as before.
+    following = block.wide[min(place + 1, len(block.wide) - 1)]
+    is_bold = block.sheet.styles.get((index, block.region.left), PLAIN).bold
+    is_set_off = bool(captions) or is_bold or top - 1 not in block.filled
+    is_new = is_set_off or block.values(following) != block.values(last)
+    return top if is_new and len(named) * 2 > len(block.values(last)) else None
 
 
 def _captions(block: Block, last: int, header: int) -> list[int]:

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..cells import SCALES, kind_of
+from ..columns.affixes import bare_number
 from .sheet import PLAIN, Formula, Sheet, Style
 
 Numbers = NDArray[np.float64]
@@ -19,7 +20,9 @@ Rows = NDArray[np.int64]
 
 MOST_COLUMNS = 60
 SAMPLE_ROWS = 60
+LONGEST_MARKED = 5_000
 DECIMAL_COMMA = re.compile(r",(?:\d{1,2}|\d{4,})(?![\d.,])|\.\d{3}[.,]\d")
+EXPONENT = re.compile(r"^[^a-zA-Z]*\d[eE][-+]?\d\d?$")
 POINT_GROUPS = re.compile(r"\D*[1-9]\d{0,2}(?:\.\d{3})+\D*")
 
 
@@ -55,12 +58,23 @@ def _plain_numbers(column: pd.Series) -> Numbers | None:
 
 
 def _spelt_number(cell: str, mark: str) -> float:
+    cell, _, exponent = cell.lower().partition("e") if EXPONENT.search(cell) else (cell, "", "0")
     factor = -1.0 if re.search(r"[-−(]", cell) else 1.0
+    factor *= 10.0 ** int(exponent)
     factor *= next((10.0**power for scale, power in SCALES.items() if scale in cell), 1.0)
     try:
         return float(re.sub(rf"[^\d{mark}]", "", cell).replace(",", ".").rstrip(".")) * factor
     except ValueError:
         return math.nan
+
+
+def _are_marked_numbers(cells: Sequence[str]) -> bool:
+    """The columns lose their flags and units only later, but totals must be known now."""
+    marked = [cell for cell in cells if cell[:2].lstrip("$€£¥-")[:1].isdigit()]
+    if len(marked) < 0.8 * sum(map(bool, cells)):
+        return False
+    marked = [cell for cell in marked if kind_of(cell) == "text"]
+    return bool(marked) and all(kind_of(bare_number(cell)) == "number" for cell in marked)
 
 
 class Body:
@@ -82,6 +96,9 @@ class Body:
             picked = pd.concat([picked.head(2 * SAMPLE_ROWS), picked.tail(SAMPLE_ROWS)])
         self.kinds: dict[str, str] = {}
         for name, cells in zip(picked.columns, zip(*texts(picked), strict=True), strict=False):
+            if self.size <= LONGEST_MARKED and _are_marked_numbers(cells):
+                frame[name] = frame[name].map(lambda c: bare_number(c) if type(c) is str else c)
+                cells = tuple(map(bare_number, cells))
             kinds: list[str] = [kind for cell in cells if (kind := kind_of(cell)) != "empty"]
             self.kinds[name] = max(("number", "date", "text"), key=kinds.count) if kinds else ""
         self.measures = [name for name, kind in self.kinds.items() if kind == "number"]

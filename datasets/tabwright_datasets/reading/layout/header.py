@@ -10,21 +10,18 @@ from ...errors import DataError
 from ...sheet_layout import Region
 from ...table import Note
 from ..cells import kind_of, show
+from ..columns.wrapping import GUARDED
 from ..frames import distinct_names
 from .grid import TopCells, are_years
+from .units import MEASURE
 
 MOST_TITLE_ROWS = 60
 DEEPEST = 6
-GUARDED = re.compile(r'="(.*)"')
 STAND_IN = re.compile(
     r"(?:column|col|field|spalte|colonne|columna|столбец|列)[ _]?\d+", re.IGNORECASE
 )
 SETTLE = "If that is wrong, give `header_row=` (0 for none)."
-UNIT = re.compile(
-    r"[(\[（].*[)\]）]|[%‰°€$£¥].{0,5}|[kmcµu]?(?:g|m|l|s|wh?|v|a|pa|hz)[23²³]?(?:/\w{1,3})?|"
-    r"pcs|units?|min|h|t|days?|years?|usd|eur|gbp|cny|[万千]?元|个|件|人|吨",
-    re.IGNORECASE,
-)
+UNIT = re.compile(rf"[(\[（].*[)\]）]|[%‰°€$£¥].{{0,5}}|[万千]元|{MEASURE}", re.IGNORECASE)
 
 
 @dataclass(slots=True)

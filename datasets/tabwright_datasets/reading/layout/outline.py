@@ -7,12 +7,12 @@ from tabwright_common.text import unused_name
 from ...table import TABLE_SLOT as TABLE
 from ..cells import kind_of
 from ..recipe import COLUMN, column_code
+from ..words import FOOTNOTE
 from .body import Body
 from .draft import Draft
 from .grid import are_years
 from .standalone import heading_labels
 from .totals import Totals
-from .words import FOOTNOTE
 
 LONGEST = 5_000
 LONGEST_PIVOT = 200_000
@@ -211,6 +211,7 @@ def fill_group_labels(draft: Draft) -> None:
     is_text[0] |= are_years([str(cell).removesuffix(".0") for cell in top.iloc[:, 0].dropna()])
     names = [str(name) for name in top.columns]
     once = []
+    is_proven = bool(draft.total_rows or draft.stated_totals)
     starts = top.iloc[:, 0].ne(top.iloc[:, 0].shift())
     if not is_blank[:, 0].any() and (~starts).sum() > 2:
         # The lines of one order share its number, and only the first has its status.
@@ -231,11 +232,15 @@ def fill_group_labels(draft: Draft) -> None:
         inner = frame[names[len(once)]][is_data]
         if inner.isna().mean() > 0.1 or not _are_labels(inner.head(50).dropna().tolist()):
             return
+        is_proven |= inner.nunique() < 0.75 * inner.count()
     for name in once:
         where = f".where(~{TABLE}.index.isin({sorted(draft.total_rows)}), {COLUMN})"
         draft.recipe.assign_columns([name], f"{COLUMN}.ffill(){where if draft.total_rows else ''}")
         message = "Was given only on the first row of each group, and was repeated on the others."
-        draft.recipe.note(name, "outline", message, message)
+        # A column that is only sometimes filled in, such as a coupon, looks the same.
+        is_guess = len(once) == 1 and not is_proven
+        doubt = " If the gaps were meant, `sheet_cells` has the cells as they are." * is_guess
+        draft.recipe.note(name, "ambiguous" if is_guess else "outline", message + doubt, message)
 
 
 def _are_labels(cells: list[object]) -> bool:

@@ -9,11 +9,11 @@ from ...sheet_layout import Region, address, parse_range
 from ...table import Note
 from ..cells import kind_of
 from ..settings import FileSettings
+from ..words import RULED
 from .blocks import find_tables
 from .header import Header, find_header
 from .sheet import Sheet, filled_cells, line_of
 from .units import stated_unit
-from .words import RULED
 
 WHOLE_SHEET = Region()
 HEAD_ROWS = 300

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tabwright_common.roles import name_suggests
 from tabwright_common.text import shorten
 
 from ...sheet_layout import Layout, address
@@ -12,7 +13,7 @@ from .body import MOST_COLUMNS, Rows, amounts
 from .draft import LONGEST_TEXT, MOST_LEFT_OUT, Draft
 from .sheet import filled_cells, line_of
 from .sums import total_columns
-from .units import UNSCALED_NAME, format_unit, stated_unit
+from .units import UNSCALED_NAME, format_unit, is_money, stated_unit
 
 GRID_CELLS = 300
 MOST_RUNS = 10_000
@@ -138,7 +139,8 @@ def _column_units(draft: Draft, table_unit: str | None) -> dict[str, str]:
     for name in _measures(draft):
         cells = (styles.get((row, draft.columns[name])) for row in rows)
         formats = [style.number_format for style in cells if style and style.number_format]
-        shown = {unit for unit in map(format_unit, set(formats)) if unit}
+        later = draft.plan.sheet.formats.get(draft.columns[name], ())
+        shown = {unit for unit in map(format_unit, {*formats, *later}) if unit}
         currencies = sorted({unit.replace("￥", "¥") for unit in shown if "%" not in unit})
         if len(currencies) > 1:
             summary = "Its cell formats show different currencies or units, which must not be added"
@@ -155,7 +157,8 @@ def _column_units(draft: Draft, table_unit: str | None) -> dict[str, str]:
         own = next(
             filter(None, map(stated_unit, reversed(name.split(" / ")))), None
         ) or stated_unit(name)
-        inherited = None if UNSCALED_NAME.search(name) else table_unit
+        is_count = name_suggests("count", name) and is_money(table_unit or "")
+        inherited = None if is_count or UNSCALED_NAME.search(name) else table_unit
         unit = formatted if formatted and "%" in formatted else own or inherited or formatted
         if unit:
             units[name] = unit

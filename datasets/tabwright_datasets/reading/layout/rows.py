@@ -9,10 +9,10 @@ import pandas as pd
 from ...table import TABLE_SLOT as TABLE
 from ..cells import kind_of, show
 from ..recipe import Recipe
+from ..words import FOOTNOTE, RULED, TOTAL, TOTAL_INSIDE
 from .body import texts
 from .draft import Draft
 from .sheet import filled_cells, without_page_mark
-from .words import FOOTNOTE, RULED, TOTAL, TOTAL_INSIDE
 
 TAIL = 40
 LONGEST_REPORT = 200_000
@@ -166,7 +166,7 @@ def drop_footnotes(draft: Draft, after_gap: Collection[str]) -> None:
         is_note = kind_of(cell) == "text" and (
             FOOTNOTE.match(cell)
             or (above and not any(kind_of(other) == "text" for other in above[:-1] or above))
-            or (min(fills[:start]) > 1 and cell.count(" ") > 2 + max(_spaces(above), default=0))
+            or (min(fills[:start]) > 1 and _is_sentence(cell, above))
         )
         is_note = is_note or (cell.endswith((":", "：")) and has_numbers)
         is_apart = cell in after_gap and min(fills[:start]) > 1
@@ -183,8 +183,10 @@ def drop_footnotes(draft: Draft, after_gap: Collection[str]) -> None:
         recipe.note(None, "ambiguous", f"{summary}: {show(rows[-1])}.", f"{summary}.")
 
 
-def _spaces(cells: list[str]) -> list[int]:
-    return [cell.count(" ") for cell in cells]
+def _is_sentence(cell: str, above: list[str]) -> bool:
+    """It has more words than the cells above it, and is not capitalised as a long name is."""
+    words, most = cell.split(), max((other.count(" ") for other in above), default=0)
+    return len(words) > 3 + most and 2 * sum(word.istitle() for word in words) <= len(words)
 
 
 def _total_label(row: list[str]) -> bool:

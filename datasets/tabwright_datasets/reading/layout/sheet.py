@@ -43,6 +43,8 @@ class Sheet:
     merged: list[Region] = field(default_factory=list)
     styles: dict[tuple[int, int], Style] = field(default_factory=dict)
     formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
+    # These are the number formats in each column of a long sheet, from top to bottom.
+    formats: dict[int, set[str]] = field(default_factory=dict)
 
     def cut(self, region: Region) -> list[list[str]]:
         """Give the region's cells. The rows above it are empty, so that rows keep their numbers."""

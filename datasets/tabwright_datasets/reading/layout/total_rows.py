@@ -8,10 +8,10 @@ from ...sheet_layout import address
 from ...table import TABLE_SLOT as TABLE
 from ..cells import kind_of, show
 from ..recipe import column_code
+from ..words import SUBTOTAL, TOTAL
 from .body import Body
 from .draft import Draft
 from .totals import LONGEST_STATEMENT, Total, Totals
-from .words import SUBTOTAL, TOTAL
 
 MOST_STATED = 500
 DEEPEST = 4

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from .. import words
 from ..cells import kind_of
-from . import words
 from .body import Body
 from .sums import Fit, best_fit, is_middle, signed_fit, steps_of
 
@@ -197,11 +197,15 @@ class _Search:
         leaves = self._leaves()
         leaves[[row for row, hint in self.hints.items() if hint in summaries]] = False
         rows, start = np.flatnonzero(leaves), -1
-        for row in [row for row, hint in self.hints.items() if hint in summaries[:2]][:200]:
+        tried = [row for row, hint in self.hints.items() if hint in summaries[:2]][:200]
+        for row in tried:
             if any(map(words.MIDDLE.search, self.body.words(row).values())):
                 above = rows[rows < row]
+                # One number in mid-table, under a word such as "Media", may match by chance.
+                is_set_off = self.body.lacks_labels(row) or len(above) == len(rows)
+                is_sure = is_set_off or len(self.body.measures) > 1 or len(tried) > 1
                 for parts in (above[above > start], above, rows):
-                    if is_middle(self.numbers[row], self.numbers[parts]):
+                    if is_sure and is_middle(self.numbers[row], self.numbers[parts]):
                         self.found.proven.setdefault(row, Total("statistic", parts.tolist()))
                         start = row
                         break
@@ -348,6 +352,11 @@ class _Search:
     def _below(self, row: int) -> list[int]:
         return [part for part in self.found.proven[row].parts if part > row]
 
+    def _reaches_a_neighbour(self, row: int) -> bool:
+        """A total is no smaller than its parts, which "Total fertility rate" may well be."""
+        near = np.abs(self.numbers[max(0, row - 1) : row + 2])
+        return bool(((np.nan_to_num(near) <= np.abs(self.numbers[row])).sum(axis=0) > 1).any())
+
     def _is_nonzero(self, *rows: int) -> bool:
         return bool(np.nan_to_num(self.numbers[list(rows)]).any())
 
@@ -364,7 +373,7 @@ class _Search:
             if is_closing and row and len(found.proven) > 2 and not self._is_nonzero(row - 1, row):
                 found.proven[row] = Total("sum", [row - 1])
             elif hint == "worded" and row not in added and not all(map(_is_amid, labels)):
-                found.labelled.add(row)
+                found.labelled.update([row] * self._reaches_a_neighbour(row))
             elif (
                 hint == "statistic" and is_edge and words.MIDDLE.search("".join(body.row(row)))
             ) or (hint == "balance" and found.derived and row not in added):

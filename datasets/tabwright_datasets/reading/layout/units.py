@@ -3,6 +3,7 @@
 import re
 
 from ..cells import CURRENCY
+from ..columns.affixes import MEASURES
 
 SCALE = (
     r"thousands?|millions?|billions?|trillions?|lakhs?|crores?|tausend|millionen|milliarden|"
@@ -33,10 +34,11 @@ DECLARED = re.compile(
     r"\s*[:：]\s*(?!.{0,20}(?:公司|局|中心|学校|医院))([^;；()（）:：]{1,40}?)\s*(?:$|[;；()（）]|\s\S+[:：])",
     re.IGNORECASE,
 )
-MEASURE = (
-    rf"{MONEY}|[%‰]|per ?cent(?:age)?|°[CF]|(?-i:[kmcµu]?(?:g|m|l|L|s|Hz|Pa)[23²³]?|[kMGT]Wh?)"
-    r"(?:/\w{1,3})?|tonnes|tons|t|ha|lbs?|pcs|min|minutes|h|hours|days|years|miles|"
-    r"人次?|吨|个|件|天|小时|公斤|千克|平方米"
+MEASURE = rf"{MONEY}|%|per ?cent(?:age)?|(?-i:{MEASURES})(?:/\w{{1,3}})?|tonnes|tons|人次"
+# "Unit:" and 单位 may also name a department.
+NAMES_A_UNIT = re.compile(
+    rf"\b(?:{MEASURE}|{SCALE}|numbers?|persons|index)\b|[%$€£¥\d]|^[^a-z]*[^a-z部处科室厂院所组队]$",
+    re.IGNORECASE,
 )
 UNSCALED = re.compile(
     rf"[(\[（]\s*(?:in )?({MEASURE})\s*[)\]）]|(?:\bin|,| /) ({MEASURE})\s*$|\s({SIGN}|%)$",
@@ -53,12 +55,16 @@ FORMAT_TEXT = re.compile(r'\[\$([^\]-]+)[^\]]*\]|\[[^\]]*\]|"([^"]*)"|[_*].|\\(.
 
 def stated_unit(text: str) -> str | None:
     text = " ".join(text.split())[:400]
-    if found := DECLARED.search(text):
+    if (found := DECLARED.search(text)) and NAMES_A_UNIT.search(found[1]):
         return found[1]
     if found := SCALED.search(text):
         return found[0]
     found = UNSCALED.search(text)
     return next(filter(None, found.groups())) if found else None
+
+
+def is_money(unit: str) -> bool:
+    return re.search(f"{SIGN}|{MONEY}", unit, re.IGNORECASE) is not None
 
 
 def format_unit(number_format: str) -> str | None:

@@ -81,7 +81,7 @@ def _mixed_rows(op: Op, table: pd.DataFrame) -> int:
         # In a sum of a condition, only the rows that meet it count.
         counted[:] = numbers.fillna(0).astype(bool).any(axis=1).to_numpy()
     if isinstance(source, GROUPED):
-        groups = source.ngroup().to_numpy()
+        groups = op.source.ngroup().to_numpy()
     elif op.name == "pivot_table" and (keys := op.argument(1, "index")) is not None:
         groups = source.groupby(keys).ngroup().to_numpy()
     else:

@@ -35,7 +35,7 @@ BALANCE = re.compile(
 )
 FOOTNOTE = re.compile(
     r"[*†‡©※\x1a]|#\s|\(?\d+ (?:rows?|records?)|\[\d\] |"
-    r"(?:注|备注|備註|说明|(?:数据|资料)?来源|制表)|"
+    r"(?:注[释意]?|备注|備註|说明|来源)(?![\u4e00-\u9fff])|(?:数据|资料)来源|制表|"
     r"(?:sources?|notes?|quelle|stand)\s*[:：]|"
     r"(?:generated|exported|printed|prepared|last updated|end of|copyright|page \d)\b",
     re.IGNORECASE,
