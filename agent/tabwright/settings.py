@@ -89,6 +89,12 @@ class Settings:
     votes: int = _option(
         1, "method", "count", "Compare this many independent solutions.", "N", least=1
     )
+    confirm: bool | None = _option(
+        None, "method", "flag", "Get an independent second solution, and compare the two."
+    )
+    confirm_model: "str | Model | None" = _option(
+        None, "method", "text", "The model for that solution. It implies confirming.", "MODEL"
+    )
     verify: bool = _option(False, "method", "flag", "Have the model judge the answer.")
     explain: bool = _option(False, "method", "flag", "Add a few sentences about the answer.")
 
@@ -112,6 +118,10 @@ class Settings:
     )
     sheet: str | None = _option(None, "reading", "text", "Read only this sheet.", "NAME")
     stack: bool = _option(False, "reading", "flag", "Make one table of all the files.")
+
+    @property
+    def confirms(self) -> bool:
+        return self.confirm_model is not None if self.confirm is None else self.confirm
 
 
 OPTIONS: dict[str, Option] = {

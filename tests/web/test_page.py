@@ -187,3 +187,16 @@ def test_every_text_has_its_chinese_and_none_is_left_over():
     assert used == {english for english, _ in pairs}
     for english, chinese in pairs:
         assert set(re.findall(r"\{(\w+)", english)) == set(re.findall(r"\{(\w+)", chinese))
+
+
+def test_an_answer_is_solved_twice_or_checked_afterwards(serve, visit, model, sales):
+    page = visit(serve(sales))
+    model.replies = lambda _: reply("int(df.amount.sum())")
+    ask(page, "What is the total?")
+    footers = page.locator(".answer > footer > span:first-child")
+    expect(footers).to_have_text([re.compile("^unconfirmed")])
+    press(page, "Check this")
+    expect(footers).to_have_text([re.compile("^confirmed")])
+    page.get_by_label("Solve it twice").check()
+    ask(page, "And once more?")
+    expect(footers).to_have_text([re.compile("^confirmed")] * 2)

@@ -9,7 +9,7 @@ from tabwright.export.answers import save_answer
 from tabwright.records.attempt import Attempt
 from tabwright.records.calls import Usage
 from tabwright.records.run import Run
-from tabwright.records.solution import Status
+from tabwright.records.solution import Status, Trust
 from tabwright.views.answer_json import run_json
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
@@ -54,6 +54,11 @@ class Answer:
     def type(self) -> str | None:
         """It is number, text, boolean, date, list, record, table or chart."""
         return self._run.solution.type
+
+    @property
+    def trust(self) -> Trust | None:
+        """It is confirmed, unconfirmed or doubtful, or None if there is no answer."""
+        return self._run.solution.trust
 
     @property
     def code(self) -> str:

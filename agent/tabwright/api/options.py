@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     planner_model: str | Model
     stepwise: bool
     votes: int
+    confirm: bool
+    confirm_model: str | Model
     verify: bool
     explain: bool
     sandbox: Literal["auto", "docker", "local"]

@@ -25,7 +25,7 @@ def first_request(
     dataset = read_data(data, settings, emit)
     check_hidden(dataset, settings)
     disclosure, task = Disclosure(dataset, settings.share, settings.hide), Task(question)
-    model = choose_model(settings, planner=settings.plan)
+    model = choose_model(settings, "planner" if settings.plan else "coder")
     room = prompt_sizes(model, settings)[0]
     if settings.plan:
         return model.name, plan_prompt(disclosure, task, room, settings)

@@ -131,6 +131,10 @@ class Session:
         question = checked_question(question) if question.strip() else ""
         return Answer(self._talk.run(code, question, self._caller(options)))
 
+    def confirm(self, id: str = "", **options: Unpack[Options]) -> Answer:
+        """Check an answer, or else the last, against an independent solution, and give it anew."""
+        return Answer(self._talk.confirm(id, self._caller(options)))
+
     def add(self, data: Data) -> list[str]:
         """Take in more files, folders or frames, and give the names of the new tables.
 

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tabwright import Session
+from tabwright import Answer, Session
 from tabwright.cli.answers import show_answer, view_of
 from tabwright.cli.chat_commands import COMMANDS, find_command
 from tabwright.cli.dialogue import at_terminal, user_at
@@ -119,8 +119,7 @@ class Chat:
         if self.as_json:
             print_json(answer.to_json() | ({"correction": correction} if correction else {}))
         else:
-            parts = [part for part in view_of(answer) if not part.detail and part.key != "code"]
-            show_answer(answer, parts, whole="/save")
+            _show(answer)
             if correction:
                 offer = f"\n/remember keeps this for every later question: {correction}"
                 console().print(plain(offer, "cyan"))
@@ -133,6 +132,8 @@ class Chat:
         if self.as_json:
             said = {"code": result.code} if result.code else {"message": result.message}
             print_json({"command": name, "status": "done", **said, **result.details})
+        elif result.answer:
+            _show(result.answer)
         else:
             screen = console()
             text = code_block(screen, result.code) if result.code else plain(result.message)
@@ -145,3 +146,8 @@ class Chat:
             print_failure(str(error), error.run_id, **about)
         elif error.run_id:
             say("The earlier answers stand, and you can ask again.")
+
+
+def _show(answer: Answer) -> None:
+    parts = [part for part in view_of(answer) if not part.detail and part.key != "code"]
+    show_answer(answer, parts, whole="/save")

@@ -21,6 +21,7 @@ class CommandResult:
     message: str = ""
     details: dict[str, object] = field(default_factory=dict)
     code: str = ""
+    answer: Answer | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,11 @@ def _add(talk: Session, argument: str) -> CommandResult:
         raise InputError("Name a file or a folder: /add october.csv.")
     names = talk.add(_target(argument, "")[0])
     return CommandResult(f"Added {', '.join(names) or 'no new table'}.", {"added": names})
+
+
+def _confirm(talk: Session, argument: str) -> CommandResult:
+    answer = talk.confirm()
+    return CommandResult(details={"answer": answer.to_json()}, answer=answer)
 
 
 def _code(talk: Session, argument: str) -> CommandResult:
@@ -113,6 +119,7 @@ def _target(argument: str, default: str) -> tuple[Path, bool]:
 COMMANDS = {
     "/add": Command(_add, "FILE", "Take in another file or folder"),
     "/undo": Command(_undo, "", "Take back the last answer"),
+    "/confirm": Command(_confirm, "", "Check the last answer against a second solution"),
     "/code": Command(_code, "[all]", "Show the code of the last answer, or of all"),
     "/save": Command(_save, "FILE", "Save the last answer: .csv, .xlsx, .parquet or .png"),
     "/notebook": Command(_notebook, "[FILE]", "Write the chat as .ipynb, .html, .xlsx or .py"),

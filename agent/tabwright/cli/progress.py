@@ -18,6 +18,7 @@ DOING = {
     "plan": "is planning",
     "repair": "is mending the code",
     "review": "is weighing a warning",
+    "settle": "is comparing two solutions",
     "verify": "is checking the answer",
     "explain": "is explaining",
     "notebook_findings": "is writing the findings",

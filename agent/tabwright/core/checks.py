@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from tabwright.core.stated import ROWS_COMPARED, numbers_in, with_stated
+from tabwright.core.stated import ROWS_COMPARED, with_stated
 from tabwright.records.solution import Solution
+from tabwright.values.compare import numbers_in
 from tabwright.views.warnings import warning_of
 from tabwright_common.plugins import Registry
 from tabwright_common.text import printable, shorten

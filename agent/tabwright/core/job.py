@@ -16,7 +16,7 @@ from tabwright.errors import CancelledError, InputError, PromptTooLongError
 from tabwright.events import CallingModel, Listener, Notice, Progress, Waiting
 from tabwright.models.base import Model
 from tabwright.models.choice import blamed_on, open_model
-from tabwright.records.calls import Prompt, Reply
+from tabwright.records.calls import Prompt, Reply, Role
 from tabwright.records.run import Run
 from tabwright.records.solution import StepResult
 from tabwright.settings import Settings
@@ -47,9 +47,9 @@ class PromptSize:
     """Use the short instructions."""
 
 
-def choose_model(settings: Settings, *, planner: bool = False) -> Model:
-    spec = (planner and settings.planner_model) or settings.model
-    model = open_model(spec, home=settings.home)
+def choose_model(settings: Settings, role: Role = "coder") -> Model:
+    others = {"planner": settings.planner_model, "confirmer": settings.confirm_model}
+    model = open_model(others.get(role) or settings.model, home=settings.home)
     if settings.max_cost is not None and not (model.has_price or model.is_local):
         raise InputError(
             f"`max_cost=` needs a price, and none is known for {model.name}. "
@@ -113,11 +113,11 @@ class Job:
         purpose: str,
         write: Callable[[PromptSize], Prompt],
         lane: str = "",
-        planner: bool = False,
+        role: Role = "coder",
     ) -> Reply:
         """Call the model, within the budget and on the record."""
-        model = choose_model(self.settings, planner=planner)
-        if not planner or self.model_name is None:
+        model = choose_model(self.settings, role)
+        if role == "coder" or self.model_name is None:
             self.model_name = model.name
         if model.name.startswith("local:") and model.name not in _announced:
             _announced.add(model.name)

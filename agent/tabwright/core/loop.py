@@ -56,7 +56,10 @@ def _propose(job: Job, state: LoopState) -> tuple[str | None, str, str]:
     _warm_the_scan()
     purpose = state.rounds[-1].feedback if state.rounds else "code"
     reply = job.call_model(
-        purpose, lambda room: coding_prompt(job.disclosure, state, room), state.task.lane
+        purpose,
+        lambda room: coding_prompt(job.disclosure, state, room),
+        state.task.lane,
+        state.task.role,
     )
     parsed = parse_reply(reply.text)
     # Half a program may well run, and give half an answer.

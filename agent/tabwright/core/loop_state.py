@@ -8,6 +8,7 @@ from tabwright.core.budget import MAX_LOOKS
 from tabwright.core.execute import Tried
 from tabwright.core.slicing import self_contained
 from tabwright.records.attempt import Attempt
+from tabwright.records.calls import Role
 from tabwright.records.solution import KernelState, Solution
 from tabwright_sandbox.protocol.execution import Execution
 from tabwright_sandbox.protocol.warning import AnswerWarning
@@ -29,6 +30,7 @@ class Task:
     template: str = "question"
     variables: dict[str, object] = field(default_factory=dict)
     lane: str = ""
+    role: Role = "coder"
     code: str | None = None
     """This is code to try before any model is asked. Its warnings are shown, not sent back."""
     check: Callable[[Solution], AnswerWarning | None] | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tabwright.records.solution import Solution, StatedTotal, StatedUnit
+from tabwright.values.compare import numbers_in
 from tabwright_datasets import Dataset, Table
 from tabwright_sandbox.protocol.execution import cells_name
 
@@ -40,11 +41,3 @@ def _added_up(table: Table, columns: Sequence[str], numbers: set[float]) -> Iter
         if column in columns and added_up and is_given:
             place = f"{layout.sheet}!{address}" if layout.sheet else address
             yield StatedTotal(column, place, stated, added_up)
-
-
-def numbers_in(form: object) -> Iterator[float]:
-    if isinstance(form, dict | list):
-        for item in form.values() if isinstance(form, dict) else form:
-            yield from numbers_in(item)
-    elif isinstance(form, int | float) and abs(form) < 1e300:
-        yield float(form)

@@ -17,7 +17,12 @@ PARTS = {
     },
     "Answers by warnings": {"without_warnings": "no warning", "with_warnings": "with warnings"},
 }
-GROUPS = {"By kind of warning": "by_warning", "By tag": "by_tag", "By dataset": "by_dataset"}
+GROUPS = {
+    "By trust": "by_trust",
+    "By kind of warning": "by_warning",
+    "By tag": "by_tag",
+    "By dataset": "by_dataset",
+}
 
 
 def breakdowns(summary: Form) -> Iterator[tuple[str, dict[str, Form]]]:

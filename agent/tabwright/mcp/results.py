@@ -62,6 +62,7 @@ def answer_form(answer: Answer) -> dict[str, Any]:
         "status": answer.status,
         "type": answer.type,
         "value": value,
+        "trust": answer.trust,
         "cut": cuts,
         **{key: shorten(text, TEXT_CHARACTERS) for key, text in texts.items()},
         "warnings": [{"kind": w.kind, "message": w.message} for w in answer.warnings],

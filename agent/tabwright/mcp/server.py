@@ -107,10 +107,14 @@ class Tools:
         question: str,
         save_to: SaveTo = "",
         overwrite: Overwrite = False,
+        confirm: Annotated[
+            bool, Field(description="Also get an independent solution, which doubles the cost.")
+        ] = False,
     ) -> CallToolResult:
         """Answer a question in words about files. The server's own model writes the code, which
         runs as in run_code. Each question stands alone."""
         turn = partial(tabwright.ask, question=question)
+        turn = partial(turn, confirm=True) if confirm else turn
         return await self._answer(Call(request), files, turn, save_to, overwrite)
 
     async def notebook(

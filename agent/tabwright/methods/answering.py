@@ -7,6 +7,7 @@ from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.loop_state import Task
 from tabwright.errors import BudgetSpentError, UnavailableError
+from tabwright.methods.confirm import confirmed
 from tabwright.methods.plan import follow_plan
 from tabwright.methods.verify import Judge
 from tabwright.methods.vote import hold_vote
@@ -19,14 +20,15 @@ def answer(job: Job, slot: KernelSlot, task: Task, plan: Plan | None = None) -> 
     settings = job.settings
     judge = Judge(job, task) if settings.verify else None
     task = replace(task, check=judge)
-    if plan or settings.plan:
-        solution = follow_plan(job, task, plan)
-    elif settings.votes > 1:
-        solution = hold_vote(job, task)
-    else:
-        solution = solve(job, slot, task)
-    if judge and solution.answered:
-        solution = judge.signed(solution)
+
+    def solve_first() -> Solution:
+        if plan or settings.plan:
+            solution = follow_plan(job, task, plan)
+        else:
+            solution = hold_vote(job, task) if settings.votes > 1 else solve(job, slot, task)
+        return judge.signed(solution) if judge and solution.answered else solution
+
+    solution = confirmed(job, task, solve_first) if settings.confirms else solve_first()
     return _explained(job, task, solution) if settings.explain and solution.answered else solution
 
 

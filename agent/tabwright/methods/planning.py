@@ -70,7 +70,7 @@ class Planner:
             return Prompt(start.system, (*start.messages, *returned))
 
         for _ in range(1 + MAX_RETURNS):
-            reply = job.call_model("plan", write, planner=True)
+            reply = job.call_model("plan", write, role="planner")
             try:
                 return _remaining(Plan.from_json(parse_json(reply.text), finished), finished)
             except ValueError as error:

@@ -49,16 +49,21 @@ class Judge:
         return replace(solution, warnings=(*solution.warnings, warning))
 
     def _prompt(self, solution: Solution, room: PromptSize) -> Prompt:
-        disclosure = self._job.disclosure
-        case: dict[str, object] = {
-            "assumptions": solution.assumptions,
-            "code": solution.code,
-            "receipt": receipt_lines(self._job.run, solution)[:10],
-            "warnings": [disclosure.warning(warning) for warning in solution.warnings[:5]],
-            "value": disclosure.value(solution.value, limit=1_000, rows=10),
-        }
+        case: dict[str, object] = {"case": case_of(self._job, solution)}
         task = replace(self._task, template="judge_case", variables=case)
-        return opening(disclosure, task, room, system="judge")
+        return opening(self._job.disclosure, task, room, system="judge")
+
+
+def case_of(job: Job, solution: Solution) -> dict[str, object]:
+    """Give what a model that judges a solution may see of it."""
+    return {
+        "assumptions": solution.assumptions,
+        "code": solution.code,
+        # The totals that a file states are cell values.
+        "receipt": receipt_lines(job.run, replace(solution, stated_totals=()))[:10],
+        "warnings": [job.disclosure.warning(warning) for warning in solution.warnings[:5]],
+        "value": job.disclosure.value(solution.value, limit=1_000, rows=10),
+    }
 
 
 def read_verdict(text: str) -> Verdict | None:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Role = Literal["coder", "planner", "confirmer"]
+"""This is what a model is called for. Each role may have a model of its own."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:

@@ -10,7 +10,7 @@ from tabwright_datasets import Place
 from tabwright_sandbox.values.value import Value
 
 # Runs of these kinds serve another run, and answer no question of their own.
-BY_PRODUCTS = ("rows", "export")
+BY_PRODUCTS = ("rows", "export", "confirm")
 RunState = Literal["running", "finished", "interrupted", "unavailable", "killed"]
 
 
@@ -61,7 +61,7 @@ class Inputs:
 class Run:
     id: str
     kind: str
-    """It is ask, run, batch, plan, notebook, explore, export, replay or rows."""
+    """It is ask, run, batch, plan, notebook, explore, export, replay, rows or confirm."""
     question: str
     started: str
     inputs: Inputs

@@ -11,6 +11,14 @@ from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
 Status = Literal["answered", "failed", "cannot_answer", "needs_input"]
+Trust = Literal["verified", "confirmed", "unconfirmed", "doubtful"]
+# These warnings are about prose, a chart's looks or the way to the value, and not the value itself.
+BESIDE_THE_VALUE = frozenset(
+    {
+        *("not_checked", "not_verified", "not_confirmed", "no_explanation", "unproven_number"),
+        *("own_code", "replanned", "cut_axis", "missing_glyph", "outlier_scale", "unsorted_line"),
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +35,23 @@ KernelState = tuple[str | GivenValue, ...]
 
 @dataclass(frozen=True, slots=True)
 class Rival:
-    """This is a value on which some of the votes agreed, other than the winning one."""
+    """This is what another solution gave, or some of the votes agreed on."""
 
     votes: int
     code: str
     value: Value | None
     reason: str = ""
+    receipt: Receipt = field(default_factory=Receipt)
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmation:
+    """This is how an independent solution compared. A model that saw both may settle a split."""
+
+    outcome: Literal["agreed", "split", "settled"]
+    other: Rival
+    reason: str = ""
+    """This is what that model held to be wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +117,7 @@ class Solution:
     ballot: VoteCount | None = None
     verdict: Verdict | None = None
     explanation: str = ""
+    confirmation: Confirmation | None = None
     units: tuple[StatedUnit, ...] = ()
     stated_totals: tuple[StatedTotal, ...] = ()
 
@@ -110,6 +130,16 @@ class Solution:
         if self.is_chart:
             return "chart"
         return self.value.type if self.value else None
+
+    @property
+    def trust(self) -> Trust | None:
+        if not self.answered:
+            return None
+        if any(warning.kind not in BESIDE_THE_VALUE for warning in self.warnings):
+            return "doubtful"
+        is_unanimous = self.ballot is not None and self.ballot.agreed == self.ballot.total
+        is_agreed = self.confirmation is not None and self.confirmation.outcome == "agreed"
+        return "confirmed" if is_unanimous or is_agreed else "unconfirmed"
 
     def state_left(self) -> KernelState:
         """Give what a follow-up question finds in its kernel because of this answer."""

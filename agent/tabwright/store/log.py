@@ -192,7 +192,7 @@ class Store:
     def _resolve(self, name: str) -> str:
         if name == "last":
             rows = self._db.read(
-                "SELECT id FROM runs WHERE kind NOT IN ('rows', 'export')"
+                "SELECT id FROM runs WHERE kind NOT IN ('rows', 'export', 'confirm')"
                 " ORDER BY started DESC, rowid DESC LIMIT 1"
             )
         else:

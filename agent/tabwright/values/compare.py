@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -230,3 +230,11 @@ def rows_of(form: Any, label: Callable[[str], Any] = str) -> list[Any]:
     if isinstance(form, dict):
         return list(form["rows"]) if is_table(form) else [[label(k), v] for k, v in form.items()]
     return form if isinstance(form, list) else [form]
+
+
+def numbers_in(form: object) -> Iterator[float]:
+    if isinstance(form, dict | list):
+        for item in form.values() if isinstance(form, dict) else form:
+            yield from numbers_in(item)
+    elif isinstance(form, int | float) and is_number(form) and abs(form) < 1e300:
+        yield float(form)

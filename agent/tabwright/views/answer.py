@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution
 from tabwright.views.blocks import Picture, Text, Tone
+from tabwright.views.confirmation import comparison
 from tabwright.views.options import Spelling
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
@@ -42,6 +43,9 @@ def remarks(solution: Solution, words: Words, spell: Spelling = str) -> list[Par
     if count := solution.ballot:
         agreed = words("agreed", agreed=count.agreed, total=count.total)
         parts.append(Part("votes", words("votes"), _texts(agreed)))
+    if second := solution.confirmation:
+        compared = _texts(comparison(solution, second, words))
+        parts.append(Part("comparison", words("confirmation"), compared))
     if solution.verdict and solution.verdict.passed:
         reason = solution.verdict.reason or words("judge_passed")
         parts.append(Part("verdict", words("verified"), _texts(reason)))
@@ -69,6 +73,8 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
 
 def footer(run: Run, words: Words) -> str:
     usage, facts = run.usage, [words("sandbox", kind=run.sandbox) if run.sandbox else ""]
+    if trust := run.solution.trust:
+        facts.insert(0, words(f"trust.{trust}"))
     if usage.calls:
         tokens = words("tokens", n=usage.input_tokens + usage.output_tokens)
         facts += [run.model or "", words("calls", n=usage.calls), tokens]
@@ -96,6 +102,10 @@ def _other_values(solution: Solution, words: Words, spell: Spelling) -> Iterator
     for rival in solution.ballot.rivals if solution.ballot else ():
         blocks = [rival.value or Text(spell(rival.reason)), *_texts(rival.code, tone="code")]
         yield Part("rival", words("rival", n=rival.votes), blocks, folded=True)
+    if second := solution.confirmation:
+        other, agrees = second.other, second.outcome == "agreed"
+        blocks = [other.value or Text(spell(other.reason)), *_texts(other.code, tone="code")]
+        yield Part("rival", words("other_solution"), blocks, folded=agrees, detail=agrees)
     for done in solution.steps:
         title, own = words("step", n=done.step.step, goal=done.step.goal), done.solution
         if not own.answered:

@@ -44,6 +44,7 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
         "status": solution.status,
         "type": solution.type,
         "value": value_json(solution.value, max_rows),
+        "trust": solution.trust,
         "reason": solution.reason,
         "code": solution.code,
         "assumptions": solution.assumptions,
@@ -66,6 +67,13 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
             for r in count.rivals
         ]
         form["votes"] = {"agreed": count.agreed, "total": count.total, "rivals": rivals}
+    if second := solution.confirmation:
+        form["confirmation"] = {
+            "outcome": second.outcome,
+            "value": value_json(second.other.value, max_rows),
+            "code": second.other.code,
+            "reason": second.reason or second.other.reason,
+        }
     if solution.verdict:
         form["verdict"] = asdict(solution.verdict)
     return form | {part.key: part.text for part in remarks(solution, words) if part.key not in form}

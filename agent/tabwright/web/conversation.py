@@ -16,6 +16,7 @@ from tabwright.events import Event, Notice
 from tabwright.web.catalog import Catalog
 from tabwright.web.schemas import NewTurn
 from tabwright.web.turn import LiveTurn
+from tabwright.web.views import forget_views
 
 logger = logging.getLogger("tabwright")
 
@@ -71,11 +72,17 @@ class LiveConversation:
 
     def _prepare(self, asked: NewTurn, patience: float) -> tuple[LiveTurn, Callable[[], object]]:
         talk = self.talk
+        if asked.check is not None:
+            turn = LiveTurn("", None, patience, checks=asked.check)
+            check = partial(talk.confirm, asked.check, cancel=turn.cancellation)
+            return turn, partial(_amend, check)
         if asked.code is None:
             turn = LiveTurn(checked_question(asked.question), None, patience)
             options: Options = {"cancel": turn.cancellation}
             if asked.plan is not None:
                 options["plan"] = asked.plan
+            if asked.confirm is not None:
+                options["confirm"] = asked.confirm
             if asked.interactive:
                 options["user"] = turn
             return turn, partial(talk.ask, turn.question, **options)
@@ -109,3 +116,8 @@ class LiveConversation:
             turn.note(event)
         elif isinstance(event, Notice) and event.text not in self.notices:
             self.notices.append(event.text)
+
+
+def _amend(check: Callable[[], object]) -> None:
+    check()
+    forget_views()

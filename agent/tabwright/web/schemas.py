@@ -34,6 +34,7 @@ class About(BaseModel):
     max_upload: int = Field(description="Bytes for one file or folder.")
     unread_folders: list[str] = Field(description="Folders of these names are never read.")
     plan: bool = Field(description="Whether questions are planned first by default.")
+    confirm: bool = Field(description="Whether answers are confirmed by default.")
 
 
 class Reading(Request):
@@ -81,6 +82,8 @@ class NewTurn(Request):
 
     question: str | None = None
     plan: bool | None = Field(None, description="Plan first.")
+    confirm: bool | None = Field(None, description="Also get an independent solution.")
+    check: str | None = Field(None, description="In place of both: a run to confirm afterwards.")
     interactive: bool = Field(
         False, description="Wait for a reply to plans, the model's questions and failures."
     )
@@ -93,7 +96,7 @@ class NewTurn(Request):
 
     @model_validator(mode="after")
     def _one_task(self) -> Self:
-        if (self.question is None) == (self.code is None):
+        if [self.question, self.code, self.check].count(None) != 2:
             raise ValueError("give either question or code")
         if self.replaces and self.code is None:
             raise ValueError("replaces goes with code")
@@ -122,6 +125,7 @@ class Turn(BaseModel):
     state: Literal["working", "waiting", "finished", "cancelled", "error"]
     question: str
     replaces: str | None
+    checks: str | None = Field(description="The run that it confirms.")
     events: list[dict[str, Any]] = Field(description="All so far, each named by its `event`.")
     prompt: Prompt | None = Field(description="What a `waiting` turn needs a reply to.")
     run: str | None = Field(description="The id of its run.")

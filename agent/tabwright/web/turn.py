@@ -22,8 +22,11 @@ Ending = Literal["finished", "cancelled", "error"]
 class LiveTurn(User):
     """The worker thread adds events and asks; request threads read and reply."""
 
-    def __init__(self, question: str, replaces: str | None, patience: float) -> None:
+    def __init__(
+        self, question: str, replaces: str | None, patience: float, checks: str | None = None
+    ) -> None:
         self.question, self._replaces, self._patience = question, replaces, patience
+        self._checks = checks
         self.version = 1
         self.cancellation = Cancellation()
         self.ending: Ending | None = None
@@ -41,6 +44,7 @@ class LiveTurn(User):
                 state=self.ending or ("waiting" if self.prompt else "working"),
                 question=self.question,
                 replaces=self._replaces,
+                checks=self._checks,
                 events=list(self._events),
                 prompt=self.prompt,
                 run=self._run,

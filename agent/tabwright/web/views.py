@@ -125,6 +125,11 @@ def view_of(run_id: str, language: str) -> RunView:
     return view
 
 
+def forget_views() -> None:
+    """A run that was confirmed afterwards is no longer as it was shown."""
+    _remembered.cache_clear()
+
+
 @lru_cache(maxsize=6)
 def _remembered(run_id: str, language: str) -> RunView:
     return RunView(record_of(find_answer(run_id)), Words(language))

@@ -14,9 +14,11 @@ from tabwright.core.loop_state import Task
 from tabwright.core.prompts.history import correction_strength, rule_of
 from tabwright.errors import InputError
 from tabwright.methods.answering import answer
+from tabwright.methods.confirm import confirmed
 from tabwright.records.plan import Plan
 from tabwright.records.run import Run
 from tabwright.records.solution import KernelState, Solution
+from tabwright.workflows.replay import same_data
 from tabwright.workflows.script import run_code
 
 
@@ -40,14 +42,33 @@ class Conversation:
 
     @property
     def state(self) -> KernelState:
-        return tuple(cell for turn in self.turns for cell in turn.solution.state_left())
+        return _task_after(self.turns, "").after
 
     def ask(self, question: str, caller: Caller, plan: Plan | None = None) -> Run:
         def work(job: Job) -> Solution:
-            history = tuple((turn.question, turn.solution) for turn in self.turns)
-            return answer(job, self._slot, Task(question, self.state, history), plan)
+            return answer(job, self._slot, _task_after(self.turns, question), plan)
 
         return self._turn("ask", question, work, caller)
+
+    def confirm(self, run_id: str, caller: Caller) -> Run:
+        """Get a second solution for a turn, or else the last answer. Its value stays as it is."""
+        with self._one_at_a_time:
+            found = [t for t in self.turns if t.solution.answered and run_id in ("", t.id)]
+            if not found or not found[-1].question:
+                raise InputError("There is no answer to a question here that could be checked.")
+            place, run = self.turns.index(found[-1]), self.context.store.run(found[-1].id)
+            if not same_data(run.inputs, self.context.dataset):
+                raise InputError("The data has changed since that answer. Ask again instead.")
+
+            def work(job: Job) -> Solution:
+                task = _task_after(self.turns[:place], run.question)
+                return confirmed(job, task, lambda: run.solution, may_change=False)
+
+            check = self.context.perform("confirm", run.question, work, caller=caller)
+            run = replace(run, solution=check.solution)
+            self.context.store.end_run(run)
+            self.turns[place] = _without_attempts(run)
+            return run
 
     def run(self, code: str, question: str, caller: Caller) -> Run:
         """Take a turn whose code the user wrote."""
@@ -122,11 +143,20 @@ class Conversation:
                 conversation=self.id if self._resumable else None,
                 follows=self.turns[-1].id if self.turns else None,
             )
-            # What was printed is in the log; a long conversation need not hold it too.
-            self.turns.append(replace(run, solution=replace(run.solution, attempts=())))
+            self.turns.append(_without_attempts(run))
             self._save_head()
             return run
 
     def _save_head(self) -> None:
         if self._resumable:
             self.context.store.set_head(self.id, self.turns[-1].id if self.turns else None)
+
+
+def _task_after(turns: Sequence[Run], question: str) -> Task:
+    state = tuple(cell for turn in turns for cell in turn.solution.state_left())
+    return Task(question, state, tuple((turn.question, turn.solution) for turn in turns))
+
+
+def _without_attempts(run: Run) -> Run:
+    """What was printed is in the log, and a long conversation need not hold it too."""
+    return replace(run, solution=replace(run.solution, attempts=()))

@@ -41,6 +41,7 @@ async def about_server(service: TheService) -> Json:
             max_upload=files.max_upload,
             unread_folders=sorted(TOOL_FOLDERS),
             plan=plan,
+            confirm=service.settings.confirms,
         )
     )
 

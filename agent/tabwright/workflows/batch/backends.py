@@ -42,7 +42,8 @@ class LocalBackend:
 
     def __init__(self, settings: Settings, emit: Listener) -> None:
         self._model, self._emit = choose_model(settings), emit
-        choose_model(settings, planner=True)
+        choose_model(settings, "planner")
+        choose_model(settings, "confirmer")
         self.model, self.is_local = self._model.name, self._model.is_local
         # A model on this computer answers one at a time, and fastest when prompts start alike.
         self.size = 1 if self.is_local else HOSTED_WORKERS

@@ -39,7 +39,8 @@ class DaskBackend:
         self, address: str, settings: Settings, emit: Listener, find_home: Callable[[], Path]
     ) -> None:
         self._address, self._emit = address, emit
-        if not all(isinstance(m, str | None) for m in (settings.model, settings.planner_model)):
+        models = settings.model, settings.planner_model, settings.confirm_model
+        if not all(isinstance(model, str | None) for model in models):
             raise InputError("A cluster takes a model's name, not an object. Make it a plugin.")
         self._terms = remote.Terms(secrets.token_hex(KEY_LENGTH // 2), settings, find_home)
         self._content_name = cache(_content_name)

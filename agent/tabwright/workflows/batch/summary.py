@@ -58,7 +58,7 @@ class Tally:
         self._seconds = self._longest = 0.0
         self._models: dict[str, None] = {}
         self._groups: dict[str, dict[str, Score]] = {
-            name: defaultdict(Score) for name in ("tag", "dataset", "warning")
+            name: defaultdict(Score) for name in ("tag", "dataset", "warning", "trust")
         }
         self._parts = {
             name: Score()
@@ -83,6 +83,8 @@ class Tally:
         if line["status"] == "answered":
             scores.append(self._parts["with_warnings" if kinds else "without_warnings"])
             scores += [self._groups["warning"][kind] for kind in kinds]
+        if line.get("trust"):
+            scores.append(self._groups["trust"][line["trust"]])
         for score in scores:
             score.add(line)
         self.counts.update({name: usage.get(name) or 0 for name in USAGE})

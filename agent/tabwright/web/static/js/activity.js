@@ -20,6 +20,7 @@ const PURPOSES = {
   plan: t("The model is planning"),
   repair: t("The model is mending the code"),
   review: t("The model is weighing a warning"),
+  settle: t("The model is comparing two solutions"),
   verify: t("The model is checking the answer"),
   explain: t("The model is explaining"),
   look: t("The model is reading what it printed"),

@@ -2,7 +2,7 @@
 
 import { withToken } from "./api.js";
 import { codeBlock, draftKey, editableCode } from "./code.js";
-import { el, fold } from "./dom.js";
+import { button, el, fold } from "./dom.js";
 import { tableDownloads } from "./downloads.js";
 import { t } from "./language.js";
 import { receiptView } from "./receipt.js";
@@ -68,6 +68,11 @@ export function answerCard(run, editing = {}) {
     el(
       "footer",
       el("span", footer.blocks[0].text),
+      editing.check &&
+        run.status === "answered" &&
+        run.question &&
+        !run.confirmation &&
+        button(t("Check this"), () => editing.check(run.id), ".quiet"),
       run.status === "answered" && run.value !== null && tableDownloads(run.id),
     ),
   );

@@ -8,10 +8,11 @@ const SHARED = {
 };
 
 /** `begin(turn)` resolves once the server has taken the question. */
-export function composer(talk, planFirst, begin) {
+export function composer(talk, server, begin) {
   const key = `question:${talk.id}`;
   const box = keepDraft(textBox({ "aria-label": t("Your question") }, submit), key);
-  const plan = el("input", { type: "checkbox", checked: planFirst });
+  const plan = el("input", { type: "checkbox", checked: server.plan });
+  const confirm = el("input", { type: "checkbox", checked: server.confirm });
   const send = button(t("Ask"), submit, ".primary");
   const failure = el("div");
 
@@ -21,7 +22,7 @@ export function composer(talk, planFirst, begin) {
     fill(failure);
     box.focus();
     try {
-      await begin({ question, plan: plan.checked, interactive: true });
+      await begin({ question, plan: plan.checked, confirm: confirm.checked, interactive: true });
       return true;
     } catch (error) {
       fill(failure, problem(error.message));
@@ -46,6 +47,7 @@ export function composer(talk, planFirst, begin) {
   const options = el(
     "div.actions",
     el("label.inline", plan, t("Plan first")),
+    el("label.inline", confirm, t("Solve it twice")),
     el("span.muted", SHARED[talk.share]),
     send,
   );

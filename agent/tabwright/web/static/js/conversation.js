@@ -104,7 +104,7 @@ export async function showConversation(screen, server, talk, wantedRun, leaving,
     input.update({ busy, followUp: talk.runs.length > 0 });
   }
 
-  const input = composer(talk, server.plan, (asked) => answers.begin(asked));
+  const input = composer(talk, server, (asked) => answers.begin(asked));
   const answers = thread(talk, { changed, again: input.ask }, signal);
   const intro = el("div.intro", { hidden: true }, welcome());
   const suggestions = el("div.suggestions", {

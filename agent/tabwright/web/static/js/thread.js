@@ -11,6 +11,8 @@ import { language } from "./language.js";
 const WAIT_SECONDS = 20;
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 const underWay = (turn) => ["working", "waiting"].includes(turn?.state);
+// A check of an earlier answer has no question of its own, and leaves that answer's id as it is.
+const checked = (turn) => (turn.state === "finished" && turn.checks) || null;
 
 /** `changed(talk, busy)` hears of each new state, and `again(question)` asks once more. */
 export function thread(talk, { changed, again }, signal) {
@@ -20,8 +22,9 @@ export function thread(talk, { changed, again }, signal) {
   let activity;
   let wake = () => {};
 
-  async function showRuns(state) {
-    const fresh = state.runs.filter((id) => !cards.has(id));
+  /** A run that was checked afterwards is `stale`. */
+  async function showRuns(state, stale) {
+    const fresh = state.runs.filter((id) => !cards.has(id) || id === stale);
     const runs = await Promise.all(fresh.map((id) => get(`/page/runs/${id}?${language}`, signal)));
     talk = state;
     for (const [id, card] of cards) {
@@ -32,8 +35,11 @@ export function thread(talk, { changed, again }, signal) {
     }
     for (const run of runs) {
       const rerun = (replaces, code) => begin({ replaces, code });
-      cards.set(run.id, answerCard(run, { rerun, later: () => talk.runs.at(-1) !== run.id }));
-      node.append(cards.get(run.id));
+      const check = (id) => begin({ check: id }).catch(showFailure);
+      const card = answerCard(run, { rerun, check, later: () => talk.runs.at(-1) !== run.id });
+      if (cards.has(run.id)) cards.get(run.id).replaceWith(card);
+      else node.append(card);
+      cards.set(run.id, card);
     }
   }
 
@@ -44,7 +50,7 @@ export function thread(talk, { changed, again }, signal) {
       cancel: () => remove(`${path}/turn`).then(() => wake(), showFailure),
       reply: (reply) => post(`${path}/turn/reply`, reply).then(() => wake()),
     });
-    node.insertBefore(activity.node, cards.get(turn.replaces)?.nextSibling ?? null);
+    node.insertBefore(activity.node, cards.get(turn.replaces ?? turn.checks)?.nextSibling ?? null);
     activity.update(turn);
     activity.node.scrollIntoView({ block: "nearest" });
   }
@@ -78,8 +84,8 @@ export function thread(talk, { changed, again }, signal) {
         activity.update(turn);
         if (atEnd && turn.state === "working") activity.node.scrollIntoView({ block: "nearest" });
       }
-      await untilReached(async () => showRuns(await get(brief(path), signal)));
-      const card = cards.get(turn.run);
+      await untilReached(async () => showRuns(await get(brief(path), signal), checked(turn)));
+      const card = cards.get(checked(turn) ?? turn.run);
       if (card) activity.node.remove();
       else activity.update(turn);
       if (document.activeElement === document.body) card?.focus({ preventScroll: true });
@@ -100,7 +106,7 @@ export function thread(talk, { changed, again }, signal) {
     const { turn } = talk;
     if (underWay(turn)) return void follow(turn);
     changed(talk, false);
-    if (turn && !cards.has(turn.run)) showActivity(turn);
+    if (turn && !cards.has(checked(turn) ?? turn.run)) showActivity(turn);
     else cards.get(wanted ?? talk.runs.at(-1))?.scrollIntoView();
   }
 

@@ -1,0 +1,41 @@
+"""This module says how a second solution compared with an answer."""
+
+from tabwright.records.solution import Confirmation, Solution
+from tabwright.views.wording import Words
+from tabwright_sandbox.protocol.execution import Receipt, RowCount
+
+
+def comparison(solution: Solution, confirmation: Confirmation, words: Words) -> str:
+    if confirmation.outcome == "agreed":
+        return words("second.agreed")
+    other = confirmation.other
+    parting = _parting(solution.receipt, other.receipt, words) if other.value else ""
+    said = words(f"second.{confirmation.outcome}", reason=confirmation.reason)
+    return words.sentences(parting * (not solution.steps), said)
+
+
+def _parting(ours: Receipt, theirs: Receipt, words: Words) -> str:
+    """Either may filter in one step or in several, so a count that both reach is no difference."""
+    own, other = _first_apart(ours, theirs), _first_apart(theirs, ours)
+    if own or other:
+        steps = (
+            step and words("second.step", label=step.label, n=step.rows_out)
+            for step in (own, other)
+        )
+        return words("second.rows", **dict(zip(("ours", "theirs"), steps, strict=True)))
+    used = [{name for names in side.columns.values() for name in names} for side in (ours, theirs)]
+    if used[0] != used[1]:
+        only = sorted(used[0] - used[1]), sorted(used[1] - used[0])
+        return words("second.columns", ours=only[0], theirs=only[1])
+    return words("second.calculation")
+
+
+def _first_apart(receipt: Receipt, other: Receipt) -> RowCount | None:
+    reached = {count for step in other.steps for count in (step.rows_in, step.rows_out)}
+    for step in receipt.steps:
+        # Picking the winner is one step in SQL, and none in pandas.
+        is_telling = step.kind != "limit" and step.rows_in != step.rows_out
+        later = (s for s in receipt.steps[step.number - 1 :] if s.kind not in ("group", "limit"))
+        if is_telling and reached.isdisjoint([step.rows_out, *(s.rows_out for s in later)]):
+            return step
+    return None
