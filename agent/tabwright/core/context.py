@@ -24,7 +24,7 @@ from tabwright.core.job import Job
 from tabwright.core.lease import SandboxLease, sandbox_options
 from tabwright.errors import CancelledError, TabwrightError, UnavailableError
 from tabwright.events import Began
-from tabwright.records.run import BY_PRODUCTS, Inputs, Run, RunState
+from tabwright.records.run import BY_PRODUCTS, Inputs, Run, RunState, cells_of
 from tabwright.records.solution import Solution
 from tabwright.store.log import open_store
 from tabwright_datasets import Dataset, Place, remember
@@ -76,7 +76,7 @@ class DataContext:
         caller: Caller | None = None,
         cost_limit: CostLimit | None = None,
         conversation: str | None = None,
-        follows: str | None = None,
+        follows: Sequence[Run] = (),
     ) -> Run:
         """Do one question's work under one budget, and log it however it ends."""
         caller, began = caller or self.caller, time.monotonic()
@@ -86,7 +86,8 @@ class DataContext:
             question,
             inputs=self.inputs,
             conversation=conversation,
-            follows=follows,
+            follows=follows[-1].id if follows else None,
+            earlier_cells=cells_of(follows),
             privacy=changed_options(settings, ("share", "hide")),
         )
         job = Job(

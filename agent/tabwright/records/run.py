@@ -1,5 +1,6 @@
 """A run is one logged question. The log stores it, so its field names are a stored format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -79,11 +80,19 @@ class Run:
     """It holds `share` and `hide` where they were set, so they outlast a resume."""
     documents: tuple[str, ...] = ()
     """The model was shown some text of each of these."""
+    earlier_cells: tuple[str, ...] | None = None
+    """The turns that it follows ran these, and may have changed the tables. Old logs have None."""
 
     @property
     def options(self) -> dict[str, Any]:
         """These are those that hold for any later work on this run."""
         return self.inputs.options | self.privacy
+
+
+def cells_of(turns: Sequence[Run]) -> tuple[str, ...]:
+    """Give the code that these turns ran. A value that a plan handed on is written as `...`."""
+    state = (item for turn in turns for item in turn.solution.state_left())
+    return tuple(item if isinstance(item, str) else f"{item.name} = ..." for item in state)
 
 
 def value_json(value: Value | None, max_rows: int | None = None) -> Any:

@@ -141,7 +141,7 @@ class Conversation:
                 work,
                 caller=caller,
                 conversation=self.id if self._resumable else None,
-                follows=self.turns[-1].id if self.turns else None,
+                follows=self.turns,
             )
             self.turns.append(_without_attempts(run))
             self._save_head()

@@ -43,7 +43,7 @@ def replay(context: DataContext, original: Run) -> Run:
         changes = changes_between(original.inputs, context.inputs_as_read(job.dataset))
         return replace(solution, warnings=(*solution.warnings, *changes))
 
-    return context.perform("replay", original.question, work, follows=original.follows)
+    return context.perform("replay", original.question, work, follows=turns[:-1])
 
 
 def state_after(job: Job, turns: Sequence[Run]) -> KernelState:
