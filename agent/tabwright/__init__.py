@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from tabwright.api.answer import Answer as Answer
     from tabwright.api.batch import BatchResult as BatchResult, batch as batch
     from tabwright.api.data import describe as describe
-    from tabwright.api.log import Replay as Replay, replay as replay
+    from tabwright.api.log import (
+        Pruning as Pruning,
+        Replay as Replay,
+        prune as prune,
+        replay as replay,
+    )
     from tabwright.api.notebook import notebook as notebook
     from tabwright.api.options import Options as Options
     from tabwright.api.session import Session as Session, ask as ask, run as run
@@ -40,7 +45,7 @@ _HOMES = {
     "tabwright.api.answer": "Answer AnswerWarning Attempt Usage",
     "tabwright.api.batch": "BatchResult batch",
     "tabwright.api.data": "Dataset describe",
-    "tabwright.api.log": "Replay replay",
+    "tabwright.api.log": "Pruning Replay prune replay",
     "tabwright.api.notebook": "Notebook notebook",
     "tabwright.api.options": "Cancellation Options User",
     "tabwright.api.session": "Session ask run",

@@ -15,6 +15,10 @@ class InputError(TabwrightError):
     exit_status = 2
 
 
+class DamagedRecordError(InputError):
+    """One run in the log cannot be read, although the others can."""
+
+
 class UnavailableError(TabwrightError):
     """The model, the sandbox or the log cannot be used."""
 

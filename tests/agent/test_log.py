@@ -4,9 +4,11 @@ import signal
 import sqlite3
 import stat
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+import tabwright
 from harness import TOTAL, reply, start, wait_until
 from loopback import KEY, Failure
 from tabwright.store import database
@@ -110,3 +112,57 @@ def test_a_damaged_log_is_an_error_and_is_left_alone(cli, home):
     (home / "log.sqlite").write_bytes(junk := os.urandom(5000))
     assert cli("log").status == 3
     assert (home / "log.sqlite").read_bytes() == junk
+
+
+def change(home, sql, *values):
+    with closing(sqlite3.connect(home / "log.sqlite")) as connection, connection:
+        connection.execute(sql, values)
+
+
+def test_a_damaged_record_is_named_and_the_others_are_exported(home, cli, sales):
+    first, newer, broken = (tabwright.run(sales, f"len(df) + {n}").id for n in range(3))
+    added = "json_set(record, '$.mood', 1, '$.solution.mood', 2)"
+    change(home, f"UPDATE runs SET record = {added} WHERE id = ?", newer)
+    change(home, "UPDATE runs SET record = substr(record, 1, 90) WHERE id = ?", broken)
+    done = cli("log", "--export", "-")
+    assert [json.loads(line)["id"] for line in done.out.splitlines()] == [first, newer]
+    assert done.status == 1 and f"{broken} is damaged" in done.err
+    assert cli("log", "--prune", broken, "--yes").status == 0
+    assert cli("log", "--export", "-").status == 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_full_disk_on_standard_output_is_one_line(sales, flags):
+    with open("/dev/full", "w") as full:
+        process = start("describe", sales, *flags, stdout=full)
+        said = process.communicate()[1]
+    assert process.returncode == 3 and said.count("\n") == 1 and "No space left" in said
+
+
+def test_a_log_on_a_network_has_no_write_ahead_log(home, monkeypatch):
+    Store(home / "log.sqlite")._db._connection.close()
+    mount = SimpleNamespace(mountpoint=str(home), fstype="nfs4", opts="rw")
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    assert Store(home / "log.sqlite")._db.read("PRAGMA journal_mode")[0][0] == "delete"
+
+
+def test_pruning_says_what_would_go_and_keeps_what_later_turns_need(home, cli, sales):
+    (upload := home / "uploads" / ("a" * 24) / "old.csv").parent.mkdir(parents=True)
+    upload.write_text("n\n1\n2\n")
+    os.utime(upload.parent, (0, 0))
+    old = tabwright.run(upload, "df.plot()\nresult = 'MARK' + 'ER'")
+    with tabwright.Session(sales) as session:
+        base, recent = session.run("n = len(df)\nn"), session.run("n + 1")
+    change(home, "UPDATE runs SET started = '2020-01-01T00:00:00+00:00' WHERE id != ?", recent.id)
+
+    said = cli("log", "--prune", "30d").out
+    assert old.id in said and base.id not in said and upload.exists()
+    assert [run.id for run in tabwright.prune("30d").runs] == [old.id]
+    assert not upload.exists() and not os.path.exists(old.charts[0])
+    assert not any(b"MARKER" in path.read_bytes() for path in home.glob("log.sqlite*"))
+    assert tabwright.replay(recent.id).value == 6
+
+    assert cli("log", recent.id, "--prune", "--yes", "--json").json["runs"] == [recent.id]
+    with tabwright.Session.resume(session.id) as resumed:
+        assert [answer.id for answer in resumed.answers] == [base.id]

@@ -137,3 +137,12 @@ def test_an_outage_is_told_from_a_failure_under_every_method(batch, model, metho
     plan = '{"goal": "Add", "steps": [{"step": 1, "goal": "Add", "depends_on": []}]}'
     model.replies = [plan] * ("--plan" in method)
     assert batch(*method).json["outages"] == 1
+
+
+def test_a_server_that_never_answers_is_an_outage(batch, model):
+    write_set([question(0), question(1)])
+    model.replies, model.delay = adding, 4
+    done = batch("--max-time", 1)
+    assert (done.status, done.json["outages"]) == (3, 2)
+    model.delay = 0
+    assert batch().json["correct"] == 2

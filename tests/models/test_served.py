@@ -220,3 +220,10 @@ def test_ollama_behind_the_openai_api_cannot_cut_silently(server, connect):
         ask(connect("openai:m"), "word " * 5000)
     assert ollama_behind("http://localhost:11434/v1/") == "http://localhost:11434"
     assert ollama_behind("http://localhost:8000/v1") is None
+
+
+@every_api
+def test_a_garbled_reply_is_tried_again(api, server, connect, clock):
+    server.replies = [Raw('{"content": [{"ty'), "first", Raw("<html>Bad gateway</html>"), "second"]
+    model = connect(f"{api}:m")
+    assert [ask(model).text, ask(model).text] == ["first", "second"]

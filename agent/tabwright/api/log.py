@@ -8,7 +8,8 @@ from tabwright.api.options import Options, caller_for
 from tabwright.config import home_folder
 from tabwright.core.data import Data
 from tabwright.records.run import Run, value_json
-from tabwright.store.log import Summary, open_store
+from tabwright.store.log import Summary as Summary, open_store
+from tabwright.store.pruning import Pruning as Pruning, find_prunable, remove
 from tabwright.values.compare import same_value
 from tabwright.workflows import replay as rerunning
 from tabwright.workflows.rows import StepRows, rows_behind
@@ -59,6 +60,21 @@ def replay(answer: Answer | str, data: Data | None = None, **options: Unpack[Opt
     with rerunning.reopen(original, caller_for(options, original.options), data) as context:
         same_data = rerunning.same_data(original.inputs, context.dataset)
         return Replay(rerunning.replay(context, original), original, same_data)
+
+
+def prune(what: str, *, dry_run: bool = False) -> Pruning:
+    """Remove the runs older than an age such as "30d", or one run and the turns that follow it.
+
+    Their charts go too, and the uploads that no other run needs. A `dry_run` removes nothing.
+    """
+    pruning = find_prunable(home_folder(), what)
+    if not dry_run:
+        remove_pruned(pruning)
+    return pruning
+
+
+def remove_pruned(pruning: Pruning) -> None:
+    remove(home_folder(), pruning)
 
 
 def list_runs(search: str = "", limit: int | None = None) -> Iterator[Summary]:

@@ -1,5 +1,6 @@
 """Each command parses its arguments, calls the API and renders the result."""
 
+import errno
 import gc
 import os
 import signal
@@ -79,10 +80,18 @@ def run(arguments: Sequence[str]) -> int:
 
 def _report(message: str, status: int, arguments: Sequence[str], run_id: str | None = None) -> int:
     message = " ".join(message.split("\n"))
-    say(message if status == INTERRUPTED else f"Error: {message}")
-    if "--json" in arguments:
-        print_failure(message, run_id)
+    with suppress(OSError):
+        say(message if status == INTERRUPTED else f"Error: {message}")
+        if "--json" in arguments:
+            print_failure(message, run_id)
     return status
+
+
+def _report_fault(error: Exception) -> int:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return _report(f"The output is incomplete: {error.strerror}. Free some room.", 3, ())
+    fault = f"tabwright itself failed ({type(error).__name__}: {error!s:.300})."
+    return _report(f"{fault} TABWRIGHT_DEBUG=1 shows where, for a report.", 1, sys.argv)
 
 
 def main() -> None:
@@ -94,11 +103,13 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 1
     except Exception as error:
         if os.environ.get("TABWRIGHT_DEBUG"):
             raise
-        fault = f"tabwright itself failed ({type(error).__name__}: {error!s:.300})."
-        status = _report(f"{fault} TABWRIGHT_DEBUG=1 shows where, for a report.", 1, sys.argv)
+        status = _report_fault(error)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if lease := sys.modules.get("tabwright.core.lease"):
         lease.close_sandboxes()

@@ -1,5 +1,6 @@
 """This module shows and exports what the log holds."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -9,19 +10,30 @@ import click
 
 from tabwright import Answer
 from tabwright.api.answer import record_of
-from tabwright.api.log import find_answer, full_record, list_runs, step_rows
+from tabwright.api.log import (
+    Summary,
+    find_answer,
+    full_record,
+    list_runs,
+    prune,
+    remove_pruned,
+    step_rows,
+)
 from tabwright.api.plans import plan_of, save_plan
 from tabwright.cli.answers import show_answer, view_of
-from tabwright.cli.output import json_line, print_json
+from tabwright.cli.dialogue import at_terminal
+from tabwright.cli.output import json_line, print_json, say
 from tabwright.cli.progress import Reporter
 from tabwright.cli.requests import show_request
 from tabwright.cli.results import finish, prepare_out, save_out
-from tabwright.cli.screen import console, plain
+from tabwright.cli.screen import console, counted, plain
 from tabwright.cli.tables import FittedTable
-from tabwright.errors import InputError
+from tabwright.errors import DamagedRecordError, InputError
 from tabwright.export.files import writing
 from tabwright.views.answer import Part
 from tabwright.views.blocks import Grid
+
+PRUNED_SHOWN = 20
 
 
 def _local_time(moment: str) -> str:
@@ -34,19 +46,41 @@ def show_list(search: str, limit: int, as_json: bool) -> int:
     if as_json:
         print_json({"runs": [asdict(run) for run in runs]})
     elif runs:
-        rows = [
-            [
-                run.id,
-                _local_time(run.started),
-                run.status if run.state == "finished" else run.state,
-                " ".join(run.question.split()) or f"({run.kind})",
-                run.files,
-            ]
-            for run in runs
-        ]
-        console().print(FittedTable(Grid(["id", "when", "status", "question", "data"], rows), 3))
+        _show_runs(runs)
     else:
         click.echo("No run matches." if search else "The log is empty.")
+    return 0
+
+
+def _show_runs(runs: Sequence[Summary]) -> None:
+    rows = [
+        [
+            run.id,
+            _local_time(run.started),
+            run.status if run.state == "finished" else run.state,
+            " ".join(run.question.split()) or f"({run.kind})",
+            run.files,
+        ]
+        for run in runs
+    ]
+    console().print(FittedTable(Grid(["id", "when", "status", "question", "data"], rows), 3))
+
+
+def prune_runs(what: str, agreed: bool, as_json: bool) -> int:
+    pruning = prune(what, dry_run=True)
+    amount = f"{counted(len(pruning.runs), 'run')}, and {len(pruning.files):,} charts or uploads"
+    is_empty = not (pruning.runs or pruning.files)
+    if not (as_json or is_empty):
+        _show_runs(pruning.runs[:PRUNED_SHOWN])
+        agreed = agreed or (at_terminal() and click.confirm(f"Remove {amount}?"))
+    if agreed:
+        remove_pruned(pruning)
+    if as_json:
+        print_json(pruning.to_json() | {"removed": agreed})
+    elif is_empty:
+        click.echo("There is nothing to remove.")
+    else:
+        click.echo(f"Removed {amount}." if agreed else f"--yes would remove {amount}.")
     return 0
 
 
@@ -109,12 +143,20 @@ def keep_plan(answer: Answer, path: Path, force: bool) -> int:
 
 
 def export(ids: list[str], path: Path, force: bool) -> int:
+    damaged = []
 
-    records = (full_record(find_answer(run_id)) for run_id in ids)
+    def records() -> Iterator[dict[str, Any]]:
+        for run_id in ids:
+            try:
+                yield full_record(find_answer(run_id))
+            except DamagedRecordError as error:
+                damaged.append(run_id)
+                say(f"Left out: {error}")
+
     if str(path) == "-":
-        for record in records:
+        for record in records():
             print_json(record)
-        return 0
-    with writing(path, force=force) as temporary, temporary.open("w", encoding="utf-8") as file:
-        file.writelines(map(json_line, records))
-    return 0
+    else:
+        with writing(path, force=force) as temporary, temporary.open("w", encoding="utf-8") as file:
+            file.writelines(map(json_line, records()))
+    return int(bool(damaged))

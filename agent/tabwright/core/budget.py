@@ -66,12 +66,12 @@ class Budget:
     def seconds_left(self) -> float:
         with self._lock:
             self._count_time()
-            return self._max_seconds - self._counted
+            return self.max_seconds - self._counted
 
     def check_time(self) -> None:
         if self.seconds_left() <= 0:
             raise BudgetSpentError(
-                f"Stopped at the time limit of {self._max_seconds:g} s; `max_time=` raises it."
+                f"Stopped at the time limit of {self.max_seconds:g} s; `max_time=` raises it."
             )
 
     def excuse(self, seconds: float) -> None:
@@ -100,7 +100,7 @@ class Budget:
             self._counting_from = now
 
     @property
-    def _max_seconds(self) -> float:
+    def max_seconds(self) -> float:
         default = SECONDS + SECONDS_PER_LANE * self._lanes if self._timed else math.inf
         return self._settings.max_time or default
 

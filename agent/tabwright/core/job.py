@@ -85,6 +85,8 @@ class Job:
     wants_svg: bool = False
     model_name: str | None = None
     sandbox_kind: str | None = None
+    model_stalled: bool = False
+    """One call took most of the question's time, and was never answered."""
     steps_so_far: tuple[StepResult, ...] = ()
     """These are a plan's finished steps, for the log to keep if the question is cut short."""
     _cancelled: Future[None] = field(default_factory=Future)
@@ -171,7 +173,9 @@ class Job:
         try:
             # In a thread, so that neither Ctrl-C nor the time limit has to wait for the reply.
             replying = in_background(lambda: model.complete(prompt, self._notify))
+            had_most = self.budget.seconds_left() > self.budget.max_seconds / 2
             while not replying.done():
+                self.model_stalled |= had_most and self.budget.seconds_left() <= 0
                 self.budget.check_time()
                 self.wait_for_any([replying], min(self.budget.seconds_left(), 60))
             with blamed_on(model.name):

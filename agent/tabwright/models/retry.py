@@ -47,7 +47,7 @@ class Retrier:
         self._lock = threading.Lock()
         self._closed_until = 0.0
         self._closed_because = ""
-        self._has_answered = False
+        self.has_answered = False
 
     def call(self, request: Callable[[], T], notify: Notify) -> T:
         first_failure: float | None = None
@@ -66,7 +66,7 @@ class Retrier:
                     self._close_gate(failure.reason, pause)
                 waiting = Waiting(failure.reason, pause)
             else:
-                self._has_answered = True
+                self.has_answered = True
                 return result
             failures += 1
             notify(waiting)
@@ -75,7 +75,7 @@ class Retrier:
     def _patience(self, failure: TemporaryFailure) -> float:
         if failure.retry_after is not None:
             return _PATIENCE[Setback.RATE_LIMIT]
-        if failure.setback is Setback.UNREACHABLE and self._has_answered:
+        if failure.setback is Setback.UNREACHABLE and self.has_answered:
             # The address is known to be right, so the network is likely to come back.
             return _PATIENCE[Setback.OUTAGE]
         return _PATIENCE[failure.setback]

@@ -12,7 +12,7 @@ from tabwright.models.endpoint import Endpoint
 from tabwright.models.failures import refusal_error
 from tabwright.models.imports import collector_paused
 from tabwright.models.prices import Price, Tokens
-from tabwright.models.retry import Retrier
+from tabwright.models.retry import Retrier, Setback, TemporaryFailure
 from tabwright.records.calls import Prompt, Reply, Usage
 
 if TYPE_CHECKING:
@@ -101,8 +101,12 @@ class ServedModel(Model, Generic[Client]):
                 if not body.get("error"):
                     return reader(body)
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise ModelSetupError(
-                    f"{self._endpoint.host} sent something that is not a model's reply. "
-                    f"Check {self._endpoint.url_variable}, with its path."
-                ) from None
+                fault = f"{self._endpoint.host} sent something that is not a model's reply"
+                # The address is right if it has answered before, or if this is half a reply.
+                is_cut = response.text.startswith("{") and not response.text.rstrip().endswith("}")
+                if self._retrier.has_answered or is_cut:
+                    setback = Setback.OUTAGE if self._retrier.has_answered else Setback.UNREACHABLE
+                    raise TemporaryFailure(setback, fault) from None
+                advice = f"Check {self._endpoint.url_variable}, with its path."
+                raise ModelSetupError(f"{fault}. {advice}") from None
         raise refusal_error(response, self._endpoint, self._model_advice)

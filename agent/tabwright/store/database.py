@@ -1,6 +1,7 @@
 """The SQLite file is private to its user, migrated in order, and shared by many processes."""
 
 import os
+import re
 import sqlite3
 import threading
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from tabwright.errors import UnavailableError
 
 BUSY_SECONDS = 60
+NETWORK = re.compile("nfs|cifs|smb|afp|afs|lustre|gpfs|ceph|gluster|beegfs|panfs|weka|9p|sshfs|dav")
 
 # Append only: a store's version is the number of these that it has been through.
 MIGRATIONS: list[Sequence[str]] = [
@@ -53,12 +55,17 @@ class Database:
                 path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
-            self._use_write_ahead_log()
+            self._choose_journal()
             self._migrate()
 
     def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
         with self._guarded():
             return self._connection.execute(sql, [_storable(v) for v in values]).fetchall()
+
+    def each(self, sql: str) -> Iterator[sqlite3.Row]:
+        """Give rows one at a time, for a query over more than memory should hold."""
+        with self._guarded():
+            yield from self._connection.execute(sql)
 
     def insert(self, table: str, *, on_conflict: str = "ABORT", **row: object) -> int:
         marks = ", ".join("?" * len(row))
@@ -89,18 +96,20 @@ class Database:
                     "file away, or set TABWRIGHT_HOME to another folder."
                 ) from error
 
-    def _use_write_ahead_log(self) -> None:
+    def _choose_journal(self) -> None:
+        """A write-ahead log is quicker, but needs memory that only one computer can share."""
+        mode, care = ("DELETE", "FULL") if _is_on_network(self.path) else ("WAL", "NORMAL")
         # Changing the journal mode ignores the busy time-out when two processes race to do it.
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
+                self._connection.execute(f"PRAGMA journal_mode = {mode}")
                 break
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
-        self._connection.execute("PRAGMA synchronous = NORMAL")
+        self._connection.execute(f"PRAGMA synchronous = {care}")
 
     def _version(self) -> int:
         version: int = self.read("PRAGMA user_version")[0][0]
@@ -119,6 +128,16 @@ class Database:
                 for statement in statements:
                     self._connection.execute(statement)
             self._connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _is_on_network(path: Path) -> bool:
+    import psutil
+
+    path = path.resolve()
+    mounts = (m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint))
+    mount = max(mounts, key=lambda mount: len(mount.mountpoint), default=None)
+    is_remote = mount and (NETWORK.search(mount.fstype) or "remote" in mount.opts.split(","))
+    return bool(is_remote) or path.drive.startswith("\\\\")
 
 
 def _storable(value: object) -> object:

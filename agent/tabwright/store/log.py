@@ -6,18 +6,20 @@ import os
 import platform
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from tabwright.errors import InputError
+from tabwright.errors import DamagedRecordError, InputError
 from tabwright.records.attempt import Attempt
 from tabwright.records.calls import Prompt, Reply, Usage
 from tabwright.records.run import Run, RunState
 from tabwright.records.solution import Solution
 from tabwright.store.database import Database
 from tabwright.store.serialise import from_record, to_record
+from tabwright_sandbox.values.value import MalformedValue
 
 UNFINISHED = {
     "running": "It is still running.",
@@ -68,16 +70,17 @@ class Store:
             self._db.update("runs", run.id, **self._outcome(run))
 
     def begin_call(self, run_id: str, purpose: str, lane: str, model: str, prompt: Prompt) -> int:
-        return self._db.insert(
-            "calls",
-            run=run_id,
-            purpose=purpose,
-            lane=lane,
-            model=model,
-            system=self._put_blob(prompt.system.encode(errors="backslashreplace")),
-            messages=json.dumps([asdict(message) for message in prompt.messages]),
-            started=now(),
-        )
+        with self._db.transaction():
+            return self._db.insert(
+                "calls",
+                run=run_id,
+                purpose=purpose,
+                lane=lane,
+                model=model,
+                system=self._put_blob(prompt.system.encode(errors="backslashreplace")),
+                messages=json.dumps([asdict(message) for message in prompt.messages]),
+                started=now(),
+            )
 
     def end_call(self, call: int, reply: Reply) -> None:
         self._db.update(
@@ -130,8 +133,9 @@ class Store:
     def run(self, name: str) -> Run:
         """Find a run by its id, by the start of its id, or as `last`."""
         row = self._db.read("SELECT * FROM runs WHERE id = ?", self._resolve(name))[0]
-        run: Run = from_record(Run, json.loads(row["record"]), self._get_blob)
-        return run if run.state == "finished" else self._piece_together(run, _state(row))
+        with _unless_damaged(row["id"]):
+            run: Run = from_record(Run, json.loads(row["record"]), self._get_blob)
+            return run if run.state == "finished" else self._piece_together(run, _state(row))
 
     def summaries(self, search: str = "", limit: int | None = None) -> Iterator[Summary]:
         """The newest come first. `search` looks in questions, file names, code and errors."""
@@ -149,19 +153,21 @@ class Store:
             yield Summary(run_id, kind, started, _state(row), status, question, files)
 
     def calls(self, run_id: str) -> list[dict[str, Any]]:
-        return [
-            {
-                **row,
-                "system": self._get_blob(row["system"]).decode(),
-                "messages": json.loads(row["messages"]),
-            }
-            for row in self._rows("calls", run_id)
-        ]
+        with _unless_damaged(run_id):
+            return [
+                {
+                    **row,
+                    "system": self._get_blob(row["system"]).decode(),
+                    "messages": json.loads(row["messages"]),
+                }
+                for row in self._rows("calls", run_id)
+            ]
 
     def executions(self, run_id: str) -> list[dict[str, Any]]:
-        return [
-            {**row, "scan": json.loads(row["scan"])} for row in self._rows("executions", run_id)
-        ]
+        with _unless_damaged(run_id):
+            return [
+                {**row, "scan": json.loads(row["scan"])} for row in self._rows("executions", run_id)
+            ]
 
     def set_head(self, conversation: str, run_id: str | None) -> None:
         """Record a conversation's latest turn, which undoing moves back."""
@@ -240,6 +246,17 @@ class Store:
 
     def _get_blob(self, digest: str) -> bytes:
         return bytes(self._db.read("SELECT data FROM blobs WHERE digest = ?", digest)[0]["data"])
+
+
+@contextmanager
+def _unless_damaged(run_id: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, MalformedValue) as error:
+        raise DamagedRecordError(
+            f"The record of run {run_id} is damaged ({type(error).__name__}). "
+            f"`tabwright log --prune {run_id}` removes it."
+        ) from error
 
 
 def _state(row: Any) -> RunState:

@@ -24,7 +24,7 @@ def to_record(item: object, put_blob: Callable[[bytes], str]) -> Any:
 
 
 def from_record(kind: Any, record: Any, get_blob: Callable[[str], bytes]) -> Any:
-    """A field that an older record lacks takes its default."""
+    """A field that an older record lacks takes its default, and one of a newer is passed over."""
     if record is None:
         return None
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
@@ -38,7 +38,8 @@ def from_record(kind: Any, record: Any, get_blob: Callable[[str], bytes]) -> Any
         return get_blob(record)
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = _hints(kind)
-        return kind(**{k: from_record(hints[k], v, get_blob) for k, v in record.items()})
+        known = hints.keys() & record.keys()
+        return kind(**{name: from_record(hints[name], record[name], get_blob) for name in known})
     return record
 
 

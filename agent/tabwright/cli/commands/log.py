@@ -41,6 +41,14 @@ LISTED = 20
     type=options.FILE,
     help="Write the run, after the turns before it, as .ipynb, .html, .xlsx or .py.",
 )
+@click.option(
+    "--prune",
+    is_flag=False,
+    flag_value="",
+    metavar="AGE|ID",
+    help="Remove runs older than 30d, 12h or 8w, or one run. It says what would go, and asks.",
+)
+@click.option("--yes", "-y", is_flag=True, help="Prune without asking.")
 @options.out_option
 @options.json_flag
 @options.force_flag
@@ -54,12 +62,14 @@ def command(
     rows: str | None,
     save_plan: Path | None,
     notebook: Path | None,
+    prune: str | None,
+    yes: bool,
     out: Path | None,
     as_json: bool,
     force: bool,
     **given: Any,
 ) -> int:
-    """List, search, show and export past runs.
+    """List, search, show, export and prune past runs.
 
     ID is a run's id, the start of one, or `last`.
     """
@@ -68,6 +78,10 @@ def command(
 
     if run_id is None and (sent or rows or save_plan or notebook or out):
         raise InputError("Name a run first, as in `tabwright log last --sent`.")
+    if prune is not None:
+        if bool(prune) == bool(run_id) or search or limit or export:
+            raise InputError("Say only what to remove: `--prune 30d`, or `--prune ID`.")
+        return log.prune_runs(prune or str(run_id), yes or force, as_json)
     if export:
         ids = [run_id] if run_id else [run.id for run in list_runs(search, limit)][::-1]
         return log.export(ids, export, force)

@@ -72,9 +72,12 @@ def ask(
         if stopped():
             raise CancelledError("The batch was stopped.")
         try:
-            return _solve(job, request)
+            solution = _solve(job, request)
         except (PromptTooLongError, InputError) as error:
             return Solution("failed", str(error))
+        if job.model_stalled and solution.status == "failed":
+            raise UnavailableError(f"The model did not answer. {solution.reason}")
+        return solution
 
     try:
         run = context.perform("batch", request.question.text, work, cost_limit=share)
