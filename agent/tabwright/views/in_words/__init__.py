@@ -26,6 +26,8 @@ def in_words(run: Run, solution: Solution, words: Words) -> str:
     """Give the sentence, or "" where it cannot be made faithfully. It never raises."""
     try:
         require(solution.answered and not solution.is_chart)
+        # A plan's answer is its last step's.
+        solution = solution.steps[-1].solution if solution.steps else solution
         description = described(_value(run, solution))
         require(any(term.rows for term in description.walk()))
         require(_fits_receipt(description, solution))
@@ -35,19 +37,17 @@ def in_words(run: Run, solution: Solution, words: Words) -> str:
 
 
 def _value(run: Run, solution: Solution) -> Any:
-    # A plan's answer is its last step's, and a step is handed the values of those before it.
-    steps = run.solution.steps
-    own = solution.steps[-1].solution if solution.steps else solution
+    """A step of a plan is handed the values of the steps before it."""
     given: dict[str, Any] = {}
-    for done in solution.steps or steps:
-        if done.solution is own:
+    for done in run.solution.steps:
+        if done.solution is solution:
             break
         try:
             value = _followed(run, done.solution, given)
         except Exception:
             value = UNKNOWN
         given[done.step.variable] = _as_handed(value)
-    return _followed(run, own, given)
+    return _followed(run, solution, given)
 
 
 def _followed(run: Run, solution: Solution, given: dict[str, Any]) -> Any:
@@ -62,7 +62,7 @@ def _followed(run: Run, solution: Solution, given: dict[str, Any]) -> Any:
 
 
 def _as_handed(value: Any) -> Any:
-    """A value goes to the next step in its stored form, which keeps only some things as they were."""
+    """A value goes to the next step in its stored form, which does not keep everything."""
     if isinstance(value, Data) and value.shape in ("frame", "series", "list"):
         return replace(value, index=NO_INDEX) if value.is_numbered else value
     return value if isinstance(value, Term | str | int | float) else UNKNOWN

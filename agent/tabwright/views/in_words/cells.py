@@ -58,14 +58,16 @@ def _between(term: Term, left: Any, right: Any, inclusive: str = "both") -> Term
     return terms.logic("and", compared(low, term, left), compared(high, term, right))
 
 
-def _filled(term: Term, value: Any) -> Term:
-    return made("filled", term.kind, term, value)
-
-
 def _swapped(term: Term, to_replace: Any, value: Any = ...) -> Term:
     [(old, new)] = to_replace.items() if value is ... else [(to_replace, value)]
-    same = literal(new).kind in (term.kind, "")
-    return made("swapped", term.kind if same else "", term, old, new)
+    if old is None:
+        return terms.filled(term, new)
+    return made("swapped", terms.common_kind(term, literal(new)), term, old, new)
+
+
+def _split(term: Term, pat: str) -> Term:
+    require(len(pat) == 1 or not _SPECIAL.search(pat))
+    return made("parts", "", term, pat)
 
 
 def _unary(op: str, kind: Kind, term: Term) -> Term:
@@ -84,9 +86,9 @@ PLAIN: Methods = {
     **dict.fromkeys(("notna", "notnull"), partial(_unary, "present", "bool")),
     "abs": lambda term: made("absolute", term.kind, term),
     "round": lambda term, decimals=0: terms.rounded(term, decimals),
-    "astype": lambda term, dtype: converted(term, _TYPES[getattr(dtype, "name", dtype)]),
+    "astype": lambda term, dtype: converted(term, _TYPES[str(getattr(dtype, "name", dtype))]),
     "between": _between,
-    "fillna": _filled,
+    "fillna": terms.filled,
     "replace": _swapped,
 }
 TEXT: Methods = {
@@ -98,6 +100,7 @@ TEXT: Methods = {
     "startswith": partial(_at_an_end, "starts"),
     "endswith": partial(_at_an_end, "ends"),
     "replace": _replaced,
+    "split": _split,
 }
 DATE: Methods = {
     "day_name": partial(_unary, "day_name", "text"),

@@ -127,12 +127,14 @@ class Data:
         keys = self.whole()
         if EVERY_COLUMN in keys:
             return self.then(Step("first_each", keys))
-        return replace(self.then(Step("group", keys, keeps_missing=True)), index=NO_INDEX)
+        step = Step("group", keys, keeps_missing=True, only_distinct=True)
+        return replace(self.then(step), index=NO_INDEX)
 
     def whole(self) -> tuple[Term, ...]:
         """Give the columns' terms, with one term in place of all those of the source."""
         own, source = tuple(dict.fromkeys(self.columns.values())), set(self.rows.columns)
-        if self.shape not in ("frame", "row", "query") or not source or not source <= set(own):
+        has_rows = self.shape in ("frame", "row", "query") and self.rows.grouped_at is None
+        if not (has_rows and source and source <= set(own)):
             return own
         return (EVERY_COLUMN, *(term for term in own if term not in source))
 
@@ -223,4 +225,4 @@ def row_count(data: Data) -> Term:
 def _kind(dtype: str) -> Kind:
     name = dtype.lower()
     found = (kind for start, kind in _KINDS.items() if name.startswith(start))
-    return "" if name.startswith("interval") else next(found, "")
+    return "" if name.startswith(("interval", "struct")) else next(found, "")

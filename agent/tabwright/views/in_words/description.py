@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Kind = Literal["", "bool", "integer", "number", "text", "date", "duration"]
+StepName = Literal[
+    "filter", "sort", "first", "last", "nth", "first_each", "last_each", "group", "split"
+]
 NUMERIC = ("bool", "integer", "number")
 LARGEST_TERM = 400
 
@@ -48,7 +51,7 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    op: Literal["filter", "sort", "first", "last", "nth", "first_each", "last_each", "group"]
+    op: StepName
     terms: tuple[Term, ...] = ()
     n: int = 1
     descending: tuple[bool, ...] = ()
@@ -56,6 +59,8 @@ class Step:
     """Nobody asked for this sort, so it is said only if a limit depends on it."""
     keeps_missing: bool = False
     """A missing key makes a group too."""
+    only_distinct: bool = False
+    """These groups only drop repeats, and nothing is measured in them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +81,10 @@ class Rows:
     steps: tuple[Step, ...] = ()
 
     def then(self, *steps: Step) -> "Rows":
-        rows = replace(self, steps=self.steps + steps)
+        earlier = self.steps
+        if any(step.op == "group" for step in steps):
+            earlier = tuple(Step("first_each", s.terms) if s.only_distinct else s for s in earlier)
+        rows = replace(self, steps=earlier + steps)
         require(sum(step.op == "group" for step in rows.steps) < 2 and rows.size < LARGEST_TERM)
         require(self.source or not steps)
         return rows
@@ -91,6 +99,13 @@ class Rows:
     @property
     def grouped_at(self) -> int | None:
         return next((n for n, step in enumerate(self.steps) if step.op == "group"), None)
+
+    @property
+    def is_one(self) -> bool:
+        """A label may name several rows, unless it is a group's."""
+        last = self.steps[-1] if self.steps else None
+        picked = last and (last.op == "nth" or (last.op in ("first", "last") and last.n == 1))
+        return bool(picked) or not self.source or self.grouped_at is not None
 
     @property
     def sides(self) -> tuple["Rows", ...]:

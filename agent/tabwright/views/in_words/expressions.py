@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from tabwright.views.in_words import cells, terms
-from tabwright.views.in_words.data import Data, Groups, each, row_count
-from tabwright.views.in_words.description import UNKNOWN, Term, UnsayableError, require
+from tabwright.views.in_words.data import NO_INDEX, Data, Groups, each, row_count
+from tabwright.views.in_words.description import ONE_ROW, UNKNOWN, Term, UnsayableError, require
 from tabwright.views.in_words.functions import FUNCTIONS
 from tabwright.views.in_words.grouping import GROUP_METHODS
 from tabwright.views.in_words.indexing import Accessor, one_row, subscript
@@ -84,6 +84,8 @@ class Reader:
                 if isinstance(condition := self.value(test), bool):
                     return self.value(yes if condition else no)
                 return chosen(condition, self.value(yes), self.value(no))
+            case ast.ListComp():
+                return self._for_each(node)
             case ast.JoinedStr(parts):
                 return self._text(parts)
             case ast.Lambda(ast.arguments(args=[argument], defaults=[]), body):
@@ -95,8 +97,24 @@ class Reader:
         others = {n: UNKNOWN if holds_data(v) else v for n, v in self.variables.items()}
         return replace(self, variables=others | {name: argument}).value(body)
 
+    def _for_each(self, node: ast.ListComp | ast.GeneratorExp) -> Data:
+        [loop] = node.generators
+        data = self.value(loop.iter)
+        if not isinstance(loop.target, ast.Name) or data.shape == "set":
+            raise UnsayableError
+        item = (
+            Data(ONE_ROW, data.columns, NO_INDEX, "tuple") if data.shape == "tuples" else data.term
+        )
+        for test in loop.ifs:
+            data = data.where(self._applied(loop.target.id, test, item))
+        term = terms.literal(self._applied(loop.target.id, node.elt, item))
+        return Data(data.rows, {None: term}, NO_INDEX, "list")
+
     def _call(self, node: ast.Call) -> Any:
-        args = [self.value(arg) for arg in node.args]
+        args = [
+            self._for_each(arg) if isinstance(arg, ast.GeneratorExp) else self.value(arg)
+            for arg in node.args
+        ]
         named = {keyword.arg or "**": self.value(keyword.value) for keyword in node.keywords}
         require("**" not in named)
         if isinstance(node.func, ast.Attribute):
@@ -108,7 +126,7 @@ class Reader:
         if _RUNS_SQL.fullmatch(function.name):
             [query] = args
             require(isinstance(query, str) and not named)
-            return self.sql(query)
+            return self.sql(str(query))
         if function.name == "duckdb.connect":
             require(not args and not named)
             return Library("duckdb")
@@ -127,7 +145,7 @@ class Reader:
             case Data(shape="frame" | "row") if name == "round":
                 return lambda decimals=0: _rounded(owner, decimals)
             case Data(shape="row"):
-                require(name in ("sum", "mean", "max", "min", "to_dict", "tolist"))
+                require(name in ("sum", "mean", "max", "min", "to_dict"))
                 return partial(METHODS[name], owner)
             case Data(shape="frame" | "series" | "array") if name in METHODS:
                 return partial(METHODS[name], owner)
@@ -181,7 +199,7 @@ class Reader:
         for part in parts:
             value = self.value(part.value if isinstance(part, ast.FormattedValue) else part)
             if isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion > 0):
-                value = described(value)
+                value = _formatted(described(value), self.value(part.format_spec) or "")
             found.append(value)
         if all(type(value) in (str, int) for value in found):
             return "".join(map(str, found))
@@ -194,10 +212,10 @@ def described(value: Any) -> Term:
     match value:
         case Data():
             return value.described()
-        case [only]:
-            return described(only)
         case list() | tuple():
-            return terms.made("items", "", *map(described, value))
+            # A text among the values is the model's own label, which may say anything.
+            items = [described(item) for item in value if not isinstance(item, str)]
+            return items[0] if len(items) == 1 else terms.made("items", "", *items)
         case dict():
             entries = (terms.made("entry", "", key, described(v)) for key, v in value.items())
             return terms.made("items", "", *entries)
@@ -208,7 +226,8 @@ def chosen(condition: Any, yes: Any, no: Any) -> Term:
     require(isinstance(condition, Term))
     if yes is True and no is False and condition.kind == "bool":
         return condition  # type: ignore[no-any-return]
-    single = not any(isinstance(value, Data | list | tuple | dict) for value in (yes, no))
+    require(not any(isinstance(value, list | tuple) for value in (yes, no)))
+    single = not any(isinstance(value, Data | dict) for value in (yes, no))
     found = terms.choice(condition, described(yes), described(no))
     return found if single else terms.made("collected", "", found)
 
@@ -218,6 +237,14 @@ def holds_data(value: Any) -> bool:
     if isinstance(value, list | tuple | set | dict):
         return any(map(holds_data, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Data | Groups | Accessor) or callable(value)
+
+
+def _formatted(term: Term, spec: str) -> Term:
+    if not (found := re.fullmatch(r",?(?:d|\.(\d+)([f%]))?", spec)):
+        raise UnsayableError
+    if found[2] == "%":
+        term = terms.arithmetic("times", term, terms.literal(100))
+    return terms.rounded(term, int(found[1])) if found[1] else term
 
 
 def _another(value: Any) -> Any:

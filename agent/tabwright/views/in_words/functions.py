@@ -24,7 +24,6 @@ def _len(value: Any) -> Any:
 
 def _list(value: Any) -> Any:
     if isinstance(value, Data):
-        require(value.shape != "set")
         return as_list(value)
     require(isinstance(value, list | tuple))
     return list(value)
@@ -40,7 +39,9 @@ def _sorted(data: Data, *, reverse: bool = False) -> Data:
 
 def _single(kind: Kind, value: Any) -> Term:
     require(isinstance(value, Term) and value.op != "collected")
-    return value if kind == "text" else terms.converted(value, kind)  # type: ignore[no-any-return]
+    if kind == "text" and value.kind != "text" and any(term.rows for term in value.walk()):
+        return terms.made("in_text", "text", value)
+    return terms.converted(value, kind)
 
 
 def _measured(name: str, data: Data, *, ddof: int | None = None) -> Term:
@@ -67,6 +68,12 @@ def _round(value: Any, ndigits: int | None = None, *, decimals: int | None = Non
 
 def _of_a_number(op: str, value: Any) -> Any:
     return each(partial(terms.made, op, "number"), value)
+
+
+def _where(condition: Data, yes: Any, no: Any) -> Data:
+    found = terms.choice(condition.term, condition.aligned(yes), condition.aligned(no))
+    require(all(side.rows == condition.rows for side in (yes, no) if isinstance(side, Data)))
+    return replace(condition, columns={None: found}, shape="array")
 
 
 def _pearsonr(x: Data, y: Data) -> tuple[Term, Term]:
@@ -97,7 +104,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "set": _set,
     "sorted": _sorted,
     "numpy.percentile": lambda data, q: data.measured(quantile(data.term, q / 100)),
-    "numpy.where": lambda *three: replace(each(terms.choice, *three), shape="array"),  # type: ignore[call-arg]
+    "numpy.where": _where,
     "pandas.merge": merge,
     "pandas.to_numeric": partial(_read_as, "number"),
     "scipy.stats.pearsonr": _pearsonr,

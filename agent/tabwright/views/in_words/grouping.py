@@ -7,7 +7,14 @@ from typing import Any
 
 from tabwright.views.in_words import terms
 from tabwright.views.in_words.data import A_GROUP, NO_INDEX, Data, Groups
-from tabwright.views.in_words.description import ROW_COUNT, Step, Term, require
+from tabwright.views.in_words.description import (
+    ROW_COUNT,
+    UNKNOWN,
+    Step,
+    Term,
+    UnsayableError,
+    require,
+)
 from tabwright.views.in_words.methods import MEASURES, measure_named, quantile
 
 
@@ -23,11 +30,13 @@ def _measure(how: Any, term: Term) -> Term:
 
 def _each_column(groups: Groups, measure: Callable[[Term], Term]) -> Data:
     data = groups.data
-    columns = {
-        name: measure(term)
-        for name, term in data.columns.items()
-        if data.shape == "series" or (name, term) not in groups.keys
-    }
+    columns = {}
+    for name, term in data.columns.items():
+        if data.shape == "series" or (name, term) not in groups.keys:
+            try:
+                columns[name] = measure(term)
+            except UnsayableError:  # The sum of a text column, say, which may never be used.
+                columns[name] = UNKNOWN
     return groups.giving(columns, data.shape)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tabwright.views.in_words import terms
 from tabwright.views.in_words.data import Data, Groups, numbered, row_count
-from tabwright.views.in_words.description import Step, Term, UnsayableError, require
+from tabwright.views.in_words.description import Rows, Step, Term, UnsayableError, require
 
 EVERYTHING = slice(None)
 
@@ -59,6 +59,8 @@ def one_row(data: Data) -> Data | Term:
 
 
 def _located(data: Data, key: Any) -> Any:
+    if data.shape == "row":
+        return subscript(data, key)
     if not isinstance(key, tuple):
         return _at_label(data, key)
     # With several levels of index, a pair may be one label.
@@ -74,6 +76,7 @@ def _located(data: Data, key: Any) -> Any:
 
 def _placed(data: Data, key: Any) -> Any:
     if data.shape == "row":
+        require(data.rows.is_one)
         return subscript(data, list(data.columns)[key])
     if not isinstance(key, tuple):
         return _at_position(data, key)
@@ -107,11 +110,13 @@ def _at_label(data: Data, key: Any) -> Any:
     if isinstance(key, Data):
         return _at_labels(data, key)
     at = data.rows.grouped_at
-    if isinstance(key, Term) and key.op == "pick" and key.rows and key.args == data.labels:
+    by_key = at is not None and data.rows.steps[at].terms == data.labels
+    match key:
         # The label came from these very rows, as by `idxmax`, and it names only one.
-        by_key = at is not None and data.rows.steps[at].terms == data.labels
-        if data.is_numbered or (by_key and key.rows.before(len(data.rows.steps)) == data.rows):
-            return one_row(replace(data, rows=key.rows))
+        case Term("pick", data.labels, rows=Rows() as rows) if data.is_numbered or (
+            by_key and rows.before(len(data.rows.steps)) == data.rows
+        ):
+            return one_row(replace(data, rows=rows))
     if data.index == numbered(data.rows) and type(key) is int and key >= 0:
         return _at_position(data, key)
     [label] = data.labels
@@ -119,7 +124,10 @@ def _at_label(data: Data, key: Any) -> Any:
     require(not data.is_numbered and label.kind != "date")
     if type(key) is list:
         return data.where(terms.one_of(label, key))
-    return one_row(data.where(terms.made("is", "bool", label, key)))
+    require(label.kind != "text" or terms.literal(key).kind == "text")
+    require(at is None or by_key)
+    unordered = replace(data, rows=data.rows.unsorted()) if by_key else data
+    return one_row(unordered.where(terms.made("is", "bool", label, key)))
 
 
 def _at_labels(data: Data, key: Data) -> Data:

@@ -34,20 +34,23 @@ def _measured(name: str, data: Data, *, axis: Any = 0, ddof: int | None = None) 
     if data.shape == "row" or axis in (1, "columns"):
         require(name in ("sum", "mean", "max", "min") and ddof is None)
         parts = data.columns.values()
-        require(all(part.kind in ("integer", "number") for part in parts))
-        across = terms.made(
-            "across", "number", terms.made(name, "", terms.made("values", "", *parts))
-        )
-        return terms.pick((across,), data.rows) if data.shape == "row" else _series(data, across)
+        require(all(part.kind in ("integer", "number") for part in parts) and len(parts) <= 12)
+        across = terms.made(name, "number", terms.made("values", "", *parts))
+        if not all(part.rows for part in parts):
+            across = terms.made("across", "number", across)
+        if data.shape != "row":
+            return _series(data, across)
+        require(data.rows.is_one)
+        return terms.pick((across,), data.rows)
     require(axis in (0, "index"))
     if ddof is None:
         # NumPy's deviation is the population's, and a column's values may or may not be NumPy's.
         require(data.shape != "array" or name not in ("std", "var"))
         ddof = 1
+    if data.shape != "frame":
+        return data.measured(measure_named(name, data.term, ddof))
     totals = {n: data.measured(measure_named(name, t, ddof)) for n, t in data.columns.items()}
-    return (
-        Data(ONE_ROW, totals, NO_INDEX, "row") if data.shape == "frame" else [*totals.values()][0]
-    )
+    return Data(ONE_ROW, totals, NO_INDEX, "row")
 
 
 def _series(data: Data, term: Term) -> Data:
@@ -202,8 +205,8 @@ def merge(
 
 
 def as_list(data: Data) -> Data:
-    require(data.shape != "frame")
-    return replace(data, shape="list") if data.shape not in ("row", "tuple", "tuples") else data
+    require(data.shape not in ("frame", "query", "row"))
+    return replace(data, shape="list") if data.shape in ("series", "array") else data
 
 
 def _corr(data: Data, other: Data, method: str = "pearson") -> Term:
@@ -241,6 +244,12 @@ def _to_dict(data: Data, orient: str = "dict") -> Term:
     return terms.made("collected", "", data.described())
 
 
+def _explode(data: Data) -> Data:
+    require(data.shape == "series" and data.term.op == "parts" and data.rows.grouped_at is None)
+    split = data.then(Step("split", data.term.args))
+    return replace(split.holding(terms.made("part", "text", data.term.args[0])), index=NO_INDEX)
+
+
 def _to_frame(data: Data, name: Any = None) -> Data:
     return replace(data, columns={name or next(iter(data.columns)) or 0: data.term}, shape="frame")
 
@@ -259,6 +268,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "drop_duplicates": _drop_duplicates,
     "dropna": _dropna,
     "duplicated": _duplicated,
+    "explode": _explode,
     "groupby": _groupby,
     "head": lambda data, n=5: data.limited("first", n),
     "idxmax": partial(_label_of, True),

@@ -45,7 +45,7 @@ class Program:
             tree = ast.parse(code)
         body, sets_result = tree.body, "result" in set(_bound(tree))
         if not sets_result and body and isinstance(last := body[-1], ast.Expr):
-            # A change to an earlier `result` may make that the value, and a change in place has none.
+            # A change in place gives no value, and one to an earlier `result` may make that it.
             sets_result = not (_shows(last) or any(_changed(last)) or "result" in _changed(tree))
             if sets_result:
                 body[-1] = ast.Assign([ast.Name("result", ast.Store())], last.value)
@@ -79,7 +79,8 @@ class Program:
             case ast.Assign([ast.Subscript(ast.Name(name), key)], source):
                 self._set_item(self.variables[name], self._value(key), source)
             case ast.Assign([ast.Subscript(ast.Attribute(ast.Name(name), "loc"), key)], source):
-                self._set_some(self.variables[name], *self._value(key), self._value(source))
+                mask, column = self._value(key)
+                self._set_some(self.variables[name], mask, column, self._value(source))
             case ast.Assign([ast.Attribute(ast.Name(name), "columns")], source):
                 self._change(
                     self.variables[name], renamed(self.variables[name], self._value(source))
@@ -88,8 +89,9 @@ class Program:
                 value = self._value(source)
                 for target in targets:
                     self._bind(target, value)
-            case ast.AugAssign(ast.Subscript() as target, op, source):
-                self._follow(ast.Assign([target], ast.BinOp(target, op, source)))
+            case ast.AugAssign(ast.Subscript(owner, key) as target, op, source):
+                new = ast.BinOp(ast.Subscript(owner, key, ast.Load()), op, source)
+                self._follow(ast.Assign([target], new))
             case ast.AugAssign(ast.Name(name) as target, op, source):
                 require(isinstance(self.variables[name], Term | int | float))
                 self.variables[name] = self._value(ast.BinOp(target, op, source))

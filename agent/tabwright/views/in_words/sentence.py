@@ -1,5 +1,6 @@
 """This module words a description. Every word is in in_words.toml."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -18,26 +19,33 @@ from tabwright_common.text import printable
 
 LONGEST = 420
 MOST_VALUES = 12
+# Full-width marks bring their own room. The spaces of a name or a value are kept from this rule.
+_NEEDLESS_SPACE = re.compile(" (?=[（），“])|(?<=[（），”]) ")
+_OWN_SPACE = "\x01"
 _ARITHMETIC = ("plus", "minus", "times", "divided", "power", "remainder", "floor_divided")
 # The wording of these ends after its operand, so a longer phrase must show where it ends.
 _TRAILING = ("rounded", "rounded_whole", "as_integer", "in_text", "collected")
-_LOOSE = (*_ARITHMETIC, *_TRAILING, "choice", "filled", "swapped", "replaced", "pattern_replaced")
-_LOOSE += ("items", "share_of_groups", "count_if", "share", "within", "across", "as_date_in")
-_LOOSE += ("lower", "upper", "trimmed", "formatted", "as_number", "as_text", "as_date", "p_value")
+_OF_ONE_VALUE = ("lower", "upper", "trimmed", "as_number", "as_date", "as_text")
+_LOOSE = {*_ARITHMETIC, *_TRAILING, *_OF_ONE_VALUE, "choice", "filled", "swapped", "replaced"}
+_LOOSE |= {"pattern_replaced", "items", "share_of_groups", "count_if", "share", "across"}
+_LOOSE |= {"within", "as_date_in", "formatted", "p_value", "parts"}
 _COMPARISONS = ("is", "is_not", "more", "less", "at_least", "at_most", "between")
 _OF_TRUTHS = ("any", "all", "share", "count_if", "not", "any_case")
-_VALUES = ("column", "literal", "pick", "total", "within", "choice", "filled", "collected")
-_VALUES += ("max", "min", "mode", "first", "last", "swapped")
+# Even where one of these is a truth, it is a value and no statement.
+_VALUES = {"column", "literal", "pick", "total", "within", "choice", "filled", "collected"}
+_VALUES |= {"max", "min", "mode", "first", "last", "swapped"}
 
 
 def sentence(description: Term, words: Words, name_tables: bool) -> str:
     speaker = _Speaker(words, name_tables, _shared_names(description))
     text = speaker.phrase(description)
-    # A name keeps its case, and so it keeps the article that comes before it.
-    if not (bare := text.removeprefix(speaker.say("the"))).startswith(tuple(speaker.names)):
+    # A name keeps its case, and the article stays before a name or a number.
+    bare = text.removeprefix(speaker.say("the"))
+    if not (bare.startswith(tuple(speaker.names)) or bare[0].isdigit()):
         text = bare
     if not text.startswith(tuple(speaker.names)):
         text = text[0].upper() + text[1:]
+    text = _NEEDLESS_SPACE.sub("", text).replace(_OWN_SPACE, " ")
     require(len(text) <= LONGEST)
     return printable(speaker.say("sentence", a=text))
 
@@ -70,8 +78,7 @@ class _Speaker:
     def condition(self, term: Term) -> str:
         if term.op in ("and", "or"):
             parts = [
-                self._bracketed(self.condition(part), part.op in ("and", "or", "any_case"))
-                for part in term.args
+                self._bracketed(self.condition(part), _has_options(part)) for part in term.args
             ]
             return self.say(term.op).join(parts)
         if term.op == "total" and term.rows and term.args[0].op in ("any", "all"):
@@ -98,8 +105,15 @@ class _Speaker:
             self.say("comma").join(said[:-1]) + self.say("last_item") * (len(said) > 1) + said[-1]
         )
 
+    def _keys(self, keys: Sequence[Term]) -> str:
+        """Word what comes after "each"."""
+        said = self.operand(keys[0]) if len(keys) == 1 else self._listed(keys)
+        return said.removeprefix(self.say("the"))
+
     def _name(self, name: str) -> str:
-        said = self.say("name" if name.isidentifier() else "long_name", a=" ".join(name.split()))
+        said = self.say(
+            "name" if name.isidentifier() else "long_name", a=_OWN_SPACE.join(name.split())
+        )
         self.names.add(said)
         return said
 
@@ -142,16 +156,20 @@ class _Speaker:
         if op in _OF_TRUTHS or (op, place) == ("choice", 0):
             return self._bracketed(self.condition(arg), op == "not" or arg.op in ("and", "or"))
         chained = place == 0 and op == arg.op and op in ("plus", "times")
-        unbracketed = op in (*_TRAILING, "entry", "across", "p_value") and arg.op not in ("choice",)
-        simple = arg.op in ("lower", "upper", "trimmed", "as_number", "as_date", "as_text")
+        unbracketed = op in (*_TRAILING, "entry", "across", "p_value") and arg.op != "choice"
+        simple = arg.op in _OF_ONE_VALUE
         if chained or unbracketed or (simple and term.kind == "bool" and place == 0):
             return self.phrase(arg)
-        return self.operand(arg)
+        said = self.operand(arg)
+        # "The logarithm of x plus 1" has two readings, but one total minus another has not.
+        if op in _ARITHMETIC and place == 0 and arg.args and not (arg.rows and term.args[1].rows):
+            return self._bracketed(self.phrase(arg))
+        return said
 
     def _literal(self, value: object) -> str:
         if isinstance(value, bool):
             return self.say("yes" if value else "no")
-        text = repr(value)
+        text = repr(value).replace(" ", _OWN_SPACE)
         return text.removesuffix(".0") if isinstance(value, float) else text
 
     def _bare(self, term: Term) -> str:
@@ -175,18 +193,20 @@ class _Speaker:
         among = self._rows(_tidied(rows)) or self.say("all_rows")
         if term.op == "repeats":
             return self.say("repeats", a=self._listed(term.args), rows=among)
-        keys = self._listed(term.args[1:])
+        keys = self._keys(term.args[1:])
         return self.say("within", a=self.phrase(term.args[0]), keys=keys, rows=among)
 
     def _total(self, measure: Term, rows: Rows, as_condition: bool = False) -> str:
-        rows = _tidied(rows)
-        last = rows.steps[-1] if rows.steps else None
-        if last and last.op == "group" and measure == ROW_COUNT:
-            known = {t for s in rows.steps if s.op == "filter" for t in s.terms[0].walk()}
-            present = all(terms.made("present", "bool", key) in known for key in last.terms)
-            key = "distinct_count" + "_with_missing" * (last.keeps_missing and not present)
-            return self._scoped(self.say(key, a=self._listed(last.terms)), rows.before(-1))
-        if last and last.op == "group" and measure.op == "any" and last.keeps_missing:
+        rows = _tidied(rows).unsorted()
+        last = rows.steps[-1] if rows.steps else Step("filter")
+        once_each = last.op in ("first_each", "last_each") and last.n == 1
+        if (
+            measure == ROW_COUNT
+            and (last.op == "group" or once_each)
+            and rows.before(-1).grouped_at is None
+        ):
+            return self._distinct_count(last, rows.before(-1).unsorted())
+        if last.only_distinct and measure.op == "any":
             rows = rows.before(-1)  # Repeats make no difference to whether a value occurs.
         if rows.grouped_at is not None:
             require(not as_condition)
@@ -198,7 +218,17 @@ class _Speaker:
                 self.inside and measure.op == "share"
             )
             return self.say("among", a=said, rows=among)
-        return self._scoped(said, rows)
+        return self._scoped(said, rows, "_count" * (measure == ROW_COUNT))
+
+    def _distinct_count(self, step: Step, rows: Rows) -> str:
+        if step.terms == (EVERY_COLUMN,):
+            return self._scoped(self.say("distinct_row_count"), rows)
+        tests = [s.terms[0] for s in rows.steps if s.op == "filter"]
+        held = {part for test in tests for part in (test.args if test.op == "and" else [test])}
+        present = all(terms.made("present", "bool", key) in held for key in step.terms)
+        with_missing = (step.keeps_missing or step.op != "group") and not present
+        key = "distinct_count" + "_with_missing" * with_missing
+        return self._scoped(self.say(key, a=self._keys(step.terms)), rows)
 
     def _pick(self, shown: Sequence[Term], rows: Rows) -> str:
         if rows.grouped_at is not None:
@@ -218,9 +248,9 @@ class _Speaker:
                 return self._scoped(said, rows.before(-2))
         if shown[0].op == "column":
             said = self.say("the") + said
-        return replace(self, inside=self.inside or not rows.steps)._scoped(said, rows)
+        return replace(self, inside=self.inside or not rows.steps)._scoped(said, rows, "_values")
 
-    def _scoped(self, what: str, rows: Rows) -> str:
+    def _scoped(self, what: str, rows: Rows, form: str = "") -> str:
         """Say in which rows something is taken."""
         table, where = self._source(rows), ""
         match rows.steps:
@@ -230,7 +260,9 @@ class _Speaker:
                 return self.say("in_rows", a=what, rows=self._rows(rows))
             case _ if self.inside and not table:
                 return self.say("in_rows", a=what, rows=self.say("all_rows"))
-        return self.say("scoped", a=what, table=table, where=where)
+        return (
+            self.say(f"scoped{form}", a=what, table=table, where=where) if table or where else what
+        )
 
     def _source(self, rows: Rows) -> str:
         if not isinstance(join := rows.source, Join):
@@ -264,7 +296,7 @@ class _Speaker:
                 return self.say("among", a=said, rows=self._rows(rows.before(-2)))
             case [*_, Step("sort", [by], descending=[down]), Step("first_each", keys, 1)]:
                 most, name = self._most(by, down), inner._bare(by)
-                said = self.say("top_each", most=most, a=name, keys=inner._listed(keys))
+                said = self.say("top_each", most=most, a=name, keys=inner._keys(keys))
                 return self.say("among", a=said, rows=self._rows(rows.before(-2)))
         step, before = rows.steps[-1], self._rows(rows.before(-1))
         if step.op == "sort":
@@ -272,12 +304,16 @@ class _Speaker:
             return self.say("sorted_rows", rows=before, order=inner._order(step))
         if step.op == "filter":
             said = self.say("rows", where=inner.condition(step.terms[0]))
+        elif step.op == "split":
+            said = self.say(
+                "split_rows", a=inner.operand(step.terms[0]), b=inner.operand(step.terms[1])
+            )
         elif step.terms == (EVERY_COLUMN,):
             said = self.say("distinct_rows")
         else:
-            keys = inner._listed(step.terms) if step.terms else ""
+            each = inner._keys(step.terms) if step.terms else ""
             one = step.n == 1 and step.op != "nth"
-            said = self.say(f"{step.op}_row" + "s" * (not one), n=step.n, keys=keys)
+            said = self.say(f"{step.op}_row" + "s" * (not one), n=step.n, keys=each)
         return self.say("among", a=said, rows=before)
 
     def _order(self, step: Step) -> str:
@@ -299,15 +335,17 @@ class _Speaker:
             if len(lead) == 1 and lead[0].op in _LOOSE and (at or self._source(rows)):
                 what = self._bracketed(what)
             first = self.say(
-                "for_each", a=self._scoped(what, rows.before(at)), keys=inner._listed(keys)
+                "for_each",
+                a=self._scoped(what, rows.before(at), "_count" * (lead == [ROW_COUNT])),
+                keys=inner._keys(keys),
             )
         else:
-            first = self._scoped(self.say("distinct", a=inner._listed(keys)), rows.before(at))
+            first = self._scoped(self.say("distinct", a=inner._keys(keys)), rows.before(at))
         subject = lead or keys
         it = subject[0] if len(subject) == 1 else None
         speaker = replace(inner, groups=rows.before(at + 1), it=it)
         only_keys = not measures and measure is None and (lead or set(shown) != set(keys))
-        stages = [first, *speaker._stages(later, inner._listed(shown) if only_keys else "")]
+        stages = [first, *speaker._stages(later, inner._keys(shown) if only_keys else "")]
         if measure == ROW_COUNT:
             stages.append(self.say("how_many"))
         elif measure and measure.op in ("max", "min") and measure.args == (it,):
@@ -339,9 +377,15 @@ class _Speaker:
             case [Step("sort") as step, *rest]:
                 yield self._order(step)
             case [step, *rest]:
-                each = self._listed(step.terms) if step.terms else ""
+                each = self._keys(step.terms) if step.terms else ""
                 yield self.say(f"{step.op}_groups", n=step.n, keys=each)
         yield from self._stages(rest, keys)
+
+
+def _has_options(condition: Term) -> bool:
+    """Beside "and" or "or", the end of such a condition would not be clear."""
+    listed = (arg for arg in condition.args if arg.op in ("either", "values"))
+    return condition.op in ("and", "or", "any_case") or any(len(arg.args) > 1 for arg in listed)
 
 
 def _measures(term: Term, keys: Sequence[Term]) -> Iterator[Term]:
@@ -365,18 +409,22 @@ def _of_keys(term: Term, keys: Sequence[Term]) -> bool:
 def _tidied(rows: Rows) -> Rows:
     """Give the same rows by fewer steps: filters come before a sort, and like steps are one."""
     steps: list[Step] = []
+    order: list[Step] = []
     for step in rows.steps:
-        held = steps.pop() if steps and steps[-1].op == "sort" else None
+        held = [steps.pop()] if steps and steps[-1].op == "sort" else []
         if step.op == "filter":
             if steps and steps[-1].op == "filter":
                 step = Step("filter", (terms.logic("and", *steps.pop().terms, *step.terms),))
-            steps += [step, *filter(None, [held])]
+            steps += [step, *held]
         elif step.op == "sort":
-            steps.append(step)  # It has taken over what the earlier sort still decides.
+            order = [step]  # It has taken over what the earlier sort still decides.
+            steps.append(step)
         elif step.op == "first" and not held and steps and steps[-1].op == "first":
             steps[-1] = replace(step, n=min(step.n, steps[-1].n))
-        else:
-            steps += [*filter(None, [held]), step]
+        elif step.op in ("group", "split"):
+            steps, order = [*steps, *held, step], []
+        else:  # "The first 3" means little without the order, however long ago that was set.
+            steps += [*order, step]
     if steps and steps[-1].quiet:
         steps.pop()
     return replace(rows, steps=tuple(steps))

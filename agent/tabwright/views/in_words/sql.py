@@ -36,9 +36,14 @@ _MEASURES |= {"variance": "var", "variancepop": "var_population", "countif": "su
 _MEASURES |= {"logicalor": "any", "logicaland": "all"}
 _UNARY: dict[str, tuple[str, Kind]] = {
     **{part: (part, "integer") for part in ("year", "quarter", "month", "day", "hour", "length")},
-    **{"lower": ("lower", "text"), "upper": ("upper", "text"), "trim": ("trimmed", "text")},
-    **{"abs": ("absolute", "number"), "sqrt": ("sqrt", "number"), "ln": ("log", "number")},
-    **{"dayname": ("day_name", "text"), "monthname": ("month_name", "text")},
+    "lower": ("lower", "text"),
+    "upper": ("upper", "text"),
+    "trim": ("trimmed", "text"),
+    "abs": ("absolute", "number"),
+    "sqrt": ("sqrt", "number"),
+    "ln": ("log", "number"),
+    "dayname": ("day_name", "text"),
+    "monthname": ("month_name", "text"),
 }
 _PERIODS = {"year": "year", "quarter": "year_quarter", "month": "year_month", "day": "date"}
 _CLAUSES = {"expressions", "from", "joins", "where", "group", "having", "order", "limit", "offset"}
@@ -104,6 +109,7 @@ def _select(node: Any, tables: Tables) -> Data:
     if "order" in parts:
         order = [_parts(key, "this", "desc") for key in parts["order"].expressions]
         by = [scope.key(key["this"], scope.ordering) for key in order]
+        require("distinct" not in parts or set(by) <= set(shown.values()))
         data = data.sorted(by, ["desc" in key for key in order], stable=False)
     limit, offset = (
         _whole(_parts(parts[name], "expression")["expression"]) if name in parts else None
@@ -281,7 +287,7 @@ class _Scope:
                 return terms.rounded(self.term(node.this), _whole(places) if places else 0)
             case exp.Coalesce():
                 [other], term = node.expressions, self.term(node.this)
-                return made("filled", term.kind, term, self.term(other))
+                return terms.filled(term, self.term(other))
             case exp.Case():
                 parts = _parts(node, "ifs", "default")
                 found = self.term(parts["default"]) if "default" in parts else literal(None)

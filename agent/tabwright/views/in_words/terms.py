@@ -64,7 +64,16 @@ def one_of(term: Term, values: Any) -> Term:
 
 def choice(condition: Term, yes: Term, no: Term) -> Term:
     require(condition.kind == "bool")
-    return made("choice", yes.kind if yes.kind == no.kind else "", condition, yes, no)
+    return made("choice", common_kind(yes, no), condition, yes, no)
+
+
+def filled(term: Term, value: Any) -> Term:
+    return made("filled", common_kind(term, literal(value)), term, value)
+
+
+def common_kind(*options: Term) -> Kind:
+    kinds = {option.kind for option in options if option.op != "nothing"}
+    return "number" if kinds == {"integer", "number"} else kinds.pop() if len(kinds) == 1 else ""
 
 
 def rounded(term: Term, places: int | None = 0) -> Term:
@@ -84,7 +93,9 @@ def converted(term: Term, kind: Kind) -> Term:
         return choice(term, literal(1), literal(0))
     require(kind != "bool" and (kind == "text" or term.kind not in ("date", "duration")))
     require(kind != "date" or term.kind not in NUMERIC)
-    return made(f"as_{kind}", kind, term)
+    return made(
+        "as_number" if term.kind == "text" and kind in NUMERIC else f"as_{kind}", kind, term
+    )
 
 
 def measure(op: str, term: Term) -> Term:
