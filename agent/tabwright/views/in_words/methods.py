@@ -61,8 +61,14 @@ def _label_of(descending: bool, data: Data) -> Term:
     return terms.pick(data.labels, data.sorted([data.term], [descending]).limited("first", 1).rows)
 
 
-def _ranked(descending: bool, data: Data, n: int = 5, columns: Any = None) -> Data:
+def _ranked(
+    descending: bool, data: Data, n: int = 5, columns: Any = None, keep: str = "first"
+) -> Data:
     by = [data.term] if columns is None else [data.columns[name] for name in listed(columns)]
+    if keep != "first":
+        require((keep, n, len(by)) == ("all", 1, 1))
+        best = data.measured(terms.measure("max" if descending else "min", by[0]))
+        return data.where(terms.made("is", "bool", by[0], best))
     return data.sorted(by, [descending] * len(by)).limited("first", n)
 
 

@@ -29,6 +29,7 @@ _OF_ONE_VALUE = ("lower", "upper", "trimmed", "as_number", "as_date", "as_text")
 _LOOSE = {*_ARITHMETIC, *_TRAILING, *_OF_ONE_VALUE, "choice", "filled", "swapped", "replaced"}
 _LOOSE |= {"pattern_replaced", "items", "share_of_groups", "count_if", "share", "across"}
 _LOOSE |= {"within", "as_date_in", "formatted", "p_value", "parts"}
+_PLAIN_MEASURES = ("sum", "mean", "median", "max", "min", "count", "row_count")
 _COMPARISONS = ("is", "is_not", "more", "less", "at_least", "at_most", "between")
 _OF_TRUTHS = ("any", "all", "share", "count_if", "not", "any_case")
 # Even where one of these is a truth, it is a value and no statement.
@@ -107,8 +108,9 @@ class _Speaker:
 
     def _keys(self, keys: Sequence[Term]) -> str:
         """Word what comes after "each"."""
-        said = self.operand(keys[0]) if len(keys) == 1 else self._listed(keys)
-        return said.removeprefix(self.say("the"))
+        if len(keys) > 1:
+            return self._listed(keys).removeprefix(self.say("the"))
+        return self._bare(keys[0])
 
     def _name(self, name: str) -> str:
         said = self.say(
@@ -140,6 +142,8 @@ class _Speaker:
                 return semicolon.join(self._bracketed(text, semicolon in text) for text in said)
             case "present" | "missing" if args == (EVERY_COLUMN,):
                 return self.say(f"{op}_throughout")
+            case "max" | "min" if args[0] == self.it:
+                return self.say("extreme_of_these", most=self._most(args[0], op == "max"))
             case "max" | "min":
                 return self.say(
                     "extreme", most=self._most(args[0], op == "max"), a=self._bare(args[0])
@@ -160,11 +164,11 @@ class _Speaker:
         simple = arg.op in _OF_ONE_VALUE
         if chained or unbracketed or (simple and term.kind == "bool" and place == 0):
             return self.phrase(arg)
-        said = self.operand(arg)
-        # "The logarithm of x plus 1" has two readings, but one total minus another has not.
-        if op in _ARITHMETIC and place == 0 and arg.args and not (arg.rows and term.args[1].rows):
+        # "The logarithm of x plus 1" has two readings, but one measure minus another has not.
+        is_open = op in _ARITHMETIC and place == 0 and arg.args
+        if is_open and not all(side.rows or side.op in _PLAIN_MEASURES for side in term.args):
             return self._bracketed(self.phrase(arg))
-        return said
+        return self.operand(arg)
 
     def _literal(self, value: object) -> str:
         if isinstance(value, bool):
@@ -173,7 +177,8 @@ class _Speaker:
         return text.removesuffix(".0") if isinstance(value, float) else text
 
     def _bare(self, term: Term) -> str:
-        return self.operand(term).removeprefix(self.say("the"))
+        said = self.phrase(term)
+        return self._bracketed(said.removeprefix(self.say("the")), self.operand(term) != said)
 
     def _most(self, term: Term, descending: bool) -> str:
         kind = term.kind if term.kind in ("date", "text") else "number"
@@ -256,6 +261,8 @@ class _Speaker:
         match rows.steps:
             case [Step("filter", [condition])]:
                 where = replace(self, inside=True).condition(condition)
+            case [_, *_] if form == "_count":
+                return self.say("number_of", rows=self._rows(rows))
             case [_, *_]:
                 return self.say("in_rows", a=what, rows=self._rows(rows))
             case _ if self.inside and not table:
@@ -385,7 +392,9 @@ class _Speaker:
 def _has_options(condition: Term) -> bool:
     """Beside "and" or "or", the end of such a condition would not be clear."""
     listed = (arg for arg in condition.args if arg.op in ("either", "values"))
-    return condition.op in ("and", "or", "any_case") or any(len(arg.args) > 1 for arg in listed)
+    return condition.op in ("and", "or", "not", "any_case") or any(
+        len(arg.args) > 1 for arg in listed
+    )
 
 
 def _measures(term: Term, keys: Sequence[Term]) -> Iterator[Term]:
@@ -419,8 +428,13 @@ def _tidied(rows: Rows) -> Rows:
         elif step.op == "sort":
             order = [step]  # It has taken over what the earlier sort still decides.
             steps.append(step)
+        elif step.op == "first" and not held and steps and _at_most(steps[-1], step.n):
+            pass
+        elif step == Step("last") and order and order[0].terms == (ROW_COUNT,):
+            # Missing values sort last either way, so only a count's order can be turned round.
+            steps += [replace(order[0], descending=(not order[0].descending[0],)), Step("first")]
         elif step.op == "first" and not held and steps and steps[-1].op == "first":
-            steps[-1] = replace(step, n=min(step.n, steps[-1].n))
+            steps[-1] = step
         elif step.op in ("group", "split"):
             steps, order = [*steps, *held, step], []
         else:  # "The first 3" means little without the order, however long ago that was set.
@@ -428,6 +442,10 @@ def _tidied(rows: Rows) -> Rows:
     if steps and steps[-1].quiet:
         steps.pop()
     return replace(rows, steps=tuple(steps))
+
+
+def _at_most(step: Step, n: int) -> bool:
+    return step.op == "nth" or (step.op in ("first", "last") and step.n <= n)
 
 
 def _shared_names(description: Term) -> frozenset[str]:

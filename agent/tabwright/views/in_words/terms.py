@@ -14,6 +14,7 @@ from tabwright.views.in_words.description import (
 
 _LITERALS: dict[type, Kind] = {bool: "bool", int: "integer", float: "number", str: "text"}
 _OPPOSITES = {"is": "is_not", "one_of": "none_of", "missing": "present", "contains": "lacks"}
+_OPPOSITES |= {"starts": "starts_otherwise", "ends": "ends_otherwise"}
 _OPPOSITES |= {no: yes for yes, no in _OPPOSITES.items()}
 _COUNTS = ("count", "distinct_count")
 _OF_ANY_KIND = ("max", "min", "mode", "modes", "first", "last")
