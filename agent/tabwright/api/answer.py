@@ -11,6 +11,7 @@ from tabwright.records.calls import Usage
 from tabwright.records.run import Run
 from tabwright.records.solution import Status, Trust
 from tabwright.views.answer_json import run_json
+from tabwright.views.in_words import in_words
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
@@ -59,6 +60,11 @@ class Answer:
     def trust(self) -> Trust | None:
         """It is confirmed, unconfirmed or doubtful, or None if there is no answer."""
         return self._run.solution.trust
+
+    @property
+    def in_words(self) -> str | None:
+        """This says what the code did, or is None where that cannot be said faithfully."""
+        return in_words(self._run, self._run.solution, Words.like(self.question)) or None
 
     @property
     def code(self) -> str:

@@ -63,6 +63,7 @@ def answer_form(answer: Answer) -> dict[str, Any]:
         "type": answer.type,
         "value": value,
         "trust": answer.trust,
+        "in_words": answer.in_words,
         "cut": cuts,
         **{key: shorten(text, TEXT_CHARACTERS) for key, text in texts.items()},
         "warnings": [{"kind": w.kind, "message": w.message} for w in answer.warnings],

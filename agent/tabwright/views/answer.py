@@ -7,6 +7,7 @@ from tabwright.records.run import Run
 from tabwright.records.solution import Solution
 from tabwright.views.blocks import Picture, Text, Tone
 from tabwright.views.confirmation import comparison
+from tabwright.views.in_words import in_words
 from tabwright.views.options import Spelling
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
@@ -60,6 +61,7 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
     receipt = "\n".join(receipt_lines(run, solution, words))
     parts = [
         *_result(run, words, spell),
+        Part("in_words", "", _texts(in_words(run, solution, words))),
         *remarks(solution, words, spell),
         *_other_values(solution, words, spell),
         Part("receipt", words("receipt"), _texts(receipt, tone="printed")),

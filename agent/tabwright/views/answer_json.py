@@ -6,6 +6,7 @@ from typing import Any
 from tabwright.records.run import Run, value_json
 from tabwright.records.solution import Solution
 from tabwright.views.answer import remarks
+from tabwright.views.in_words import in_words
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
@@ -45,6 +46,7 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
         "type": solution.type,
         "value": value_json(solution.value, max_rows),
         "trust": solution.trust,
+        "in_words": in_words(run, solution, words) or None,
         "reason": solution.reason,
         "code": solution.code,
         "assumptions": solution.assumptions,

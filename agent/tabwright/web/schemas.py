@@ -169,6 +169,7 @@ class RunRecord(BaseModel):
     status: Literal["answered", "failed", "cannot_answer", "needs_input"]
     type: str | None
     value: Any
+    in_words: str | None
     code: str
     assumptions: str
     warnings: list[dict[str, Any]]

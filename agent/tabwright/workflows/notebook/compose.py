@@ -10,9 +10,11 @@ from tabwright.core.checks import DOUBTS
 from tabwright.core.prose import MARK
 from tabwright.export.document import Block, Document, Section
 from tabwright.records.run import Run
+from tabwright.records.solution import Solution
 from tabwright.version import VERSION
 from tabwright.views.answer import remarks
 from tabwright.views.blocks import Bullets, Text
+from tabwright.views.in_words import in_words
 from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook import findings
@@ -109,12 +111,21 @@ class Draft:
         if assumed := said.pop("assumptions", None):
             yield Text(findings.without_emphasis(assumed.text), label=self._label(assumed.title))
         yield from filter(None, (item.before, item.code, item.after))
+        if item.code and (done := self._in_words(solution)):
+            yield Text(done, "aside")
         if (prose := said.pop("explanation", None)) and len(self.turns) > 1 and not self.changed:
             yield Text("\n".join(findings.points_of(prose.text)))
         for part in (part for key, part in said.items() if key != "warnings"):
             yield Text(part.text, "aside", self._label(part.title))
         for warning in (*self._warnings(item), *item.problems):
             yield Text(warning, "warning", self._label(words("warning_label")))
+
+    def _in_words(self, solution: Solution) -> str:
+        for turn in self.turns:
+            own = (turn.solution, *(done.solution for done in turn.solution.steps))
+            if any(solution is one for one in own):
+                return in_words(turn, solution, self.words)
+        return ""
 
     def _label(self, title: str) -> str:
         return self.words("labelled", label=title, text="").strip()

@@ -8,7 +8,7 @@ import { t } from "./language.js";
 import { receiptView } from "./receipt.js";
 import { valueView } from "./value.js";
 
-const RESULT = ["value", "chart_numbers", "explanation"];
+const RESULT = ["value", "in_words", "chart_numbers", "explanation"];
 const NOTES = { warning: ".note.warn", error: ".note.bad", aside: ".muted" };
 
 function blockView(run, block) {
