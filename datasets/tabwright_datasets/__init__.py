@@ -12,6 +12,7 @@ from .dictionary.fixes import Fix as Fix, propose_fixes as propose_fixes
 from .errors import DataError as DataError
 from .loading import load as load
 from .options import ReadOptions as ReadOptions
+from .placing import Room as Room
 from .readers import Reader as Reader
 from .table import (
     Column as Column,

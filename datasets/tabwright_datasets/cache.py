@@ -8,13 +8,16 @@ import io
 import json
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any
 
 import tabwright_common
 from tabwright_common.files import DRAFT_PREFIX, atomic_write
+from tabwright_common.parquet import parquet_files
 
 from . import limits
 
@@ -41,7 +44,12 @@ def reader_version() -> str:
 
 
 def signature(path: Path) -> tuple[int, ...]:
+    """Give the times of the last changes, the size, and what tells one file from another."""
     stat = path.stat()
+    if S_ISDIR(stat.st_mode):
+        parts = {str(file.relative_to(path)): signature(file) for file in parquet_files(path)}
+        written, changed, sizes, *_ = zip((0,) * 5, *parts.values(), strict=True)
+        return max(written), max(changed), sum(sizes), int(digest(parts), 16), stat.st_dev
     return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino, stat.st_dev
 
 
@@ -91,6 +99,9 @@ class Cache:
 
     def content_hash(self, path: Path, if_new: Callable[[], None]) -> str:
         """`if_new` runs during the hashing of a large file that cannot be in the cache."""
+        if path.is_dir():
+            files = parquet_files(path)
+            return digest([(f.relative_to(path).parts, self.content_hash(f)) for f in files])
         before = signature(path)
         if before[2] < ALWAYS_HASH_BELOW:
             return hashlib.sha256(path.read_bytes()).hexdigest()
@@ -151,6 +162,8 @@ def _hash(file: io.BufferedIOBase) -> str:
 
 
 def _remove(path: Path) -> None:
+    if path.is_dir():  # A conversion that was killed left its scratch folder.
+        shutil.rmtree(path, ignore_errors=True)
     with contextlib.suppress(OSError):
         if os.name == "nt":
             path.chmod(0o600)

@@ -20,6 +20,7 @@ from .dictionary.borrowing import with_borrowed
 from .errors import DataError, NoTableError, as_data_error
 from .meter import Progress
 from .options import ReadOptions
+from .placing import Room
 from .shelf import Shelf
 from .table import Note, Table
 
@@ -36,14 +37,16 @@ def load(
     options: ReadOptions = DEFAULT_OPTIONS,
     names: Sequence[str | Place] = (),
     progress: Progress | None = None,
+    room: Room | None = None,
 ) -> Dataset:
     """Read a path, a DataFrame, or a list or dict of them.
 
     `names` are those of earlier tables, whose places these take. `progress` gets a label, the work
-    done and the total, if known; it may be called from another thread.
+    done and the total, if known; it may be called from another thread. A table that needs more
+    than `room` stays on disk.
     """
     with as_data_error(cache_dir):
-        shelf = Shelf(Cache(Path(cache_dir)), options, progress)
+        shelf = Shelf(Cache(Path(cache_dir)), options, progress, room)
         found = gather(sources, shelf.cache)
         for folder in found.folders:
             shelf.dictionaries.cover(folder)

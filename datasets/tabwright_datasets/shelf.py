@@ -19,13 +19,22 @@ from .dictionary.reading import Dictionaries
 from .errors import DataError, as_data_error
 from .meter import Meter, Progress
 from .options import ReadOptions
+from .placing import Files, Room, Shape
 from .readers import plugin_versions
 from .sheet_layout import Layout
 from .table import Column, Join, Note, Table
 
 
 class Shelf:
-    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        options: ReadOptions,
+        progress: Progress | None,
+        room: Room | None = None,
+    ) -> None:
+        """A table that needs more than `room` stays on disk."""
+        self._room = room
         self.cache, self.options, self.dictionaries = cache, options, Dictionaries()
         self.families: dict[str, Family] = {}
         self._progress = progress
@@ -82,7 +91,9 @@ class Shelf:
         return [
             Table(
                 name="",
-                arrow_path=self.cache.folder / entry["arrow"],
+                arrow_path=self._kernel_file(entry, first),
+                on_disk="parquet" in entry,
+                sample_path=self.cache.folder / entry["arrow"] if "parquet" in entry else None,
                 fingerprint=entry["fingerprint"],
                 paths=originals,
                 rows=entry["rows"],
@@ -101,6 +112,10 @@ class Shelf:
             )
             for entry in stored
         ]
+
+    def _kernel_file(self, entry: dict[str, Any], source: Source) -> Path:
+        name = entry.get("parquet", entry["arrow"])
+        return self.cache.folder / str(name) if name or not source.path else source.path
 
     def stored_documents(self, documents: tuple[Document, ...]) -> Path:
         import pandas as pd
@@ -139,8 +154,26 @@ class Shelf:
     def _stored_files(
         self, paths: list[Path], is_stdin: bool, family: Family | None
     ) -> list[dict[str, Any]]:
-        cache = self.cache
         rules = [{} if is_stdin else self.dictionaries.reading_rules(path) for path in paths]
+        labels = ["Standard input"] if is_stdin else _labels(paths)
+        shape = ([member.part for member in family.members], family.parts) if family else None
+        if self._room is None:
+            return self._loaded(paths, labels, rules, shape)
+        files = Files(paths, labels, self.options, rules, shape, self.cache, self._room)
+        if (size := files.loaded_size()) <= self._room.table_bytes:
+            stored = self._loaded(paths, labels, rules, shape)
+            size = stored[0]["memory_bytes"]
+            if len(stored) > 1:
+                return stored
+            if size <= self._room.table_bytes or not files.can_stream():
+                # With less memory, the same file has this fingerprint.
+                return [{**stored[0], "aliases": [*stored[0]["aliases"], files.fingerprint()]}]
+        return [files.on_disk(size, self._progress)]
+
+    def _loaded(
+        self, paths: list[Path], labels: list[str], rules: list[dict[str, Any]], shape: Shape | None
+    ) -> list[dict[str, Any]]:
+        cache = self.cache
         for path in paths:
             if path.stat().st_size > limits.MAX_FILE_BYTES:
                 gib = limits.MAX_FILE_BYTES // limits.GIB
@@ -150,8 +183,6 @@ class Shelf:
         watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
         before = [signature(path) for path in watched]
         contents = [cache.content_hash(path, if_new=_import_readers) for path in watched]
-        labels = ["Standard input"] if is_stdin else _labels(paths)
-        shape = ([member.part for member in family.members], family.parts) if family else None
         key = digest(
             reader_version(), plugin_versions(paths), contents, labels, self.options, rules, shape
         )

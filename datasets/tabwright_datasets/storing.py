@@ -53,6 +53,14 @@ def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
     return {**stored, "fingerprint": fingerprint, "template": FRAME_TEMPLATE, "part": None}
 
 
+def store_rows(
+    sample: pa.Table, cache: Cache, key: str, report: Callable[[float], None]
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Store and profile the sample of a table on disk. Also give the values of its texts."""
+    # An empty frame has the names, and no rows to search for repeats.
+    return _profiled(pd.DataFrame(columns=sample.column_names), sample, [], cache, key, report)
+
+
 def _write(arrow: pa.Table, sink: object) -> None:
     with pa.ipc.new_file(sink, arrow.schema) as writer:
         writer.write_table(arrow)
@@ -66,6 +74,19 @@ def _store(
     key: str,
     report: Callable[[float], None],
 ) -> dict[str, Any]:
+    stored, values = _profiled(frame, arrow, notes, cache, key, report)
+    cache.put(key, values, suffix=".values")
+    return stored
+
+
+def _profiled(
+    frame: pd.DataFrame,
+    arrow: pa.Table,
+    notes: list[Note],
+    cache: Cache,
+    key: str,
+    report: Callable[[float], None],
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
     name = f"{key}.arrow"
 
     def write() -> None:
@@ -76,9 +97,8 @@ def _store(
         written = pool.submit(write)
         profile = profile_table(frame, arrow, pool, report)
         written.result()
-    is_small = len(frame) <= SMALL_ROWS and frame.size <= SMALL_CELLS
-    last_rows = range(len(frame))[0 if is_small else -1 :]
-    cache.put(key, profile.values, suffix=".values")
+    is_small = len(arrow) <= SMALL_ROWS and len(arrow) * arrow.num_columns <= SMALL_CELLS
+    last_rows = range(len(arrow))[0 if is_small else -1 :]
     return {
         "arrow": name,
         "arrow_bytes": (cache.folder / name).stat().st_size,
@@ -89,4 +109,4 @@ def _store(
         "duplicate_rows": profile.duplicate_rows,
         "sample": profile.sample,
         "last_rows": [[_scalar(data[row]) for data in arrow.columns] for row in last_rows],
-    }
+    }, profile.values

@@ -61,18 +61,22 @@ class Column:
     histogram: tuple[int, ...] = ()
     sentinels: tuple[tuple[CellValue, int], ...] = ()
     longest: int | None = None
+    # These fields were estimated from a sample, as the table stays on disk.
+    estimated: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Column":
         pairs: dict[str, Any] = {
             key: tuple(map(tuple, data[key])) for key in ("frequent", "sentinels")
         }
-        return cls(**{**data, **pairs, "histogram": tuple(data["histogram"])})
+        lists: dict[str, Any] = {key: tuple(data[key]) for key in ("histogram", "estimated")}
+        return cls(**{**data, **pairs, **lists})
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     name: str
+    # This is what a kernel is given: an Arrow file, or with `on_disk` a Parquet file or folder.
     arrow_path: Path
     fingerprint: str
     paths: tuple[Path, ...]
@@ -100,6 +104,15 @@ class Table:
     # It was not among the tables that the code being rerun was written for.
     is_new: bool = False
     layout: Layout = field(default_factory=Layout, repr=False, compare=False)
+    # Only a table on disk has one. It is an Arrow file in the cache.
+    sample_path: Path | None = field(default=None, repr=False)
+    # It is too large to load, so code reads it with SQL. `memory_bytes` is then an estimate.
+    on_disk: bool = False
+
+    @property
+    def profiled_path(self) -> Path:
+        """This is the Arrow file of the rows that were profiled: all of them, or a sample."""
+        return self.sample_path or self.arrow_path
 
     @property
     def caption(self) -> str | None:
@@ -112,7 +125,7 @@ class Table:
 
     @property
     def code(self) -> str:
-        """This is stand-alone pandas code that reads the table into its variable."""
+        """This is stand-alone code that gives its variable a DataFrame, or a DuckDB relation."""
         return self.code_from([repr(str(path)) for path in self.paths])
 
     def code_from(self, path_expressions: Sequence[str]) -> str:
@@ -133,6 +146,7 @@ class Table:
                     "frequent": [{"value": v, "count": n} for v, n in column.frequent],
                     "sentinels": [{"value": v, "count": n} for v, n in column.sentinels],
                     "histogram": list(column.histogram),
+                    "estimated": list(column.estimated),
                     "unit": self.layout.units.get(column.name),
                 }
                 for column in self.columns
@@ -151,7 +165,8 @@ class Table:
             "members": list(self.members),
             "fingerprint": self.fingerprint,
             "memory_bytes": self.memory_bytes,
-            "duplicate_rows": self.duplicate_rows,
+            "on_disk": self.on_disk,
+            "duplicate_rows": None if self.on_disk else self.duplicate_rows,
             "sample": [list(row) for row in self.sample],
         }
 
@@ -168,6 +183,8 @@ class Join:
     # Rows on the left that find no partner, those with a missing key included.
     unmatched_rows: int
     same_type: bool = True
+    # It was judged from a sample, as one of the tables stays on disk.
+    estimated: bool = False
 
 
 @dataclass(frozen=True, slots=True)

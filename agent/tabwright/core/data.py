@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -11,7 +12,7 @@ from tabwright.events import Listener, Notice, reporters
 from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
-from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Table, load
+from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Room, Table, load
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,6 +38,7 @@ def read_data(
             options=options,
             names=names,
             progress=reporters(emit)[0],
+            room=Room((settings.memory - KERNEL_BYTES) // COPIES, partial(_too_large, settings)),
         )
     if left_out := [item.file for item in dataset.skipped]:
         listed = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5:,} more" * bool(left_out[5:]))
@@ -47,7 +49,7 @@ def read_data(
 def held_together(dataset: Dataset, settings: Settings) -> bool:
     """Tell whether every kernel gets all the tables. If not, it gets those that its code names."""
     tables = dataset.tables
-    size = sum(table.memory_bytes for table in tables)
+    size = _loaded_bytes(tables)
     is_light = KERNEL_BYTES + 2 * COPIES * size <= settings.memory
     return len(tables) == 1 or (
         len(tables) <= FEW_HELD and is_light and all(t.is_read for t in tables)
@@ -55,13 +57,20 @@ def held_together(dataset: Dataset, settings: Settings) -> bool:
 
 
 def check_fit(tables: Collection[Table], settings: Settings) -> None:
-    size = sum(table.memory_bytes for table in tables)
-    needed = KERNEL_BYTES + COPIES * size
-    if needed > settings.memory:
-        raise InputError(
-            f"The data takes {format_size(size)} once loaded, too much to work on in "
-            f"{format_size(settings.memory)}. Pass `memory={format_size(needed)}` or more."
-        )
+    size = _loaded_bytes(tables)
+    if KERNEL_BYTES + COPIES * size > settings.memory:
+        raise InputError(f"The data takes {_too_large(settings, size)}")
+
+
+def _loaded_bytes(tables: Collection[Table]) -> int:
+    return sum(table.memory_bytes for table in tables if not table.on_disk)
+
+
+def _too_large(settings: Settings, size: int) -> str:
+    return (
+        f"{format_size(size)} once loaded, too much to work on in {format_size(settings.memory)}. "
+        f"Pass `memory={format_size(KERNEL_BYTES + COPIES * size)}` or more."
+    )
 
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:

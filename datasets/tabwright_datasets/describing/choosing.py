@@ -84,7 +84,7 @@ def _by_one_member(family: Table, member: Table) -> Table:
     added = family.columns[family.column_names.index("source") :]
     return replace(
         family,
-        arrow_path=member.arrow_path,
+        arrow_path=member.profiled_path,
         rows=member.rows,
         columns=(*member.columns, *(column for column in added if column.name not in own)),
         notes=(*family.notes, *member.notes),

@@ -117,7 +117,7 @@ def _line(table: Table, column: Column, values: list[str], question: Mentions) -
 def listed_values(table: Table) -> dict[str, list[str]]:
     try:
         listed: dict[str, list[str]] = json.loads(
-            table.arrow_path.with_suffix(".values").read_bytes()
+            table.profiled_path.with_suffix(".values").read_bytes()
         )
     except (OSError, ValueError):
         return {}
@@ -146,7 +146,7 @@ def _search(table: Table, position: int, needles: list[str]) -> list[str]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    with pa.memory_map(str(table.arrow_path)) as file:
+    with pa.memory_map(str(table.profiled_path)) as file:
         data = pa.ipc.open_file(file).read_all().column(position).cast(pa.large_string())
         if not (needles := _occurring(data, needles)):
             return []

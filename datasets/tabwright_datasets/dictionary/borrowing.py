@@ -59,12 +59,12 @@ def _entries(table: Table, names: set[str], cache: Cache) -> dict[str, str]:
     if not others:
         return {}
     wanted = keys[0].name, max(others, key=lambda column: column.longest or 0).name
-    key = digest(reader_version(), "meanings", table.arrow_path.name, wanted)
+    key = digest(reader_version(), "meanings", table.profiled_path.name, wanted)
     entries: dict[str, str] | None = cache.get(key)
     if entries is None:
         from pyarrow import feather
 
-        stored = feather.read_table(table.arrow_path)
+        stored = feather.read_table(table.profiled_path)
         pairs = zip(*(stored[name].to_pylist() for name in wanted), strict=True)
         cache.put(key, entries := {bare_name(k): str(text) for k, text in pairs if k and text})
     return entries

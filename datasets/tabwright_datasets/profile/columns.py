@@ -51,13 +51,13 @@ def profile_table(
         columns.append(column)
         if texts is not None and (column.longest or 0) <= LONGEST_CELL:
             values[column.name] = texts
-        notes += _column_notes(column, texts or [])
+        notes += column_notes(column, texts or [])
     duplicates = _duplicate_rows(frame, columns)
     if duplicates:
         message = f"Rows that repeat an earlier row exactly: {duplicates:,}. They were kept."
         notes.append(Note(None, "duplicates", message))
-    picks = sorted({round(i * (len(frame) - 1) / (SAMPLE_ROWS - 1)) for i in range(SAMPLE_ROWS)})
-    rows = [i for i in picks if 0 <= i < len(frame)]
+    picks = sorted({round(i * (len(arrow) - 1) / (SAMPLE_ROWS - 1)) for i in range(SAMPLE_ROWS)})
+    rows = [i for i in picks if 0 <= i < len(arrow)]
     sample = [[_scalar(data[row]) for data in arrow.columns] for row in rows]
     return Profile(columns, notes, duplicates, sample, values)
 
@@ -229,7 +229,7 @@ def _dates(column: Column, data: Any) -> Column:
     )
 
 
-def _column_notes(column: Column, values: list[str]) -> list[Note]:
+def column_notes(column: Column, values: list[str]) -> list[Note]:
     notes = []
     if column.sentinels:
         codes = ", ".join(f"{value!r} ({count:,}×)" for value, count in column.sentinels)

@@ -18,7 +18,7 @@ KEY_NAME = re.compile(r"(?:id|key|code|no|nr|number|sku|编号|编码|代码|号
 
 def find_joins(tables: list[Table]) -> list[Join]:
     arrow = {
-        table.name: pa.ipc.open_file(pa.memory_map(str(table.arrow_path))).read_all()
+        table.name: pa.ipc.open_file(pa.memory_map(str(table.profiled_path))).read_all()
         for table in tables
     }
     joins = []
@@ -32,9 +32,14 @@ def find_joins(tables: list[Table]) -> list[Join]:
         for left, a, right, b, is_named in _candidates(one, other):
             if (alike and not (a.unique and b.unique and is_named)) or trials >= MOST_TRIALS:
                 continue
+            if right.on_disk and not is_named:  # Each trial would read a whole column.
+                continue
             trials += 1
             keys, targets = arrow[left.name][a.name], arrow[right.name][b.name]
-            matched = _matched_rows(keys, targets)
+            if right.on_disk:
+                targets = _among(right, b, keys)
+            # Of a table on disk, these are the keys of its sample.
+            matched = _matched_rows(keys, targets) * left.rows // max(1, len(keys))
             if matched >= (left.rows - a.missing) * (0.3 if is_named else 0.9):
                 join = Join(
                     left.name,
@@ -44,11 +49,25 @@ def find_joins(tables: list[Table]) -> list[Join]:
                     _cardinality(left, a, right, b),
                     unmatched_rows=left.rows - matched,
                     same_type=a.type == b.type,
+                    estimated=left.on_disk or right.on_disk,
                 )
                 found.append(join)
         found.sort(key=lambda join: join.cardinality == "many-to-many")
         joins += found[: 1 if alike else 3]
     return joins
+
+
+def _among(table: Table, column: Column, keys: Any) -> Any:
+    """Give the values of a column on disk that are among these keys."""
+    from ..streaming.engine import connect, quoted, read_parquet
+
+    with connect() as database:
+        own = read_parquet(database, table.arrow_path).select(f"{quoted(column.name)} AS own")
+        wanted = database.from_arrow(pa.table({"wanted": pc.unique(keys)}))
+        is_alike = (column.type == "text") == (str(wanted.types[0]) == "VARCHAR")
+        form = "{}" if is_alike else "TRY_CAST({} AS DOUBLE)"
+        found = own.join(wanted, f"{form.format('own')} = {form.format('wanted')}", "semi")
+        return found.distinct().to_arrow_table()["own"]
 
 
 def _could_be_key(column: Column) -> bool:

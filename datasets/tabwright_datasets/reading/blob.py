@@ -103,14 +103,21 @@ def check_document_size(blob: Blob) -> None:
         raise DataError(f"{blob.label} is larger than {gib} GiB. Save it as CSV or Parquet.")
 
 
-def open_blob(paths: list[Path], index: int, label: str) -> Blob:
+def peek_blob(paths: list[Path], index: int, label: str) -> Blob:
+    """Nothing is unpacked, so the size is that of the file."""
     blob = Blob(paths, index, label, paths[index].stat().st_size)
     start = blob.head(10)
     for packer, magic in PACKERS.items():
         if start.startswith(magic) and (packer != "bz2" or start[4:] == b"1AY&SY"):
-            packed, size = replace(blob, packer=packer), 0
-            for block in packed.blocks():
-                size += len(block)
-                check_unpacked(size, blob.size, label)
-            return replace(packed, size=size)
+            return replace(blob, packer=packer)
     return blob
+
+
+def open_blob(paths: list[Path], index: int, label: str) -> Blob:
+    blob, size = peek_blob(paths, index, label), 0
+    if not blob.packer:
+        return blob
+    for block in blob.blocks():
+        size += len(block)
+        check_unpacked(size, blob.size, label)
+    return replace(blob, size=size)

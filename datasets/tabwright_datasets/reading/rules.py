@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..table import TABLE_SLOT as TABLE
+from ..table import TABLE_SLOT as TABLE, Note
 from .layout.report import without_rows
 from .recipe import COLUMN, Recipe
 from .settings import FileSettings
@@ -76,9 +76,13 @@ def run_checks(recipe: Recipe, settings: FileSettings) -> None:
             recipe.note(None, "check", message, message)
         elif count := int((repeats := frame.duplicated(key)).sum()):
             first = ", ".join(str(cell)[:40] for cell in frame.loc[repeats, key].iloc[0])
-            summary = f"{shown} should be unique. Rows that repeat an earlier one: {count:,}"
-            column = key[0] if len(key) == 1 else None
-            recipe.note(column, "check", f"{summary}, such as {first!r}.", f"{summary}.")
+            recipe.notes.append(repeats_note(key, count, first))
+
+
+def repeats_note(key: list[str], count: int, first: str) -> Note:
+    shown, column = " + ".join(map(repr, key)), key[0] if len(key) == 1 else None
+    summary = f"{shown} should be unique. Rows that repeat an earlier one: {count:,}"
+    return Note(column, "check", f"{summary}, such as {first!r}.", f"{summary}.")
 
 
 def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
@@ -97,7 +101,11 @@ def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
         return
     outside = column[column < limit if bound == "min" else column > limit]
     if len(outside):
-        side = "below" if bound == "min" else "above"
-        summary = f"Rows {side} the dictionary's {bound}: {len(outside):,}."
-        message = f"{summary} The {bound} is {given}; the first such value is {outside.iloc[0]}."
-        recipe.note(name, "check", message, summary)
+        recipe.notes.append(bound_note(name, bound, given, len(outside), outside.iloc[0]))
+
+
+def bound_note(name: str, bound: str, given: Any, count: int, first: object) -> Note:
+    side = "below" if bound == "min" else "above"
+    summary = f"Rows {side} the dictionary's {bound}: {count:,}."
+    message = f"{summary} The {bound} is {given}; the first such value is {first}."
+    return Note(name, "check", message, summary)

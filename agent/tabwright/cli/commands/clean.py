@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--out", type=options.FILE, help="Save the cleaned table as .csv, .xlsx or .parquet.")
 @options.force_flag
 @options.json_flag
-@options.setting_options("reading")
+@options.setting_options("reading", names=("memory",))
 def command(
     files: tuple[str, ...],
     yes: bool,

@@ -13,7 +13,7 @@ from tabwright.cli.output import print_json
 )
 @click.option("--init", is_flag=True, help="Start a dictionary beside the data, for you to fill.")
 @options.json_flag
-@options.setting_options("reading")
+@options.setting_options("reading", names=("memory",))
 def command(files: tuple[str, ...], whole: bool, init: bool, as_json: bool, **given: Any) -> int:
     """Show how each file was read, and its profile."""
     from tabwright import describe

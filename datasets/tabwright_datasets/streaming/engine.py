@@ -1,0 +1,87 @@
+"""This module opens DuckDB on the host, and writes values into SQL. No model's SQL runs here."""
+
+import contextlib
+import glob
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection, DuckDBPyRelation as Relation
+
+from tabwright_common.parquet import parquet_files
+
+from ..errors import DataError
+
+LEAST_MEMORY, MOST_MEMORY = 384 << 20, 2 << 30
+BYTES_PER_THREAD = 192 << 20
+ROW_GROUP_BYTES, ROW_GROUP_ROWS = 24 << 20, 122_880
+
+
+@contextlib.contextmanager
+def connect(scratch: Path | None = None, room: int = 0) -> Iterator[Connection]:
+    memory = min(max(room, LEAST_MEMORY), MOST_MEMORY)
+    config: dict[str, Any] = {
+        "memory_limit": f"{memory}B",
+        "threads": min(os.cpu_count() or 1, memory // BYTES_PER_THREAD),
+        "temp_directory": str(scratch / "spill") if scratch else "",
+        "enable_external_file_cache": False,
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }
+    with duckdb.connect(config=config) as database:
+        database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        database.execute("SET parquet_metadata_cache = true")
+        yield database
+
+
+@contextlib.contextmanager
+def engine_errors(label: str) -> Iterator[None]:
+    """A lack of memory or of disk space is no fault of the file."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise DataError(f"{label} cannot be streamed in this memory. Raise `memory=`.") from None
+    except (duckdb.Error, OSError) as error:
+        if "No space left" not in str(error):
+            raise
+        raise DataError(
+            f"The disk filled up while {label} was copied to the cache. Free some space, "
+            "or set TABWRIGHT_HOME to a folder on a larger disk."
+        ) from None
+
+
+def read_parquet(database: Connection, path: Path) -> Relation:
+    """Read a file or a folder as a kernel does."""
+    files, is_folder = [glob.escape(str(file)) for file in parquet_files(path)], path.is_dir()
+    return database.read_parquet(files, hive_partitioning=is_folder, union_by_name=is_folder)
+
+
+def write_parquet(rows: Relation, target: Path, row_bytes: float) -> None:
+    """Each thread holds a row group in memory, so wide rows make shorter groups."""
+    size = int(min(ROW_GROUP_ROWS, max(2_048, ROW_GROUP_BYTES / max(1, row_bytes))))
+    rows.to_parquet(str(target), row_group_size=size)
+
+
+def one_row(rows: Relation, expressions: list[str]) -> tuple[Any, ...]:
+    return rows.aggregate(", ".join(expressions)).fetchall()[0]
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, int | float):
+        return repr(value)
+    return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def as_python(sql: str) -> str:
+    """Write SQL as a Python string that keeps its lines."""
+    lines = (repr(f"{line}\"'")[1:-4].replace("\\'", "'") for line in sql.split("\n"))
+    body = "".join(f"    {line}\n" for line in lines).replace('"""', '""\\"')
+    return f'"""\n{body}"""'
