@@ -111,8 +111,8 @@ def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> It
     path = Path(os.path.abspath(os.path.expanduser(given)))
     if path.is_dir():
         found.folders.append(path)
-        for file, label in walk(path, found.skipped):
-            if looks_like_data(file.name) or is_document(file):
+        for file, label in walk(path, found.skipped, whole=True):
+            if looks_like_data(file.name) or is_document(file) or file.is_dir():
                 yield Source(name or unpacked_name(file.name).stem, file, label=label)
             else:
                 found.skipped.append(Skipped(label, "It is not of a format that can be read."))

@@ -23,7 +23,12 @@ def read_file(
     paths: list[Path], index: int, label: str, settings: FileSettings
 ) -> Iterator[Recipe]:
     with reading_errors(label):
-        yield from _read_blob(open_blob(paths, index, label), settings)
+        if paths[index].is_dir():
+            from .formats.partitioned import read_partitioned
+
+            yield read_partitioned(paths, index, label, settings)
+        else:
+            yield from _read_blob(open_blob(paths, index, label), settings)
 
 
 @contextlib.contextmanager

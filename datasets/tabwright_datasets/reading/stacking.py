@@ -62,7 +62,7 @@ def stack(read_all: ReadAll, labels: list[str], name_parts: Parts | None = None)
             mapping = dict(zip(shown, values, strict=True))
             stacked.assign_column(name, f"{TABLE}[{source!r}].map({mapping!r})")
     kind = "stacked" if name_parts is None else "family"
-    stacked.notes += _merged_notes(recipes, shown) + _differences(recipes, shown, kind)
+    stacked.notes += merged_notes(recipes, shown) + differences(recipes, shown, kind)
     _join_layouts(stacked, recipes, shown)
     return stacked
 
@@ -181,7 +181,7 @@ def _listed(labels: list[str]) -> str:
     return ", ".join(labels[:4]) + (f" and {len(labels) - 4} more" if len(labels) > 4 else "")
 
 
-def _merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
+def merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
     where: dict[Note, list[str]] = {}
     for recipe, label in zip(recipes, labels, strict=True):
         for note in recipe.notes:
@@ -193,7 +193,7 @@ def _merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
     ]
 
 
-def _differences(recipes: list[Recipe], labels: list[str], kind: str) -> list[Note]:
+def differences(recipes: list[Recipe], labels: list[str], kind: str) -> list[Note]:
     notes = []
     for name in dict.fromkeys(name for recipe in recipes for name in recipe.frame.columns):
         pairs = zip(recipes, labels, strict=True)

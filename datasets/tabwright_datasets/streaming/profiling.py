@@ -20,9 +20,9 @@ COUNTED_CELLS = 250_000_000
 ROWS_PER_VALUE = 10
 
 
-def take_sample(table: Relation, rows: int, row_bytes: float) -> pa.Table:
+def take_sample(table: Relation, rows: int, row_bytes: float, most: int = SAMPLE_ROWS) -> pa.Table:
     """Take stretches from the first row to the last. DuckDB skips the row groups between them."""
-    wanted = min(SAMPLE_ROWS, SAMPLE_BYTES / max(1, row_bytes), SAMPLE_CELLS / len(table.columns))
+    wanted = min(most, SAMPLE_BYTES / max(1, row_bytes), SAMPLE_CELLS / len(table.columns))
     length = max(1, int(wanted) // STRETCHES)
     if rows <= length * STRETCHES:
         return _plain(table.to_arrow_table())

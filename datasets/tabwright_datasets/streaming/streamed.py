@@ -21,11 +21,9 @@ class Work:
     rules: list[dict[str, Any]]
     loaded_bytes: int
     room: int
-    # What other files of a stack proved.
-    hints: dict[str, Any] = field(default_factory=dict)
 
     def settings(self, index: int) -> FileSettings:
-        return FileSettings(self.options, self.rules[index], self.hints)
+        return FileSettings(self.options, self.rules[index])
 
 
 @dataclass(slots=True)

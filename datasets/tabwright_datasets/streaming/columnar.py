@@ -1,0 +1,91 @@
+"""A Parquet file is read where it is, with the types that it has. An Arrow file is copied."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..reading.columns.convert import convert_columns
+from ..reading.columns.typed import settle_types
+from ..reading.formats.partitioned import FOLDER_HELPER, folder_notes
+from ..reading.recipe import Recipe
+from ..reading.rules import apply_fixes
+from ..reading.settings import FileSettings
+from ..table import TABLE_SLOT as TABLE, Note, path_slot
+from .engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
+from .profiling import take_sample
+from .streamed import Streamed
+from .text_source import escaped_path
+from .translating import SqlColumn, SqlTable, translate
+
+JUDGED_ROWS = 2_400
+CHANGING_RULES = {"strip", "replace", "missing", "type", "format"}
+
+
+def stream_arrow(path: Path, index: int, scratch: Path) -> Streamed:
+    target = scratch / f"{index}.parquet"
+    with pa.OSFile(str(path)) as file:
+        batches = pa.ipc.open_file(file)
+        with pq.ParquetWriter(target, batches.schema) as writer:
+            for number in range(batches.num_record_batches):
+                writer.write_batch(batches.get_batch(number))
+    opened = f"pyarrow.dataset.dataset({path_slot(index)}, format='arrow')"
+    return Streamed(target, [f"{TABLE} = duckdb.from_arrow({opened})"], imports={"pyarrow.dataset"})
+
+
+def stream_parquet(path: Path, index: int) -> Streamed:
+    streamed = Streamed(path, [])
+    if not path.is_dir():
+        source = escaped_path(path, path_slot(index), streamed)
+        streamed.lines.append(f"{TABLE} = duckdb.read_parquet({source}, hive_partitioning=False)")
+        return streamed
+    streamed.imports |= {"glob", "pathlib"}
+    streamed.helpers.add(FOLDER_HELPER)
+    streamed.lines += [
+        f"_files = [glob.escape(str(file)) for file in part_files({path_slot(index)})]",
+        f"{TABLE} = duckdb.read_parquet(_files, hive_partitioning=True, union_by_name=True)",
+    ]
+    streamed.notes += folder_notes(path)
+    return streamed
+
+
+def settle_columns(
+    database: Connection, streamed: Streamed, settings: FileSettings, row_bytes: float, target: Path
+) -> None:
+    """Apply the dictionary, which takes a copy, and say which other texts could be converted."""
+    table = read_parquet(database, streamed.path)
+    ruled = [name for name in table.columns if CHANGING_RULES & settings.column(name).keys()]
+    kinds = dict(zip(table.columns, map(str, table.types), strict=True))
+    if not (judged := [n for n in kinds if kinds[n] == "VARCHAR" or n in ruled]):
+        return
+    part = table.select(", ".join(map(quoted, judged)))
+    sample = take_sample(part, len(table), row_bytes, JUDGED_ROWS).to_pandas(date_as_object=False)
+    recipe = Recipe([])
+    recipe.scope["table"] = sample.copy()
+    settings = replace(settings, rules={**settings.rules, "drop_duplicates": False})
+    settle_types(recipe, settings)
+    convert_columns(recipe, settings)
+    apply_fixes(recipe, settings)
+    for name in (name for name in judged if name not in ruled and name in recipe.frame):
+        what = {"i": "numbers", "f": "numbers", "M": "dates"}.get(recipe.frame[name].dtype.kind)
+        if what and recipe.frame[name].count():
+            summary = f"Stored as text, though it looks like {what}: convert it to sort or compare."
+            way_out = "Or give its type in the dictionary."
+            streamed.notes.append(Note(name, "mixed", f"{summary} {way_out}", summary))
+    if not ruled:
+        return
+    columns = translate(recipe.lines, SqlTable({name: SqlColumn(quoted(name)) for name in judged}))
+    changes = (f"{columns[n].plain()} AS {quoted(n)}" for n in ruled if n in columns)
+    selection = "* REPLACE ({})".format(",\n".join(changes))
+    streamed.lines.append(f"{TABLE} = {TABLE}.select({as_python(selection)})")
+    message = "It was read as the dictionary says."
+    streamed.notes += [Note(name, "cleaned", message) for name in ruled]
+    rewrite(streamed, table.select(selection), row_bytes, target)
+
+
+def rewrite(streamed: Streamed, rows: Relation, row_bytes: float, target: Path) -> None:
+    write_parquet(rows, target, row_bytes)
+    if streamed.path.parent == target.parent:
+        streamed.path.unlink()
+    streamed.path = target
