@@ -97,7 +97,7 @@ class Cache:
         path = self.folder / name
         return path.is_file() and path.stat().st_size == size
 
-    def content_hash(self, path: Path, if_new: Callable[[], None]) -> str:
+    def content_hash(self, path: Path, if_new: Callable[[], None] = lambda: None) -> str:
         """`if_new` runs during the hashing of a large file that cannot be in the cache."""
         if path.is_dir():
             files = parquet_files(path)

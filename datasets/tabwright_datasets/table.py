@@ -64,6 +64,10 @@ class Column:
     # These fields were estimated from a sample, as the table stays on disk.
     estimated: tuple[str, ...] = ()
 
+    def about(self, name: str) -> str:
+        """Give the mark that goes before the figure in this field, if it is an estimate."""
+        return "~" if name in self.estimated else ""
+
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Column":
         pairs: dict[str, Any] = {

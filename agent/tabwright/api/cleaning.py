@@ -9,7 +9,7 @@ from typing import Any
 from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
 from tabwright.export.answers import TABLES
-from tabwright.export.files import check_target
+from tabwright.export.files import check_target, writing
 from tabwright_datasets import Dataset, Fix, Table, accept_fixes, init_dictionary, propose_fixes
 
 
@@ -33,7 +33,8 @@ def start_dictionary(dataset: Dataset) -> Path:
 
 
 def propose(dataset: Dataset) -> list[Proposal]:
-    offers = [(table, fix) for table in dataset.tables for fix in propose_fixes(table)]
+    with as_input_error():
+        offers = [(table, fix) for table in dataset.tables for fix in propose_fixes(table)]
     return [Proposal(number, *offer) for number, offer in enumerate(offers, 1)]
 
 
@@ -55,6 +56,8 @@ def check_cleaned_target(dataset: Dataset, out: str | os.PathLike[str], *, force
         raise InputError(f"{path} must end in {', '.join(TABLES)}.")
     if path.exists() and any(path.samefile(source) for table in tables for source in table.paths):
         raise InputError(f"{path} is the data itself, which is never changed. Choose another name.")
+    if any(table.on_disk for table in tables) and (tables[1:] or path.suffix.lower() != ".parquet"):
+        raise InputError("A table too large for `memory=` is saved alone, and as .parquet.")
     if len(tables) > 1 and path.suffix.lower() != ".xlsx":
         raise InputError(
             f"There are {len(tables)} tables, and {path} can hold one. Save them as .xlsx, "
@@ -71,6 +74,12 @@ def save_cleaned(dataset: Dataset, out: str | os.PathLike[str], *, force: bool =
     from tabwright_sandbox.values.value import Value, ValueRefused
 
     check_cleaned_target(dataset, out, force=force)
+    if dataset.tables[0].on_disk:
+        from tabwright_datasets.streaming.surveying import save_parquet
+
+        with as_input_error(), writing(out, force=force) as draft:
+            save_parquet(dataset.tables[0], draft)
+        return
     frames = {table.name: pd.read_feather(table.arrow_path) for table in dataset.tables}
     is_workbook = Path(out).suffix.lower() == ".xlsx"
     try:

@@ -60,6 +60,7 @@ def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None 
 
 def table_title(table: Table) -> Text:
     size = f"{counted(table.rows, 'row')} × {counted(len(table.columns), 'column')}"
+    size += ", on disk" * table.on_disk
     size = size if table.is_read else "read when needed"
     files = (
         table.label or table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
@@ -125,8 +126,8 @@ def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list
             _one_line(column.name),
             _type_name(column),
             _share(column.missing, rows) if column.missing else "",
-            "unique" if column.unique else _distinct(column),
-            _histogram(column.histogram, bars),
+            f"{column.about('unique')}unique" if column.unique else _distinct(column),
+            column.about("histogram") + _histogram(column.histogram, bars),
         ]
         for column in columns
     ]
@@ -161,7 +162,7 @@ def _type_name(column: Column) -> str:
 def _distinct(column: Column) -> str:
     if column.distinct is None:
         return "" if column.type == "other" else "many"
-    return f"{column.distinct:,}"
+    return f"{column.about('distinct')}{column.distinct:,}"
 
 
 def _share(part: int, whole: int) -> str:
@@ -186,15 +187,19 @@ def _values(column: Column, rows: int, room: int) -> str:
         span = f"{low} to {high}"
         if column.type == "date":
             return span if len(span) <= room else f"{low[:10]} to {high[:10]}"
-        middle = "" if column.median is None else f", median {median}"
+        middle = "" if column.median is None else f", median {column.about('median')}{median}"
         return span if column.unique or len(span + middle) > room else span + middle
     items = [
-        _label(value) + ("" if count == 1 else f" {_share(count, rows)}")
+        _label(value) + ("" if count == 1 else f" {column.about('frequent')}{_share(count, rows)}")
         for value, count in column.frequent
     ]
     for kept in range(len(items), 0, -1):
         text = ", ".join(items[:kept])
-        text += "" if kept == column.distinct or text.endswith("…") else ", …"
+        text += (
+            ""
+            if (kept == column.distinct and not column.estimated) or text.endswith("…")
+            else ", …"
+        )
         if cell_len(text) <= room:
             return text
     return items[0] if items else ""
@@ -223,5 +228,6 @@ def _join_text(join: Join) -> str:
     remarks = [join.cardinality, "" if join.same_type else "their types differ"]
     if join.unmatched_rows:
         remarks.append(f"no partner for {counted(join.unmatched_rows, 'row')} of {join.left}")
+    remarks.append("estimated from a sample" * join.estimated)
     ends = f"{join.left}.{join.left_column} -> {join.right}.{join.right_column}"
     return f"{ends}: {', '.join(filter(None, remarks))}"

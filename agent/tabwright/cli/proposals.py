@@ -71,6 +71,7 @@ def _show(screen: Console, proposals: Sequence[Proposal], place: int) -> None:
     fix = proposal.fix
     numbers = ", ".join(map(str, fix.row_numbers[:ROWS_NAMED]))
     rows = f"{counted(fix.rows, 'row')}: {numbers}{', …' if fix.rows > ROWS_NAMED else ''}"
+    rows = rows if numbers else counted(fix.rows, "row")
     examples = [example for example in fix.examples if example not in fix.description]
     text = plain("\n").join([plain(fix.description, "bold"), *map(plain, examples)])
     screen.print()

@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.errors import InputError
@@ -103,8 +102,8 @@ def record_table(table: Table) -> TableRecord:
 def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
     tables = tuple(map(record_table, dataset.tables))
     options = changed_options(settings, (*READING_OPTIONS, "allow", "package"))
-    on_disk = all(table.paths for table in tables)
-    sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if on_disk else ()
+    has_files = all(table.paths for table in tables)
+    sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if has_files else ()
     return Inputs(dataset.fingerprint, tables, sources, options)
 
 
@@ -114,13 +113,16 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
         return list(inputs.sources), True
     import pyarrow as pa
 
-    frames = {}
+    frames: dict[str, Source] = {}
     for table in inputs.tables:
         if not table.arrow_path and any(other.arrow_path for other in inputs.tables):
             continue
-        if not Path(table.arrow_path).is_file():
+        if not (table.arrow_path and os.path.exists(table.arrow_path)):
             origin = ", ".join(table.paths) or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
+        if not table.arrow_path.endswith(".arrow"):  # It stayed on disk, as Parquet.
+            frames[table.name] = table.arrow_path
+            continue
         with pa.OSFile(table.arrow_path) as file:
             frames[table.name] = pa.ipc.open_file(file).read_pandas()
     return frames, False

@@ -11,7 +11,7 @@ from tabwright_sandbox.protocol.execution import DOCUMENTS, cells_name
 
 
 def tables_for(job: Job, codes: Sequence[str]) -> dict[str, Path]:
-    """Give the Arrow file of each table that these cells need, the one that is `df` first."""
+    """Give the file of each table that these cells need, the one that is `df` first."""
     needed: set[str] = set()
     for code in codes:
         with suppress(SyntaxError, ValueError):  # The kernel will report it.

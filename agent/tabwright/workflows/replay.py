@@ -102,6 +102,8 @@ def _is_same(record: TableRecord, table: Table | None, dataset: Dataset) -> bool
 
 
 def _is_cached_copy(record: TableRecord, table: Table) -> bool:
+    if record.arrow_path in record.paths:  # A table on disk was read from the user's own file.
+        return False
     with suppress(OSError):
         return filecmp.cmp(record.arrow_path, table.arrow_path, shallow=False)
     return False

@@ -107,6 +107,7 @@ class Facts:
     def size(self, table: Table, brief: bool = False) -> str:
         alias = " (also df)" if self.dataset.tables[0].name == table.name != "df" else ""
         sizes = [f"{table.rows} rows, {len(table.columns)} columns"] * (table.is_read and not brief)
+        sizes += ["stays on disk"] * table.on_disk
         if members := table.members:
             listed = members if len(members) <= MEMBERS_LISTED else (members[0], "…", members[-1])
             sizes.append(f"stacks {len(members)} files, each also a table ({' '.join(listed)})")
@@ -116,6 +117,8 @@ class Facts:
         parts = [self.size(table)]
         if table.members and not table.is_read:
             parts.append("the figures below are of the last file alone")
+        if any(column.estimated for column in table.columns) and self.share != "schema":
+            parts.append("~ marks an estimate from a sample")
         if table.duplicate_rows:
             parts.append(f"duplicate rows: {table.duplicate_rows}")
         if meaning := self.meaning(table, None):
@@ -151,7 +154,7 @@ class Facts:
                 "all missing" if column.missing == table.rows else f"{column.missing} missing"
             )
         if column.unique and table.rows > 5:
-            parts.append("unique")
+            parts.append("unique in a sample" if "unique" in column.estimated else "unique")
         if share == "samples":
             parts += self._values(table, column, detail)
         elif share == "stats" and detail.ranges:
@@ -163,7 +166,8 @@ class Facts:
             line += f"; means {literal(meaning, 4 * detail.width + 60)}"
         notes = self.note_texts(table, column.name, detail)
         if share == "samples" and column.sentinels:
-            codes = ", ".join(f"{literal(code)} in {n} rows" for code, n in column.sentinels)
+            about = column.about("sentinels")
+            codes = ", ".join(f"{literal(code)} in {about}{n} rows" for code, n in column.sentinels)
             notes = [text.replace("a likely code", f"{codes}: a likely code") for text in notes]
         return "; ".join([line, *notes[:3]])
 
@@ -173,10 +177,9 @@ class Facts:
             values.sort(key=lambda value: float(value or 0))
         shown = " ".join(literal(value, detail.width) for value in values)
         if values and len(values) == column.distinct:
-            return [f"values {shown}"]
+            return [f"values {'in a sample ' * ('distinct' in column.estimated)}{shown}"]
         if column.type == "text" and column.distinct != 0:
-            count = [] if column.unique or not column.distinct else [f"{column.distinct} distinct"]
-            return count + ([f"e.g. {shown}"] if values else [])
+            return _distinct(column) + ([f"e.g. {shown}"] if values else [])
         if column.minimum is None or not detail.ranges:
             return []
         return [f"{literal(column.minimum)} to {literal(column.maximum)}"]
@@ -203,7 +206,9 @@ class Facts:
         left = f"{join.left}[{literal(join.left_column)}]"
         line = f"join {left} = {join.right}[{literal(join.right_column)}]: {join.cardinality}"
         if join.unmatched_rows:
-            line += f", {join.unmatched_rows} rows of {join.left} have no match"
+            count = f"{'~' * join.estimated}{join.unmatched_rows}"
+            line += f", {count} rows of {join.left} have no match"
+        line += ", judged from a sample" * join.estimated
         return line if join.same_type else f"{line}, one is text and the other numbers"
 
     def dictionary_lines(self) -> list[str]:
@@ -212,13 +217,18 @@ class Facts:
         return terms + [f"user's note {literal(note, 600)}" for note in known.notes]
 
 
+def _distinct(column: Column) -> list[str]:
+    is_told = column.distinct and not column.unique
+    return [f"{column.about('distinct')}{column.distinct} distinct"] if is_told else []
+
+
 def _aggregates(table: Table, column: Column) -> list[str]:
-    parts = [f"{column.distinct} distinct"] if column.distinct and not column.unique else []
+    parts = _distinct(column)
     is_varied = table.rows - column.missing >= FEWEST_FOR_STATS and (column.distinct or 0) > 2
     if not is_varied or column.mean is None or column.std is None:
         return parts
     cells = {column.minimum, column.maximum, column.median, *(v for v, _ in column.frequent)}
     for label, number in (("mean", column.mean), ("sd", column.std)):
         if cells.isdisjoint((number, _rounded(number))):
-            parts.append(f"{label} {_rounded(number):g}")
+            parts.append(f"{label} {column.about('mean')}{_rounded(number):g}")
     return parts

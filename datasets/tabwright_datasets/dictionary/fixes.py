@@ -1,7 +1,7 @@
 """This module proposes fixes for a table. Nothing is applied until it is accepted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from tabwright_common.spelling import other_spellings
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = 5
 MOST_CATEGORIES = 5_000
+NO_REPEATS = "Leave out rows that repeat an earlier row exactly"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ class Fix:
 def propose_fixes(table: Table) -> list[Fix]:
     import pandas as pd
 
+    if table.on_disk:
+        return list(_fixes_on_disk(table))
     frame = pd.read_feather(table.arrow_path)
     fixes = []
     if table.duplicate_rows:
@@ -39,8 +42,7 @@ def propose_fixes(table: Table) -> list[Fix]:
         mask = repeats.duplicated()
         rows = frame[mask].head(EXAMPLES).to_numpy(dtype=object, na_value="")
         examples = tuple(repr(", ".join(map(str, row))[:100]) for row in rows)
-        description = "Leave out rows that repeat an earlier row exactly"
-        fixes.append(Fix("duplicates", None, description, *_affected(mask, examples)))
+        fixes.append(Fix("duplicates", None, NO_REPEATS, *_affected(mask, examples)))
     for column in table.columns:
         if column.dtype == "str":
             fixes += _text_fixes(column.name, frame[column.name])
@@ -49,9 +51,32 @@ def propose_fixes(table: Table) -> list[Fix]:
     return fixes
 
 
+def _fixes_on_disk(table: Table) -> Iterator[Fix]:
+    """These have no row numbers, as the values are counted in groups."""
+    import pandas as pd
+
+    from ..streaming import surveying
+
+    with surveying.opened(table) as rows:
+        count, repeats = surveying.repeated_rows(rows, EXAMPLES)
+        if count:
+            examples = (repr(", ".join(cell or "" for cell in row)[:100]) for row in repeats)
+            yield Fix("duplicates", None, NO_REPEATS, count, tuple(examples))
+        for column in table.columns:
+            if column.dtype == "VARCHAR":
+                counts = surveying.value_counts(rows, column, MOST_CATEGORIES)
+                values = pd.Series(list(counts), dtype="str")
+                yield from _text_fixes(column.name, values, pd.Series(list(counts.values())))
+            if column.sentinels:
+                fix = _sentinel_fix(column, pd.Series([], dtype="str"))
+                yield replace(fix, rows=surveying.count_codes(rows, column))
+
+
 def _affected(
-    mask: "pd.Series", examples: tuple[str, ...]
+    mask: "pd.Series", examples: tuple[str, ...], weights: "pd.Series | None" = None
 ) -> tuple[int, tuple[str, ...], tuple[int, ...]]:
+    if weights is not None:
+        return int(weights[mask].sum()), examples[:EXAMPLES], ()
     positions = mask.to_numpy(dtype=bool).nonzero()[0]
     return len(positions), examples[:EXAMPLES], tuple((positions[:20] + 1).tolist())
 
@@ -64,14 +89,17 @@ def _sentinel_fix(column: Column, cells: "pd.Series") -> Fix:
     return Fix("sentinel", column.name, description, *_affected(mask, shown), codes=codes)
 
 
-def _text_fixes(name: str, cells: "pd.Series") -> Iterator[Fix]:
+def _text_fixes(name: str, cells: "pd.Series", weights: "pd.Series | None" = None) -> Iterator[Fix]:
+    """With `weights`, each cell stands for that many rows."""
     stripped = cells.str.strip()
     padded = cells.notna() & (cells != stripped)
     if padded.any():
         examples = tuple(f"{v!r} → {v.strip()!r}" for v in cells[padded].unique()[:EXAMPLES])
         description = f"Strip the spaces around values of {name!r}"
-        yield Fix("spaces", name, description, *_affected(padded, examples))
-    counts = {str(value): int(n) for value, n in stripped.value_counts().items()}
+        yield Fix("spaces", name, description, *_affected(padded, examples, weights))
+    counted = stripped.value_counts() if weights is None else weights.groupby(stripped).sum()
+    counted = counted.sort_values(ascending=False, kind="stable")
+    counts = {str(value): int(n) for value, n in counted.items()}
     if len(counts) > MOST_CATEGORIES:
         return
     variants = other_spellings(counts)
@@ -84,5 +112,5 @@ def _text_fixes(name: str, cells: "pd.Series") -> Iterator[Fix]:
         # With their spaces too, since stripping those is a choice of its own.
         replacements = {**usual, **{v: usual[v.strip()] for v in cells[mask].unique()}}
         examples = tuple(f"{a!r} → {b!r}" for a, b in usual.items())
-        affected = _affected(mask, examples)
+        affected = _affected(mask, examples, weights)
         yield Fix("spelling", name, description, *affected, replacements=replacements)

@@ -232,7 +232,8 @@ def _dates(column: Column, data: Any) -> Column:
 def column_notes(column: Column, values: list[str]) -> list[Note]:
     notes = []
     if column.sentinels:
-        codes = ", ".join(f"{value!r} ({count:,}×)" for value, count in column.sentinels)
+        about = column.about("sentinels")
+        codes = ", ".join(f"{value!r} ({about}{count:,}×)" for value, count in column.sentinels)
         message = f"{codes} may stand for missing; kept as it is."
         notes.append(Note(column.name, "sentinel", message, "Holds a likely code for missing."))
     if padded := [value for value in values if value != value.strip()]:

@@ -1,4 +1,4 @@
-"""This module makes the query for a text file from the recipe for its sample, and proves it there."""
+"""This module makes the query for a text file from the recipe for its sample, and proves it."""
 
 import contextlib
 import re
@@ -99,7 +99,7 @@ def prove(
     surprises: Surprises,
     as_text: Collection[str],
 ) -> list[Note]:
-    """Settle each column on SQL that gives what the recipe gave. Failing that, it stays as it is."""
+    """Settle each column on SQL that gives what the recipe gave. Failing that, it stays text."""
     database.execute("DROP TABLE IF EXISTS sample")
     query.cells(database, path).to_table("sample")
     cells, frame, notes = database.table("sample"), recipe.frame, []
@@ -117,10 +117,9 @@ def prove(
         if proven is None:
             summary = "Kept as the file's text: on disk, it cannot be read as in a small file."
             notes.append(Note(name, "ambiguous", summary, summary))
-        elif proven.parsing and proven.parsing.type == "TIMESTAMPTZ":
-            if frame[name].dropna().iloc[0].utcoffset():
-                summary = "Its times were converted to UTC, where the day may be another."
-                notes.append(Note(name, "zone", summary, summary))
+        elif str(getattr(frame[name].dtype, "tz", "UTC")) != "UTC":
+            summary = "Its times were converted to UTC, where the day may be another."
+            notes.append(Note(name, "zone", summary, summary))
     return notes
 
 

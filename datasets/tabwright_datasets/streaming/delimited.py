@@ -17,7 +17,8 @@ from ..errors import DataError
 from ..reading.blob import Blob
 from ..reading.cells import show
 from ..reading.encoding import Encoding
-from ..reading.formats.delimited import read_delimited
+from ..reading.formats.delimited import note_doubts, read_delimited
+from ..reading.formats.dialect import Dialect
 from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
@@ -87,10 +88,10 @@ class Conversion:
             if not self.surprises.is_full:
                 raise
         if self.surprises.rows:
-            self._learn(query, is_last_chance)
+            self._learn(recipe, query, is_last_chance)
             return None
         self._check_end(query)
-        self.source.encoding.note_in(recipe)
+        note_doubts(recipe, self.source.encoding, self.source.rewritten_from or Dialect(), "")
         notes = [*self._reworded(recipe, query, notes), *notes, *others]
         self._settle_totals(recipe, query, notes)
         known = recipe.final_layout()
@@ -115,10 +116,10 @@ class Conversion:
         summary = "Of the tables in the file, only the largest was read, as it stays on disk."
         return recipe, [Note(None, "ambiguous", summary, summary)] * (len(recipes) > 1)
 
-    def _learn(self, query: CsvQuery, is_last_chance: bool) -> None:
+    def _learn(self, recipe: Recipe, query: CsvQuery, is_last_chance: bool) -> None:
         names, is_all = list(query.columns), not self.surprises.is_full
         surprised = {names[number] for number, _ in self.surprises.rows if number >= 0}
-        self.broken |= dict.fromkeys(surprised, is_all)
+        self.broken |= {name: is_all for name in surprised if recipe.frame[name].count()}
         if is_last_chance:
             self.as_text |= surprised
         rows = self.surprises.cells(is_padded=bool(self.scan.spare_cells))
@@ -132,7 +133,7 @@ class Conversion:
         elif "quoted new lines" in text and not scan.is_serial:
             scan.is_serial = True
         elif "Invalid unicode" in text and not self.source.is_copy:
-            self.source.look_further(self.settings.options.encoding)
+            self.source.look_further()
             self._start()
         elif "Maximum line size" in text:
             raise CannotStreamError("it has a very long row, or a quote that is not closed")

@@ -5,18 +5,20 @@ import io
 import itertools
 import shutil
 import tempfile
-from typing import Any
+import typing
 
 
-def plain_copy(data: Any, encoding: str, dialect: Any = None, folder: Any = None) -> str:
+def plain_copy(
+    data: typing.Any, encoding: str, rewrite: typing.Any = None, folder: typing.Any = None
+) -> str:
     """Copy an open file into one that DuckDB reads: unpacked, in UTF-8, and regularly quoted."""
     descriptor, path = tempfile.mkstemp(".csv", dir=folder)
     with data, open(descriptor, "w", encoding="utf-8", newline="") as copy:
         text = io.TextIOWrapper(data, encoding, "replace", newline="")
-        if dialect is None:
+        if rewrite is None:
             shutil.copyfileobj(text, copy, 1 << 22)
             return path
-        dialect, separator = dialect
+        dialect, separator = rewrite
         is_spaced = dialect["delimiter"] == " "
         lines = (" ".join(line.split()) for line in text) if is_spaced else text
         writer = csv.writer(copy, delimiter=separator)

@@ -1,4 +1,4 @@
-"""This module profiles a table on disk: exactly where Parquet makes that cheap, else by a sample."""
+"""This module profiles a table on disk: exactly where that is cheap, or else by a sample."""
 
 import math
 from dataclasses import replace
@@ -18,6 +18,8 @@ STRETCHES = 24
 COUNTED_CELLS = 250_000_000
 # A column with this many rows for each value in the sample has shown most of its values.
 ROWS_PER_VALUE = 10
+# A value that the sample has fewer times is only an example, as its share is chance.
+FEWEST_SCALED = 5
 
 
 def take_sample(table: Relation, rows: int, row_bytes: float, most: int = SAMPLE_ROWS) -> pa.Table:
@@ -84,7 +86,7 @@ def _end(value: Any) -> CellValue:
 
 def _scaled(column: Column, rows: int, sample_rows: int, count: int, low: Any, high: Any) -> Column:
     def scaled(pairs: tuple[tuple[CellValue, int], ...]) -> tuple[tuple[CellValue, int], ...]:
-        return tuple((value, round(n * factor) if n > 1 else 1) for value, n in pairs)
+        return tuple((value, round(n * factor) if n >= FEWEST_SCALED else 1) for value, n in pairs)
 
     seen = sample_rows - column.missing
     factor = count / max(1, seen)
@@ -106,10 +108,10 @@ def _scaled(column: Column, rows: int, sample_rows: int, count: int, low: Any, h
         histogram=tuple(round(n * factor) for n in column.histogram),
         sentinels=tuple((code, round(n * factor)) for code, n in column.sentinels),
     )
-    if whole.type != "text" and whole.frequent:
-        # A list of values that lacks one of the ends is known to be incomplete.
-        if not {whole.minimum, whole.maximum} <= {None, *(value for value, _ in whole.frequent)}:
-            whole = replace(whole, distinct=None, frequent=())
+    # A list of values that lacks one of the ends is known to be incomplete.
+    unlisted = {whole.minimum, whole.maximum} - {None, *(value for value, _ in whole.frequent)}
+    if unlisted and whole.frequent:
+        whole = replace(whole, distinct=None, frequent=())
     stated = (name for name in guesses if getattr(whole, name) not in (None, (), False))
     return replace(whole, estimated=tuple(stated))
 

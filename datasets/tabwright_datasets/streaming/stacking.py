@@ -1,10 +1,10 @@
 """This module brings each file into Parquet, and makes one table of several."""
 
 import inspect
+import typing
+import uuid
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
 
 from ..catalog.name_parts import Parts
 from ..reading.recipe import Recipe
@@ -21,7 +21,7 @@ from .streamed import CannotStreamError, Streamed, Work
 def stream_files(database: Connection, work: Work, parts: Parts | None, scratch: Path) -> Streamed:
     surprises = Surprises(database)
 
-    def stream(index: int, hints: dict[str, Any]) -> Streamed:
+    def stream(index: int, hints: dict[str, typing.Any]) -> Streamed:
         path, label = work.paths[index], work.labels[index]
         settings, kind = replace(work.settings(index), hints=hints), format_of(path, work.options)
         (folder := scratch / f"{index}-{len(hints)}").mkdir()
@@ -65,7 +65,7 @@ def _drop_duplicates(database: Connection, work: Work, streamed: Streamed, targe
     streamed.notes.append(Note(None, "cleaned", message, message))
 
 
-def _proven_conventions(members: list[Streamed]) -> dict[str, Any]:
+def _proven_conventions(members: list[Streamed]) -> dict[str, typing.Any]:
     """One month's 25/03 settles another's 03/04."""
     proven = {
         key: {member.conventions[key] for member in members if key in member.conventions}
@@ -82,7 +82,9 @@ def _stacked(
     outlines = [Recipe([]) for _ in members]
     for outline, table, member in zip(outlines, tables, members, strict=True):
         outline.scope["table"], outline.notes = table.limit(0).df(), member.notes
-    stacked = Streamed(target, ["_parts = []"], layout=members[0].layout)
+    stacked = Streamed(
+        target, ["_parts = []"], imports={"typing", "uuid"}, layout=members[0].layout
+    )
     if parts is not None:
         stacked.notes += unite_renamed(outlines, work.labels)
     source = "source"
@@ -111,10 +113,10 @@ def _stacked(
     return stacked
 
 
-def stack_parts(database, parts):  # type: ignore[no-untyped-def]
+def stack_parts(database: typing.Any, parts: list[typing.Any]) -> typing.Any:
     """Stack DuckDB relations by the names of their columns."""
     while len(parts) > 1:
-        names = [f"_part_{id(part)}" for part in parts]
+        names = [f"_part_{uuid.uuid4().hex}" for _ in parts]
         for name, part in zip(names, parts, strict=True):
             part.create_view(name)
         parts = [

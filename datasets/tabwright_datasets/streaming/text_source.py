@@ -25,19 +25,19 @@ class TextSource:
     blob: Blob
     scratch: Path
     encoding: Encoding
+    # The top of the file is ASCII, which says nothing of the rest.
+    is_unproven: bool = False
     # The rows are written anew, as DuckDB does not read this dialect or the file breaks it.
     rewritten_from: Dialect | None = None
     path: Path = field(init=False)
 
     @classmethod
     def open(cls, blob: Blob, scratch: Path, given: str | None) -> "TextSource":
-        """Only the top is searched for the encoding. Most files never give cause to look further."""
+        """Only the top is searched for the encoding. Most files give no cause to look further."""
         top = scratch / "top"
         top.write_bytes(blob.head(PROBE_BYTES).rpartition(b"\n")[0] or blob.head(PROBE_BYTES))
         source = cls(blob, scratch, find_encoding(Blob([top], 0, blob.label, 0), given))
-        if not blob.is_plain and not given and not source.encoding.evidence:
-            source.encoding = Encoding("ascii")
-        source.path = blob.path
+        source.path, source.is_unproven = blob.path, not given and not source.encoding.evidence
         if not blob.is_plain or not source.is_utf8:
             source.copy()
         return source
@@ -57,23 +57,21 @@ class TextSource:
             return None
         return dialect.sep if dialect.sep.isascii() and dialect.sep != " " else "\t"
 
-    def look_further(self, given: str | None) -> None:
+    def look_further(self) -> None:
         """Some bytes are not UTF-8."""
-        self.encoding = find_encoding(self.blob, given)
+        if self.is_unproven:
+            self.encoding, self.is_unproven = find_encoding(self.blob, None), False
         self.copy()
 
     def copy(self) -> None:
         if self.is_copy:
             self.path.unlink()
-        is_guess = self.encoding.name == "ascii"
-        if is_guess:
-            self.encoding = Encoding("utf-8")
         with self.blob.open() as file:
             watched = _Watched(file, self.blob, self.encoding.name)
             data = io.BufferedReader(watched, PROBE_BYTES)
             self.path = Path(plain_copy(data, self.encoding.name, self._dialect(), self.scratch))
-        if watched.is_broken and is_guess:
-            self.look_further(None)
+        if watched.is_broken and self.is_unproven:
+            self.look_further()
         elif watched.is_broken:
             self.encoding = replace(self.encoding, errors="replace")
 
@@ -82,8 +80,8 @@ class TextSource:
         blob, path = self.blob, path_slot(self.blob.index)
         if not self.is_copy:
             return escaped_path(blob.path, path, streamed)
-        streamed.imports |= {"csv", "io", "itertools", "shutil", "tempfile"}
-        streamed.helpers.add(inspect.getsource(plain_copy).replace(": Any", ": object").rstrip())
+        streamed.imports |= {"csv", "io", "itertools", "shutil", "tempfile", "typing"}
+        streamed.helpers.add(inspect.getsource(plain_copy).rstrip())
         opened = f"open({path}, 'rb')"
         if module := "zipfile" if blob.member else blob.packer:
             streamed.imports.add(module)
@@ -113,7 +111,7 @@ def escaped_path(path: Path, expression: str, streamed: Streamed) -> str:
 
 
 class _Watched(io.RawIOBase):
-    """This passes a file's bytes on. It stops an archive bomb, and notes bytes that are not text."""
+    """This passes a file's bytes on. It stops an archive bomb, and notes broken characters."""
 
     def __init__(self, file: IO[bytes], blob: Blob, encoding: str) -> None:
         self.is_broken = False
@@ -135,7 +133,7 @@ class _Watched(io.RawIOBase):
                 "If you trust it, unpack it yourself."
             )
         try:
-            self.is_broken or self._decoder.decode(block)
+            self._decoder.decode(b"" if self.is_broken else block)
         except UnicodeError:
             self.is_broken = True
         return len(block)

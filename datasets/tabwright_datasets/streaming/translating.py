@@ -37,7 +37,8 @@ class Parsing:
     def value(self, text: str, lenient: bool) -> str:
         """Unless it is `lenient`, a text that does not fit raises an error."""
         cast = f"{'TRY_' * lenient}CAST({text} AS {self.type})"
-        formats = [form for form in self.formats if form != "ISO8601"]
+        # DuckDB's %Y would take a year of two digits as it stands.
+        formats = sorted((f for f in self.formats if f != "ISO8601"), key=lambda f: "%Y" in f)
         if not formats:
             return cast
         parsed = f"try_strptime({text}, {literal(formats)})"
@@ -58,7 +59,8 @@ class Parsing:
             if self.type == "TIMESTAMPTZ":
                 is_iso = f"regexp_full_match({text}, '{ISO_MOMENT}{ISO_ZONE}')"
             else:
-                is_iso = f"strlen({text}) IN (10, 19) OR regexp_full_match({text}, '{ISO_MOMENT}')"
+                is_iso = f"strlen({text}) = 10 OR (strlen({text}) = 19 AND {text}[17] = ':')"
+                is_iso += f" OR regexp_full_match({text}, '{ISO_MOMENT}')"
             return f"{value} IS NOT NULL AND ({is_iso})"
         # A year of two digits passes for one of four.
         is_dated = f"{value} >= '0100-01-01' OR contains({text}, '000')"

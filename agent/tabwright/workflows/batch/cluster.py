@@ -95,6 +95,11 @@ class DaskBackend:
         with as_input_error():
             dataset = context.dataset.read()
         tables = dataset.tables
+        if large := next((table.name for table in tables if table.on_disk), None):
+            raise InputError(
+                f"{large} is too large for `memory=` and stays on disk, so it cannot be sent to a "
+                "cluster. Raise `memory=`, or run the batch on this machine."
+            )
         names = [self._content_name(table.arrow_path) for table in tables]
         bare = tuple(replace(t, arrow_path=Path(n)) for t, n in zip(tables, names, strict=True))
         data = Loaded(replace(dataset, tables=bare, shelf=None), context.inputs)

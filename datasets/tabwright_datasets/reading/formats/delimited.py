@@ -47,7 +47,7 @@ def read_delimited(blob: Blob, encoding: Encoding, settings: FileSettings) -> li
     for plan in plan_tables(sheet, settings, blob.label):
         read = _read_whole if plan.is_whole_sheet else _read_region
         recipes.append(read(blob, encoding, dialect, plan))
-        _note_doubts(recipes[-1], encoding, dialect, text)
+        note_doubts(recipes[-1], encoding, dialect, text)
     return recipes
 
 
@@ -270,7 +270,7 @@ def _note_ragged_rows(
         recipe.note(None, "ambiguous", f"{summary}. The first: {show(short[0])}.", f"{summary}.")
 
 
-def _note_doubts(recipe: Recipe, encoding: Encoding, dialect: Dialect, text: str) -> None:
+def note_doubts(recipe: Recipe, encoding: Encoding, dialect: Dialect, text: str) -> None:
     encoding.note_in(recipe)
     if dialect.doubt:
         message = f"{dialect.doubt} If that is wrong, give `sep=`."
