@@ -17,8 +17,9 @@ import pandas as pd
 from ..protocol.execution import DOCUMENTS, cells_name
 from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
-from . import charts
+from . import charts, sql, sql_values
 from .failure import describe_failure
+from .tables import LoadedTable
 from .watch.cell import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
@@ -31,12 +32,12 @@ class _Stopped(BaseException):
 
 
 class Executor:
-    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+    def __init__(self, given: Mapping[str, LoadedTable]) -> None:
         # pickle, dataclasses and typing look the code's classes up in this module.
         module = sys.modules["__main__"] = types.ModuleType("__main__")
         self._namespace = vars(module)
-        self._documents = tables.get(DOCUMENTS)
-        tables = {name: frame for name, frame in tables.items() if name != DOCUMENTS}
+        tables = {name: t for name, t in given.items() if isinstance(t, pd.DataFrame)}
+        self._documents = tables.pop(DOCUMENTS, None)
         # What a model prints to look at the data should hide no column.
         for option, value in DISPLAY.items():
             pd.set_option(f"display.{option}", value)
@@ -54,7 +55,11 @@ class Executor:
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         # While the pristine frame lives, pandas copies a column before the code writes to it.
         self._tables = tables
-        variables = {name: _working_copy(t) for name, t in tables.items() if name.isidentifier()}
+        variables = {
+            name: _working_copy(tables[name]) if name in tables else table
+            for name, table in given.items()
+            if name.isidentifier()
+        }
         self._namespace.update(variables)
         if variables and "df" not in variables:
             self._namespace["df"] = next(iter(variables.values()))
@@ -104,6 +109,7 @@ class Executor:
         blobs: list[Part],
     ) -> Message:
         tree = ast.parse(code, filename)
+        sql.prepare(code, tree, self._namespace)
         if "result" in self._namespace:
             tree = ast.fix_missing_locations(_MarkResultAssignments().visit(tree))
         cell = None
@@ -119,7 +125,10 @@ class Executor:
         if value is None and drawn["figures"]:
             value = _NOTHING
         has_value = value is not _NOTHING
+        fetched = sql_values.fetch(value)
         report: Message = dict(cell.report(value if has_value else None, has_value)) if cell else {}
+        if fetched is not value:
+            value = self._namespace["result"] = fetched
         if cell and rows_of is not None:
             value, has_value = cell.rows(), True
         report["outcome"] = "ok" if has_value or drawn["figures"] else "looked"

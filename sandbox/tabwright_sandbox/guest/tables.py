@@ -1,16 +1,24 @@
-"""This module reads Arrow files as DataFrames."""
+"""This module reads Arrow files as DataFrames, and leaves Parquet files on disk."""
+
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from ..protocol.limits import MIB
+from ..protocol.parquet import parquet_files, stays_on_disk
+from .sql import ParquetFiles
+
+LoadedTable = pd.DataFrame | ParquetFiles
 
 _COPY_BELOW_BYTES = 16 * MIB
 # pandas warns of a fragmented frame at 100 blocks, and the code needs room to add columns.
 _MAX_SEPARATE_COLUMNS = 60
 
 
-def load_table(path: str) -> pd.DataFrame:
+def load_table(path: str) -> LoadedTable:
+    if stays_on_disk(Path(path)):
+        return ParquetFiles(path, tuple(map(str, parquet_files(Path(path)))))
     with pa.memory_map(path) as file:
         reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
         return to_frame(reader.read_all())

@@ -18,7 +18,7 @@ def _harms(**names: str) -> dict[str, Harm]:
 
 LIBRARIES = words("""
     pandas numpy scipy matplotlib mpl_toolkits seaborn statsmodels sklearn
-    patsy formulaic cycler dateutil pytz
+    duckdb patsy formulaic cycler dateutil pytz
 """)
 STANDARD_MODULES = words("""
     __future__ abc array ast base64 binascii bisect calendar cmath codecs collections colorsys

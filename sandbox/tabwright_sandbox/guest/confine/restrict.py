@@ -9,6 +9,7 @@ import sysconfig
 import tempfile
 import zoneinfo
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -35,6 +36,13 @@ _SYSTEM_PATHS = (
 )
 # scikit-learn finds the loaded thread pools there.
 _OWN_MAPS = "/proc/self/maps"
+# DuckDB does not start if it can see these, which hold its own limits, and cannot read them.
+_OWN_GROUPS = "/proc/self/cgroup"
+_GROUP_LIMITS = {
+    "": ("cpu.max", "memory.max"),
+    "cpu": ("cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    "memory": ("memory.limit_in_bytes",),
+}
 # Address space that thread stacks and BLAS buffers reserve and barely touch.
 _RESERVE_BYTES = 64 * MIB
 
@@ -52,8 +60,26 @@ def library_paths() -> frozenset[str]:
             os.path.dirname(pd.__path__[0]),
             *tabwright_common.__path__,
             *tabwright_sandbox.__path__,
+            *_group_limits(),
         ]
     )
+
+
+def _group_limits() -> list[str]:
+    """Give the files with the limits of this process's control groups, and of those above them."""
+    try:
+        lines = Path(_OWN_GROUPS).read_text().splitlines()
+    except OSError:
+        return []
+    groups = {Path(line.split(":", 2)[-1].lstrip("/")) for line in lines}
+    paths = (
+        os.path.join("/sys/fs/cgroup", controller, folder, name)
+        for group in groups
+        for folder in (group, *group.parents)
+        for controller, names in _GROUP_LIMITS.items()
+        for name in names
+    )
+    return list(filter(os.path.exists, paths))
 
 
 def limit_memory(memory_bytes: int) -> None:
@@ -82,8 +108,10 @@ def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
         linux.set_inspectable(False)
     else:
         # A rule for a file in /proc lasts only while the file stays open.
-        os.open(_OWN_MAPS, os.O_PATH)
-        linux.restrict_paths([*library_paths(), _OWN_MAPS, *files], [scratch, os.devnull])
+        own = list(filter(os.path.exists, (_OWN_MAPS, _OWN_GROUPS)))
+        for path in own:
+            os.open(path, os.O_PATH)
+        linux.restrict_paths([*library_paths(), *own, *files], [scratch, os.devnull])
     try:
         linux.restrict_calls()
     except (OSError, ValueError):

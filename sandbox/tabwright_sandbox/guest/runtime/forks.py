@@ -16,12 +16,11 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import pandas as pd
-
 from ...protocol.frames import Message
-from .. import charts
+from .. import charts, sql
 from ..confine import linux, restrict
-from ..tables import load_table
+from ..confine.usage import usage
+from ..tables import LoadedTable, load_table
 from . import kernel
 from .rehearsal import rehearse
 
@@ -95,7 +94,7 @@ class _Parent:
     def __init__(self, channel: socket.socket, settings: GuestSettings) -> None:
         self._channel = channel
         self._settings = settings
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, LoadedTable] = {}
         self._files: list[str] = []
 
     def serve(self) -> None:
@@ -127,6 +126,9 @@ class _Parent:
                 reason = f"The table {name} could not be loaded in the sandbox: {error}"
                 self._tell({"failed": reason, "memory": isinstance(error, MemoryError)})
                 return False
+        for table in self._tables.values():
+            if isinstance(table, sql.ParquetFiles):
+                self._files += table.files
         return True
 
     def _preload(self, modules: list[str]) -> None:
@@ -157,6 +159,7 @@ class _Parent:
         for pipe, standard in ((stdout, 1), (stderr, 2)):
             os.dup2(pipe, standard)
             os.close(pipe)
+        sql.room = sql.Room(self._settings.memory_bytes, usage(os.getpid()).memory_bytes)
         restrict.confine(request["scratch"], self._files, in_container=self._settings.in_container)
         gc.enable()
         kernel.serve(listener, request["key"].encode(), self._tables)

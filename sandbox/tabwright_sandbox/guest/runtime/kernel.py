@@ -13,16 +13,17 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
 import zmq
 from traitlets import Any as AnyTrait
 
 from ...protocol.frames import Message, Part
 from ...protocol.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_PARTS, MIB
 from ..executor import Executor
+from ..tables import LoadedTable
 from .jupyter import Kernel, Session
 
 PRELOADABLE = (
+    "duckdb",
     "matplotlib.pyplot",
     "scipy.stats",
     "seaborn",
@@ -85,7 +86,7 @@ def unconnected_kernel() -> AnalysisKernel:
     return AnalysisKernel(session=session, log=log, _execute_sleep=0.0)  # type: ignore[no-untyped-call]
 
 
-def serve(listener: int, key: bytes, tables: Mapping[str, pd.DataFrame]) -> None:
+def serve(listener: int, key: bytes, tables: Mapping[str, LoadedTable]) -> None:
     """Answer requests on a socket that is already listening, until killed."""
     sys.stdout, sys.stderr = _unbuffered(1), _unbuffered(2)
     shell = zmq.Context().socket(zmq.DEALER)
