@@ -1,6 +1,7 @@
 """This walk holds each node against the policy."""
 
 import ast
+import functools
 import re
 from collections.abc import Collection, Mapping
 
@@ -12,6 +13,8 @@ from tabwright_sandbox.scan.violation import Violation
 
 _MAX_EMBEDDED_CHARACTERS = 400_000
 _STYLE_FILE = re.compile(r"[/\\]|\.mplstyle$")
+_QUERY = re.compile(r"\s*(SELECT|WITH|FROM)\s+[\w*\"'(]", re.IGNORECASE)
+_IN_MEMORY = re.compile(rf"(:memory:.*|:default:|{GAP}|)")
 _FORMULA_ROOTS = ("statsmodels.formula.", "patsy.", "formulaic.")
 
 
@@ -30,6 +33,10 @@ class Checker:
         self._found: dict[tuple[int, str], Violation] = {}
         self._embedded_line: int | None = None
         self._embedded_size = 0
+        self._names_duckdb = any(
+            "duckdb" in (getattr(node, field, "") for field in ("id", "name", "module"))
+            for node in self.names.nodes
+        )
 
     def violations(self) -> list[Violation]:
         self._check(self.names.nodes)
@@ -210,6 +217,8 @@ class Checker:
             if path in policy.ATTRIBUTE_TAKERS:
                 self._named_attributes(call, path)
         self._keywords(call, name)
+        if self._duckdb_call(call, name, paths):
+            return
         first = _target(call, 0, ("expr", "formula", "formula_like", "func", "style", "backend"))
         if first is None:
             return
@@ -228,6 +237,60 @@ class Checker:
         elif name in ("use", "context", "switch_backend") and paths:
             is_file = any(map(_STYLE_FILE.search, self.resolver.texts(first)))
             self._refuse(function, paths[0], "read" if is_file else None)
+
+    def _duckdb_call(self, call: ast.Call, name: str, paths: list[str]) -> bool:
+        """Judge what the call hands to DuckDB. True when it is surely none of pandas'."""
+        is_known = f"duckdb.{name}" in paths
+        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+        if is_known and name == "connect":
+            self._connection(call)
+        elif is_known and name in ("table", "view", "table_function") and arguments:
+            self._sql(arguments[0], "FROM {}()" if name == "table_function" else 'FROM "{}"')
+        elif name in policy.SQL_RUNNERS and (is_known or isinstance(call.func, ast.Attribute)):
+            # A relation's `query` and `query_df` take a name first, and others take values after.
+            named = [k.value for k in call.keywords if k.arg in ("query", "sql_query")]
+            last = name == "query_df" or (name == "query" and not is_known)
+            for argument in named or (call.args[-1:] if last else call.args[:1]):
+                if is_known or name != "query" or len(call.args) > 1 or self._is_query(argument):
+                    self._sql(argument, whole=True)
+                    is_known = is_known or name != "query"
+        elif name in policy.SQL_BUILDERS and self._names_duckdb:
+            for argument in arguments:
+                self._sql(argument)
+        return is_known
+
+    def _is_query(self, node: ast.expr) -> bool:
+        return any(map(_QUERY.match, self.resolver.texts(node)))
+
+    def _connection(self, call: ast.Call) -> None:
+        database = _target(call, 0, ("database",))
+        for text in self.resolver.texts(database) if database else ():
+            if not _IN_MEMORY.fullmatch(text):
+                harm: Harm = "network" if text.startswith("md:") else "read"
+                self._add(self.wording.harm(self._line(call), "duckdb.connect(path)", harm, [text]))
+        if _target(call, 2, ("config",)):
+            self._refuse(call, "duckdb.connect(config=...)", "setting")
+
+    def _sql(self, argument: ast.expr, template: str = "{}", *, whole: bool = False) -> None:
+        # sqlglot is slow to import, and most code has no SQL.
+        from tabwright_sandbox.scan import sql
+
+        for text in set(self.resolver.texts(argument)) - self._labels:
+            self._spend(len(text))
+            text = template.format(text.replace(GAP, "_").replace(BUILT, "_"))
+            for name, harm, target in sorted(sql.findings(text, whole=whole)):
+                self._add(self.wording.harm(self._line(argument), name, harm, [target]))
+
+    @functools.cached_property
+    def _labels(self) -> set[object]:
+        """A dict of queries stands for its keys too, and "load factor" reads as a statement."""
+        keys = (key for n in self.names.nodes if isinstance(n, ast.Dict) for key in n.keys)
+        return {key.value for key in keys if isinstance(key, ast.Constant)}
+
+    def _spend(self, characters: int) -> None:
+        self._embedded_size += characters
+        if self._embedded_size > _MAX_EMBEDDED_CHARACTERS:
+            raise TooInvolved
 
     def _keywords(self, call: ast.Call, name: str) -> None:
         for keyword in call.keywords:
@@ -284,9 +347,7 @@ class Checker:
         for text in self.resolver.texts(argument):
             if "(" not in text and "." not in text and "__" not in text:
                 continue
-            self._embedded_size += len(text)
-            if self._embedded_size > _MAX_EMBEDDED_CHARACTERS:
-                raise TooInvolved
+            self._spend(len(text))
             tree = embedded.parse(text, self.file_name, formula=formula)
             self._embedded_line = line
             self._check(self.names.add(tree, self.names.scope_of[argument]))

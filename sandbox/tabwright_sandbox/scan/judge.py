@@ -22,6 +22,16 @@ _WORDING: dict[Harm, tuple[Rule, str, str]] = {
         "runs code that cannot be checked",
         "Write the code out, with literal names; to parse a literal use `ast.literal_eval`.",
     ),
+    "extension": (
+        "extension",
+        "installs or loads an extension of DuckDB",
+        "Remove it: JSON and time zones are built in, and the tables are already loaded.",
+    ),
+    "setting": (
+        "setting",
+        "changes a setting of DuckDB",
+        "Remove it: memory and threads are set up. For a time zone write `AT TIME ZONE`.",
+    ),
     "internals": (
         "internals",
         "reaches into Python's or a library's internals",
@@ -29,9 +39,13 @@ _WORDING: dict[Harm, tuple[Rule, str, str]] = {
     ),
 }
 _RISKY_ATTRIBUTES = (*policy.ATTRIBUTES, *policy.BUFFER_METHODS, "__class__", "__globals__")
-_FILE_MODULES = policy.words("os pathlib glob shutil tempfile zipfile sqlite3 openpyxl xlrd pickle")
+_FILE_MODULES = policy.words("os pathlib glob shutil tempfile zipfile openpyxl xlrd pickle")
 _INSTEAD_OF_MODULE = {
     "sys": "For limits use `math.inf` or `np.iinfo`; to give up call `cannot_answer(reason)`.",
+    **dict.fromkeys(
+        ("sqlite3", "sqlalchemy", "pandasql", "psycopg", "psycopg2", "pymysql"),
+        'For SQL use `duckdb.sql("SELECT ...")`, which sees every table by its variable name.',
+    ),
     **dict.fromkeys(("plotly", "bokeh", "altair"), "Draw with matplotlib or seaborn."),
     **dict.fromkeys(("xgboost", "lightgbm", "torch", "tensorflow"), "Use scikit-learn."),
     **dict.fromkeys(("prophet", "pmdarima"), "Use `statsmodels.tsa`."),
@@ -122,8 +136,8 @@ class Wording:
     def module(self, line: int, name: str) -> Violation:
         root = name.partition(".")[0]
         advice = _INSTEAD_OF_MODULE.get(root) or (
-            "Use pandas, numpy, scipy, statsmodels, scikit-learn, matplotlib, seaborn and the "
-            "standard modules that only compute."
+            "Use pandas, numpy, scipy, statsmodels, scikit-learn, matplotlib, seaborn, duckdb and "
+            "the standard modules that only compute."
         )
         if root in _FILE_MODULES:
             advice = f"Remove it: no file is needed. {self._use_tables([])}"

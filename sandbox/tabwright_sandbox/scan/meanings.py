@@ -152,6 +152,10 @@ class Resolver:
         function, paths = call.func, self.paths(call.func)
         if any(path in policy.BUFFERS for path in paths):
             return BUFFER
+        if any(path in policy.CONNECTIONS for path in paths):
+            return _path("duckdb")
+        if "textwrap.dedent" in paths:
+            return self._any_of(call.args)
         if "builtins.getattr" in paths and len(call.args) > 1:
             return self._attributes(call.args[0], self.texts(call.args[1]))
         if own := self.names.functions(function):

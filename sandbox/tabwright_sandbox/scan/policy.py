@@ -4,7 +4,17 @@ import sys
 from typing import Literal, cast
 
 Harm = Literal[
-    "read", "write", "figure", "font", "dataset", "network", "process", "dynamic", "internals"
+    "read",
+    "write",
+    "figure",
+    "font",
+    "dataset",
+    "network",
+    "process",
+    "dynamic",
+    "internals",
+    "extension",
+    "setting",
 ]
 
 
@@ -138,6 +148,11 @@ MEMBERS = {
         network="webdoc",
         process="x13*",
     ),
+    "duckdb": _harms(
+        read="read_* filesystem",
+        setting="set_default_connection enable_profiling",
+        internals="experimental query_graph",
+    ),
     "sklearn": _harms(write="check_memory", internals="externals"),
     "patsy": _harms(dynamic="eval EvalEnvironment EvalFactor"),
     "dateutil": _harms(read="tzfile tzical zoneinfo"),
@@ -173,8 +188,10 @@ TARGET_KEYWORDS = words("""
 # Refused on any object: no column has such a name.
 ATTRIBUTES = _harms(
     read="read_csv read_excel read_json read_parquet read_pickle read_table read_html read_sql "
-    "read_clipboard loadtxt genfromtxt fromfile from_custom_template",
-    write="to_pickle to_sql to_hdf to_clipboard to_gbq to_iceberg tofile savetxt",
+    "read_clipboard loadtxt genfromtxt fromfile from_custom_template from_parquet "
+    "from_csv_auto register_filesystem",
+    extension="install_extension load_extension",
+    write="to_pickle to_sql to_hdf to_clipboard to_gbq to_iceberg tofile savetxt write_csv write_parquet",
     font="addfont set_file",
     dataset="load_dataset get_rdataset",
     network="urlopen",
@@ -203,6 +220,11 @@ _FILE_KEYWORDS: dict[tuple[str, str], Harm] = {
 _CACHING = words("Pipeline make_pipeline AgglomerativeClustering FeatureAgglomeration OPTICS")
 KEYWORDS: dict[tuple[str, str], Harm] = {(name, "memory"): "write" for name in _CACHING}
 KEYWORDS |= _FILE_KEYWORDS
+# A connection has the same members as the module, so the scan takes it for the module.
+CONNECTIONS = words("duckdb.connect duckdb.cursor duckdb.duplicate duckdb.default_connection")
+# These take SQL: whole statements, or expressions for a relation.
+SQL_RUNNERS = words("sql execute executemany from_query query query_df")
+SQL_BUILDERS = words("filter project select aggregate order join SQLExpression sql_expr")
 # pandas looks a method up by name when one of these is given text.
 DISPATCHERS = words("apply agg aggregate transform")
 

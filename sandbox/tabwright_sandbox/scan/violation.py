@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 Rule = Literal[
-    "syntax", "size", "magic", "import", "file", "network", "process", "dynamic-code", "internals"
+    "syntax",
+    "size",
+    "magic",
+    "import",
+    "file",
+    "network",
+    "process",
+    "dynamic-code",
+    "internals",
+    "extension",
+    "setting",
 ]
 
 
