@@ -97,6 +97,9 @@ class Settings:
     )
     timeout: float = _option(30, "sandbox", "amount", "Seconds for one execution.", "SECONDS")
     memory: int = _option(4 << 30, "sandbox", "size", "Memory for the sandbox.", "SIZE")
+    spill: int = _option(
+        16 << 30, "sandbox", "size", "Disk space for a query that does not fit in memory.", "SIZE"
+    )
     runtime: str | None = _option(None, "sandbox", "text", "A Docker runtime: runsc.", "NAME")
     package: tuple[str, ...] = _option(
         (), "sandbox", "list", "Add this package to the runner image.", "REQUIREMENT"

@@ -22,9 +22,9 @@ LAUNCH_SECONDS = 0.3
 
 
 @contextmanager
-def early_sandbox(settings: Settings, emit: Listener) -> Iterator[None]:
+def early_sandbox(settings: Settings, emit: Listener, files: Sequence[str] = ()) -> Iterator[None]:
     """A context that is opened inside finds this sandbox under way, and reports its faults."""
-    lease = SandboxLease(sandbox_options(settings), emit)
+    lease = SandboxLease(sandbox_options(settings, files), emit)
     try:
         wait([lease.opening()], LAUNCH_SECONDS)
         yield

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     sandbox: Literal["auto", "docker", "local"]
     timeout: float
     memory: str | int
+    spill: str | int
     runtime: str
     package: str | Sequence[str]
     allow: str | Sequence[str]

@@ -23,7 +23,16 @@ from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.replay import reopen, same_data
 from tabwright_datasets import Dataset
 
-FIXED_FOR_A_SESSION = {*READING_OPTIONS, "sandbox", "memory", "runtime", "package", "share", "hide"}
+FIXED_FOR_A_SESSION = {
+    *READING_OPTIONS,
+    "sandbox",
+    "memory",
+    "spill",
+    "runtime",
+    "package",
+    "share",
+    "hide",
+}
 
 
 def ask(

@@ -3,7 +3,9 @@
 import atexit
 import os
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
+from pathlib import Path
 
 from tabwright.errors import UnavailableError
 from tabwright.events import Listener, reporters
@@ -16,9 +18,15 @@ from tabwright_sandbox.host.sandbox import Sandbox, SandboxOptions, open_sandbox
 LINGER_SECONDS = 2.5
 
 
-def sandbox_options(settings: Settings) -> SandboxOptions:
+def sandbox_options(settings: Settings, files: Sequence[str] = ()) -> SandboxOptions:
     return SandboxOptions(
-        settings.home, settings.sandbox, settings.memory, settings.runtime, settings.package
+        settings.home,
+        settings.sandbox,
+        settings.memory,
+        settings.runtime,
+        settings.package,
+        settings.spill,
+        tuple(map(Path, files)),
     )
 
 

@@ -1,4 +1,4 @@
-"""The guest is started as: python -m tabwright_sandbox.guest MEMORY_BYTES [MOUNTED_FILE].
+"""The guest takes the arguments MEMORY_BYTES SPILL_BYTES SPILL_FOLDER [MOUNTED_FILE].
 
 It talks to the host on standard input and output, keeps its scratch folders in the current one,
 and exits at the end of its input. MOUNTED_FILE is given in a container, which must show that file.
@@ -15,7 +15,8 @@ from .confine import linux
 
 
 def main() -> None:
-    memory_bytes, mounted = int(sys.argv[1]), sys.argv[2:]
+    memory_bytes, spill_bytes = map(int, sys.argv[1:3])
+    spill_folder, *mounted = sys.argv[3:]
     if not all(map(os.path.exists, mounted)):
         sys.exit(
             "Docker cannot see tabwright's folder. Share it with the engine, or set "
@@ -41,7 +42,9 @@ def main() -> None:
     charts.install()
     restrict.library_paths()
     gc.freeze()
-    settings = forks.GuestSettings(memory_bytes, in_container=bool(mounted))
+    settings = forks.GuestSettings(
+        memory_bytes, spill_bytes, spill_folder, in_container=bool(mounted)
+    )
     zygote = forks.start_zygote(settings, private=(inbox, outbox))
 
     gc.enable()

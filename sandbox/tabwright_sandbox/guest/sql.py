@@ -23,6 +23,7 @@ _SHARE_OF_FREE_MEMORY = 0.6
 _LEAST_MEMORY_BYTES = 32 * MIB
 _BYTES_PER_THREAD = 128 * MIB
 _MAX_THREADS = 16
+_QUIET = "SET enable_progress_bar = false"
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +137,7 @@ def connection() -> "DuckDBPyConnection":
         }
     )
     # So that a query gives the same days wherever it is run again.
-    opened.execute("SET GLOBAL TimeZone = 'UTC'")
+    opened.execute(f"SET GLOBAL TimeZone = 'UTC'; {_QUIET}")
     # A spill file may be larger than any that the scratch folder may hold.
     _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
@@ -144,7 +145,7 @@ def connection() -> "DuckDBPyConnection":
 
     def connect(*_: object, **__: object) -> "DuckDBPyConnection":
         """Every connection shares the one database, with its views and its limits."""
-        return opened.cursor()
+        return opened.cursor().execute(_QUIET)
 
     # Closing the default connection would let DuckDB open another, without limits.
     vars(duckdb).update(connect=connect, close=lambda **_: None)

@@ -5,7 +5,7 @@ import os
 import socket
 import struct
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tabwright_common.text import printable
@@ -13,12 +13,14 @@ from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.engine import Engine, find_engine
 from tabwright_sandbox.host.folder import SandboxFolder
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
+from tabwright_sandbox.host.mounts import Mounts
 from tabwright_sandbox.host.options import SandboxOptions
 from tabwright_sandbox.protocol.frames import read_exactly
 from tabwright_sandbox.protocol.limits import MAX_SCRATCH_BYTES
+from tabwright_sandbox.protocol.parquet import stays_on_disk
 
 LABEL = "tabwright.sandbox"
-_DATA, _SCRATCH, _MARKER = "/data", "/scratch", "mounted"
+_DATA, _SCRATCH, _SPILL, _MARKER = "/data", "/scratch", "/spill", "mounted"
 _NOBODY = 65534
 _MAX_TASKS = 1024
 _STREAM_HEADER = struct.Struct("!B3xI")
@@ -39,8 +41,30 @@ class DockerLauncher:
         # Beside the cache, so that tables can be linked instead of copied.
         self._folder = SandboxFolder(options.home / "sandboxes", self._engine)
         (self._folder.data / _MARKER).touch()
+        self._mounts = Mounts(self._folder, options.home, notice)
+        self._mounted: dict[Path, Path] = {}
+        for path in options.expected:
+            with contextlib.suppress(OSError, ValueError):
+                self._mounts.expect(path)
+
+    @property
+    def outdated(self) -> bool:
+        return not self._mounts.wanted().keys() <= self._mounted.keys()
 
     def launch(self) -> "DockerGuest":
+        self._mounted = self._mounts.wanted()
+        try:
+            return self._launch()
+        except SandboxError as error:
+            if not self._mounted or "mount" not in str(error.__cause__).lower():
+                raise
+        try:
+            self._mounts.copy_instead()
+        except OSError as error:
+            raise SandboxError(f"Cannot give the sandbox a file: {error}") from error
+        return self.launch()
+
+    def _launch(self) -> "DockerGuest":
         from docker.errors import DockerException
 
         from tabwright_sandbox.image import ensure_image
@@ -66,6 +90,8 @@ class DockerLauncher:
         return guest
 
     def share_table(self, path: Path) -> str:
+        if stays_on_disk(path):
+            return self._inside(self._mounts.share(path))
         return f"{_DATA}/{self._folder.stage(path, immutable=True)}"
 
     def share_file(self, path: Path) -> str:
@@ -75,9 +101,18 @@ class DockerLauncher:
         self._folder.close()
         self._api.close()
 
+    def _inside(self, place: Path) -> str:
+        return str(PurePosixPath(_DATA, *place.relative_to(self._folder.data).parts))
+
     def _create(self, image: str, name: str) -> None:
-        memory = self._options.memory_bytes
-        data = {"Type": "bind", "Source": str(self._folder.data), "Target": _DATA}
+        memory, spill = self._options.memory_bytes, self._options.spill_bytes
+        mounts = [
+            {"Type": "bind", "Source": str(path), "Target": self._inside(place), "ReadOnly": True}
+            for place, path in {self._folder.data: self._folder.data, **self._mounted}.items()
+        ]
+        if spill:
+            # It is on the engine's disk, outside the memory limit, and goes with the container.
+            mounts.append({"Type": "volume", "Target": _SPILL})
         # Room for several kernels, so that one which fills its share does not starve the rest.
         scratch = f"rw,noexec,nosuid,nodev,size={4 * MAX_SCRATCH_BYTES}"
         scratch += f",uid={_NOBODY},gid={_NOBODY},mode=0700"
@@ -85,7 +120,7 @@ class DockerLauncher:
         config = {
             "Image": image,
             "Entrypoint": ["python", *GUEST_ARGUMENTS],
-            "Cmd": [str(memory), f"{_DATA}/{_MARKER}"],
+            "Cmd": [str(memory), str(spill), _SPILL, f"{_DATA}/{_MARKER}"],
             "Env": [f"{key}={value}" for key, value in guest_environment().items()],
             "User": f"{_NOBODY}:{_NOBODY}",
             "WorkingDir": _SCRATCH,
@@ -105,7 +140,7 @@ class DockerLauncher:
                 "MemorySwap": memory,
                 "PidsLimit": _MAX_TASKS,
                 "Tmpfs": {_SCRATCH: scratch},
-                "Mounts": [{**data, "ReadOnly": True}],
+                "Mounts": mounts,
                 "LogConfig": {"Type": "none"},
                 "Runtime": self._options.runtime or "",
             },
@@ -186,7 +221,7 @@ class DockerGuest:
             raise SandboxError(_engine_gone(self._engine)) from error
         # A guest that hangs does not notice the end of its input.
         with api, contextlib.suppress(OSError):
-            api.remove_container(self._name, force=True)
+            api.remove_container(self._name, force=True, v=True)
         return self._errors.decode(errors="replace")
 
 

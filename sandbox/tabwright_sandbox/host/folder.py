@@ -11,21 +11,26 @@ from pathlib import Path
 
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.janitor import FOLDER_PREFIX, claim
+from tabwright_sandbox.protocol.parquet import parquet_files
 
 
 class SandboxFolder:
-    def __init__(self, parent: Path, engine: Sequence[str] = ()) -> None:
-        """`engine` tells the janitor where any containers will be."""
+    def __init__(self, parent: Path, engine: Sequence[str] = (), disk: Path | None = None) -> None:
+        """`engine` tells the janitor where any containers will be.
+
+        With `disk`, a second folder is made there, for files that must not be held in memory.
+        """
         self.folder = parent.absolute() / f"{FOLDER_PREFIX}{os.urandom(8).hex()}"
+        self.on_disk = (disk or parent).absolute() / self.folder.name
         self.data = self.folder / "data"
         self._staged: dict[tuple[Path, int, int, bool], str] = {}
         self._lock = threading.Lock()
-        self._claim: int | None = None
+        self._claims: list[int | None] = []
         # Only an engine that is not on a unix socket needs the SDK, and so site-packages.
         flags = ["-P"] if engine and not engine[0].startswith("unix://") else ["-I", "-S"]
         script = Path(__file__).with_name("janitor.py")
         self._janitor = subprocess.Popen(
-            [sys.executable, *flags, script, self.folder, *engine],
+            [sys.executable, *flags, script, self.folder, self.on_disk, *engine],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -34,11 +39,12 @@ class SandboxFolder:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         try:
-            for folder in (parent.parent, parent):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.folder.mkdir(mode=0o700)
-            self._claim = claim(str(self.folder))
-            _make_readable_folder(self.data)
+            for own in {self.folder, self.on_disk}:
+                for folder in (own.parent.parent, own.parent):
+                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                own.mkdir(mode=0o700)
+                self._claims.append(claim(str(own)))
+            make_readable_folder(self.data)
         except OSError as error:
             self.close()
             raise SandboxError(f"Cannot make a folder for the sandbox: {error}") from error
@@ -50,23 +56,27 @@ class SandboxFolder:
         with self._lock:
             if key not in self._staged:
                 target = self.data / os.urandom(8).hex() / path.name
-                _make_readable_folder(target.parent)
-                if immutable and status.st_mode & 0o004:
-                    with contextlib.suppress(OSError):
-                        os.link(path.resolve(), target)
-                if not target.exists():
-                    shutil.copyfile(path, target)
-                    target.chmod(0o444)
+                make_readable_folder(target.parent)
+                link_or_copy(path, target, link=immutable)
                 self._staged[key] = target.relative_to(self.data).as_posix()
             return self._staged[key]
+
+    def new_place(self, table: Path) -> Path:
+        """Give a path under `data` for a table on disk.
+
+        Its name is plain, since DuckDB takes any `year=2020` in a path for a column.
+        """
+        place = self.data / os.urandom(8).hex() / ("table" if table.is_dir() else "table.parquet")
+        make_readable_folder(place.parent)
+        return place
 
     def remove_later(self, container: str) -> None:
         self._tell(container)
 
     def close(self) -> None:
-        descriptor, self._claim = self._claim, None
-        if descriptor is not None:
-            os.close(descriptor)
+        while self._claims:
+            if (descriptor := self._claims.pop()) is not None:
+                os.close(descriptor)
         self._tell("closed")
         if self._janitor.stdin:
             self._janitor.stdin.close()
@@ -80,6 +90,23 @@ class SandboxFolder:
                 self._janitor.stdin.write(f"{line}\n".encode())
 
 
-def _make_readable_folder(folder: Path) -> None:
+def version(table: Path) -> object:
+    """Give a key that changes whenever a table on disk does."""
+    states = ((file, file.stat()) for file in parquet_files(table))
+    return table, *(
+        (file, state.st_ino, state.st_size, state.st_mtime_ns) for file, state in states
+    )
+
+
+def link_or_copy(path: Path, target: Path, *, link: bool) -> None:
+    if link and path.stat().st_mode & 0o004:
+        with contextlib.suppress(OSError):
+            os.link(path.resolve(), target)
+    if not target.exists():
+        shutil.copyfile(path, target)
+        target.chmod(0o444)
+
+
+def make_readable_folder(folder: Path) -> None:
     folder.mkdir()
     folder.chmod(0o711)

@@ -15,7 +15,7 @@ _RETRY_SECONDS = (0.1, 0.4, 1.0, 2.0)
 
 
 def main() -> None:
-    folder, *engine = sys.argv[1:]
+    folders, engine = set(sys.argv[1:3]), sys.argv[3:]
     lines = sys.stdin.read().split()
     containers = [line for line in lines if line != "closed"]
 
@@ -26,11 +26,13 @@ def main() -> None:
     unsure = bool(containers) and "closed" not in lines
     for pause in (*_RETRY_SECONDS, 0):
         removed = [_remove_container(name, *engine) for name in containers]
-        if remove_tree(folder) and all(removed) and not unsure:
+        removed += map(remove_tree, folders)
+        if all(removed) and not unsure:
             break
         time.sleep(pause)
-    for abandoned in _abandoned_beside(folder):
-        remove_tree(abandoned)
+    for folder in folders:
+        for abandoned in _abandoned_beside(folder):
+            remove_tree(abandoned)
 
 
 def claim(folder: str) -> int | None:
@@ -69,7 +71,7 @@ def _remove_container(name: str, address: str, context: str) -> bool:
 
         with Engine(address, context).connect() as api:
             if api.containers(all=True, filters={"name": name}):
-                api.remove_container(name, force=True)
+                api.remove_container(name, force=True, v=True)
     except Exception:
         return False
     return True
@@ -82,7 +84,7 @@ def _remove_by_socket(name: str, path: str) -> bool:
     with socket.socket(socket.AF_UNIX) as engine:
         engine.settimeout(10)
         engine.connect(path)
-        engine.sendall(f"DELETE /containers/{name}?force=1 HTTP/1.0\r\n\r\n".encode())
+        engine.sendall(f"DELETE /containers/{name}?force=1&v=1 HTTP/1.0\r\n\r\n".encode())
         return engine.recv(64).split()[1] in (b"204", b"404")
 
 

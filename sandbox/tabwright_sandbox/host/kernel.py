@@ -108,6 +108,8 @@ class Kernel:
                     return read_execution(message, parts, self._memory_bytes)
                 if message.get("event") == "started" and started is None:
                     started, patience = time.monotonic(), timeout + GRACE_SECONDS
+                elif message.get("event") == "queued" and started is None:
+                    patience = START_SECONDS
             patience -= _WAKE_SECONDS
             if patience < 0:
                 self._link.abandon("The sandbox stopped answering.")

@@ -54,8 +54,9 @@ def guest_environment() -> dict[str, str]:
         "TZ": zone if minutes_west else "UTC0",
         # So that sets keep their order when code is replayed.
         "PYTHONHASHSEED": "0",
-        # Arrow's own allocators reserve more address space than a modest memory limit allows.
+        # Arrow's and DuckDB's allocators reserve more address space than a modest memory limit allows.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "DUCKDB_JE_MALLOC_CONF": "retain:false",
         "JOBLIB_MULTIPROCESSING": "0",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": str(min(4, os.cpu_count() or 1)),
@@ -72,7 +73,7 @@ class Link:
         self.fatal = False
         """It is true when starting another guest would be of no use."""
         self._guest = guest
-        self._ready = False
+        self._ready = self._retired = False
         self._mailboxes: dict[int, Mailbox] = {}
         self._outgoing: queue.SimpleQueue[list[Part] | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, name="sandbox-writer", daemon=True)
@@ -88,6 +89,14 @@ class Link:
 
     def unsubscribe(self, kernel: int) -> None:
         self._mailboxes.pop(kernel, None)
+        if self._retired:
+            self.retire()
+
+    def retire(self) -> None:
+        """End the guest as soon as it has no kernels."""
+        self._retired = True
+        if not self._mailboxes:
+            self.abandon("The sandbox was replaced.", fatal=True)
 
     def abandon(self, reason: str, *, fatal: bool = False) -> None:
         self._lose(reason, fatal or not self._ready)
@@ -124,6 +133,8 @@ class Link:
             self._ready = True
         elif isinstance(kernel, int) and (mailbox := self._mailboxes.get(kernel)):
             # An execution is two messages, and a kernel has one execution at a time.
+            if message.get("event") == "queued" and not mailbox.empty():
+                return
             if mailbox.qsize() > 2 and not self.lost:
                 raise MalformedFrame("messages that nobody asked for")
             mailbox.put((message, parts))

@@ -12,8 +12,10 @@ import threading
 from pathlib import Path
 
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.host.folder import SandboxFolder
+from tabwright_sandbox.host.folder import SandboxFolder, version
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
+from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.protocol.parquet import stays_on_disk
 
 
 def local_problem() -> str | None:
@@ -30,18 +32,29 @@ def local_problem() -> str | None:
 
 
 class LocalLauncher:
-    def __init__(self, memory_bytes: int) -> None:
-        self._memory_bytes = memory_bytes
-        self._folder = SandboxFolder(Path(tempfile.gettempdir()))
+    outdated = False
+
+    def __init__(self, options: SandboxOptions) -> None:
+        self._options = options
+        # On many systems the temporary folder is itself held in memory.
+        self._folder = SandboxFolder(Path(tempfile.gettempdir()), disk=options.home / "sandboxes")
+        self._places: dict[object, Path] = {}
 
     def launch(self) -> "LocalGuest":
         try:
-            return LocalGuest(self._folder.folder, self._memory_bytes)
+            return LocalGuest(self._folder, self._options)
         except OSError as error:
             raise SandboxError(f"The local sandbox could not start: {error}") from error
 
     def share_table(self, path: Path) -> str:
-        return str(path.resolve(strict=True))
+        path = path.resolve(strict=True)
+        if not stays_on_disk(path):
+            return str(path)
+        if (key := version(path)) not in self._places:
+            place = self._folder.new_place(path)
+            place.symlink_to(path)
+            self._places[key] = place
+        return str(self._places[key])
 
     def share_file(self, path: Path) -> str:
         return str(self._folder.data / self._folder.stage(path, immutable=False))
@@ -51,13 +64,15 @@ class LocalLauncher:
 
 
 class LocalGuest:
-    def __init__(self, folder: Path, memory_bytes: int) -> None:
-        scratch = tempfile.mkdtemp(prefix="scratch-", dir=folder)
+    def __init__(self, folder: SandboxFolder, options: SandboxOptions) -> None:
+        scratch = tempfile.mkdtemp(prefix="scratch-", dir=folder.folder)
+        spill = tempfile.mkdtemp(prefix="spill-", dir=folder.on_disk)
+        limits = [str(options.memory_bytes), str(options.spill_bytes), spill]
         self._errors = Path(f"{scratch}.log")
         self._reaping = threading.Lock()
         with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-s", *GUEST_ARGUMENTS, str(memory_bytes)],
+                [sys.executable, "-s", *GUEST_ARGUMENTS, *limits],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

@@ -23,6 +23,10 @@ _GET_DOCKER = "Install or start Docker (https://docs.docker.com/get-docker/)"
 class Launcher(Protocol):
     """A launcher starts guests, and gives the paths at which they see the host's files."""
 
+    @property
+    def outdated(self) -> bool:
+        """Tell whether a table has been shared that only a new guest can see."""
+
     def launch(self) -> Guest: ...
 
     def share_table(self, path: Path) -> str: ...
@@ -42,7 +46,8 @@ class Sandbox:
         self.options = options
         self._launcher = launcher
         self._numbers = itertools.count()
-        self._relaunching = threading.Lock()
+        self._relaunching = threading.RLock()
+        self._retired: list[Link] = []
         self._ended: str | None = None
         try:
             self._link = Link(launcher.launch())
@@ -56,15 +61,22 @@ class Sandbox:
 
     def prepare(self, tables: Mapping[str, Path]) -> None:
         """Start loading the tables and a spare kernel, without waiting for either."""
-        self._live_link().send({"do": "prepare", "data": self._share(tables, ())})
+        self._live_link()
+        data = self._share(tables, ())
+        self._live_link().send({"do": "prepare", "data": data})
 
     def kernel(
         self, tables: Mapping[str, Path], *, seed: int = 0, files: Sequence[Path] = ()
     ) -> Kernel:
-        """Give a fresh kernel with each Arrow file as a DataFrame, and `files` to read."""
-        link = self._live_link()
+        """Give a fresh kernel with `files` to read, and each Arrow file as a DataFrame.
+
+        A Parquet file, or a folder of them, is a table that stays on disk.
+        """
+        self._live_link()
         data = self._share(tables, files)
-        return Kernel(link, next(self._numbers), data, seed, self.options.memory_bytes)
+        with self._relaunching:
+            link = self._live_link()
+            return Kernel(link, next(self._numbers), data, seed, self.options.memory_bytes)
 
     def close(self) -> None:
         """This returns at once, and the janitor removes what is left."""
@@ -79,14 +91,17 @@ class Sandbox:
     def _end(self, reason: str) -> None:
         if not self._ended:
             self._ended = reason
-            self._link.abandon(reason, fatal=True)
+            for link in (self._link, *self._retired):
+                link.abandon(reason, fatal=True)
             self._launcher.close()
 
     def _live_link(self) -> Link:
         with self._relaunching:
             if self._link.lost and self._link.fatal:
                 self._end(self._link.lost)
-            elif self._link.lost and not self._ended:
+            elif (self._link.lost or self._launcher.outdated) and not self._ended:
+                self._retired = [link for link in (*self._retired, self._link) if not link.lost]
+                self._link.retire()
                 try:
                     self._link = Link(self._launcher.launch())
                 except SandboxError as error:
@@ -120,7 +135,7 @@ def open_sandbox(
             raise SandboxError("`runtime=` needs Docker. Leave it out, or use `sandbox=docker`.")
         if problem := local_problem():
             raise SandboxError(f"There is no local sandbox here: {problem}. {_GET_DOCKER}.")
-        return Sandbox("local", LocalLauncher(options.memory_bytes), options)
+        return Sandbox("local", LocalLauncher(options), options)
 
     from tabwright_sandbox.host.container import DockerLauncher
 
@@ -133,4 +148,4 @@ def open_sandbox(
             raise SandboxError(f"{error} There is no local sandbox here: {problem}.") from error
         if notice:
             notice(f"Using the local sandbox. {getattr(error, 'cause', error)}")
-    return Sandbox("local", LocalLauncher(options.memory_bytes), options)
+    return Sandbox("local", LocalLauncher(options), options)

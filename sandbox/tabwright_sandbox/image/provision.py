@@ -17,6 +17,7 @@ from pathlib import Path
 HOME = Path("/opt/tabwright")
 LIBRARIES = HOME / "libraries"
 BUILD = Path("/build")
+SPILL = Path("/spill")
 ZONES = Path("/usr/share/zoneinfo")
 WITH_LARGE_TESTS = ("matplotlib", "pandas", "pyarrow", "scipy", "sklearn", "statsmodels")
 
@@ -71,6 +72,9 @@ def finish() -> None:
         (HOME / "bin" / "python").symlink_to(sys.executable)
     if not (ZONES / "UTC").exists():
         shutil.copytree(LIBRARIES / "tzdata" / "zoneinfo", ZONES, dirs_exist_ok=True)
+    # A volume takes its owner from the folder that it is mounted on.
+    SPILL.mkdir(mode=0o700, exist_ok=True)
+    os.chown(SPILL, 65534, 65534)
     print("Compiling the libraries", flush=True)
     folders = {Path(folder) for folder in sys.path if os.path.isdir(folder)}
     for folder in folders:

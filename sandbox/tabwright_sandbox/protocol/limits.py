@@ -12,3 +12,12 @@ MAX_SCRATCH_BYTES = 256 * MIB
 MAX_SCRATCH_FILES = 2000
 MAX_THREADS = 128
 MAX_OPEN_FILES = 256
+
+
+def past_spill_limit(spill_bytes: int) -> str:
+    """Say that the limit was passed, with the way out."""
+    more = -(-max(4 * spill_bytes, 1) // (1 << 30))
+    return (
+        f"The query needs more than the {spill_bytes // MIB:,} MiB that it may spill to disk. "
+        f"Keep fewer rows and columns before a join, sort or grouping, or pass `spill={more}g`."
+    )

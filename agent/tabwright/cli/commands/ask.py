@@ -46,7 +46,7 @@ def command(
     svg = prepare_out(out, force)
     # A saved plan may need no model.
     finish_reading = read_ahead(() if plan else files, settings)
-    with Reporter() as reporter, early_sandbox(settings, reporter):
+    with Reporter() as reporter, early_sandbox(settings, reporter, files):
         from tabwright import ask
 
         finish_reading()

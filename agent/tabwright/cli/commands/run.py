@@ -35,7 +35,7 @@ def command(
     from tabwright.config import resolve
 
     code, settings, svg = options.script_text(script), resolve(given), prepare_out(out, force)
-    with Reporter() as reporter, early_sandbox(settings, reporter):
+    with Reporter() as reporter, early_sandbox(settings, reporter, files):
         from tabwright import run
 
         answer = run(files, code, question, listener=reporter, svg=svg, **given)

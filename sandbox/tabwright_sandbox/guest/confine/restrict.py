@@ -91,11 +91,16 @@ def use_scratch(folder: str) -> None:
     tempfile.tempdir = folder
 
 
-def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
+def confine(
+    scratch: str, files: Sequence[str], spill: str, spill_bytes: int, *, in_container: bool
+) -> None:
     """Call while the process has one thread: the restrictions pass only to later ones."""
     os.chdir(scratch)
     use_scratch(scratch)
-    _lower(resource.RLIMIT_FSIZE, MAX_SCRATCH_BYTES)
+    # Only DuckDB has a use for larger files, and raises the soft limit when it starts.
+    _lower(resource.RLIMIT_FSIZE, max(MAX_SCRATCH_BYTES, spill_bytes))
+    _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (min(MAX_SCRATCH_BYTES, most), most))
     _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     # 0 would still let a crash handler such as systemd-coredump store the tables.
     _lower(resource.RLIMIT_CORE, 1)
@@ -111,7 +116,7 @@ def confine(scratch: str, files: Sequence[str], *, in_container: bool) -> None:
         own = list(filter(os.path.exists, (_OWN_MAPS, _OWN_GROUPS)))
         for path in own:
             os.open(path, os.O_PATH)
-        linux.restrict_paths([*library_paths(), *own, *files], [scratch, os.devnull])
+        linux.restrict_paths([*library_paths(), *own, *files], [scratch, spill, os.devnull])
     try:
         linux.restrict_calls()
     except (OSError, ValueError):

@@ -3,35 +3,38 @@
 import contextlib
 import os
 import stat
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
-from ...protocol.limits import MAX_SCRATCH_BYTES, MAX_SCRATCH_FILES
+from ...protocol.limits import MAX_SCRATCH_FILES
 
 
 class SharedRoot:
-    """This is the current folder, where no Landlock keeps kernels out of each other's part of it.
+    """This holds a folder for each kernel, where no Landlock keeps them out of each other's.
 
     It cannot be listed, so a kernel cannot find another's folder, and it can be swept.
     """
 
-    def __init__(self) -> None:
-        self._listing = os.open(".", os.O_RDONLY)
-        os.chmod(".", 0o300)
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._listing = os.open(root, os.O_RDONLY)
+        os.chmod(root, 0o300)
 
     def sweep(self, keep: Container[str]) -> None:
         for name in os.listdir(self._listing):
             if name not in keep:
+                path = os.path.join(self._root, name)
                 try:
-                    os.unlink(name)
+                    os.unlink(path)
                 except IsADirectoryError:
-                    os.chmod(name, 0o700)
-                    remove_tree(name)
+                    os.chmod(path, 0o700)
+                    remove_tree(path)
                 except FileNotFoundError:
                     pass
 
 
-def is_overfull(folder: str, pid: int) -> bool:
-    sizes = _deleted_but_open(pid)
+def is_overfull(folder: str, most_bytes: int, unlisted: Mapping[int, int]) -> bool:
+    """`unlisted` are the sizes, by inode, of files that are deleted but still take up room."""
+    sizes = dict(unlisted)
     pending = [folder]
     try:
         while pending:
@@ -46,17 +49,19 @@ def is_overfull(folder: str, pid: int) -> bool:
     except OSError:
         # A folder too deep or too private to measure could hide anything.
         return True
-    return sum(sizes.values()) > MAX_SCRATCH_BYTES
+    return sum(sizes.values()) > most_bytes
 
 
-def _deleted_but_open(pid: int) -> dict[int, int]:
-    sizes = {}
+def deleted_but_open(pid: int, spill: str) -> tuple[dict[int, int], dict[int, int]]:
+    """Give the sizes of such files outside the folder `spill`, and of those inside it."""
+    sizes: tuple[dict[int, int], dict[int, int]] = {}, {}
     with contextlib.suppress(OSError):
         for name in os.listdir(f"/proc/{pid}/fd"):
             with contextlib.suppress(OSError):
-                file = os.stat(f"/proc/{pid}/fd/{name}")
+                file = os.stat(link := f"/proc/{pid}/fd/{name}")
                 if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
-                    sizes[file.st_ino] = file.st_size
+                    spilled = bool(spill) and os.readlink(link).startswith(spill)
+                    sizes[spilled][file.st_ino] = file.st_size
     return sizes
 
 

@@ -30,6 +30,8 @@ _MAX_PACKET_BYTES = 1 << 18
 @dataclass(frozen=True, slots=True)
 class GuestSettings:
     memory_bytes: int
+    spill_bytes: int
+    spill_folder: str
     in_container: bool
 
 
@@ -159,8 +161,16 @@ class _Parent:
         for pipe, standard in ((stdout, 1), (stderr, 2)):
             os.dup2(pipe, standard)
             os.close(pipe)
-        sql.room = sql.Room(self._settings.memory_bytes, usage(os.getpid()).memory_bytes)
-        restrict.confine(request["scratch"], self._files, in_container=self._settings.in_container)
+        settings, spill = self._settings, request["spill"]
+        resident = usage(os.getpid()).memory_bytes
+        sql.room = sql.Room(settings.memory_bytes, resident, spill, settings.spill_bytes)
+        restrict.confine(
+            request["scratch"],
+            self._files,
+            spill,
+            settings.spill_bytes,
+            in_container=settings.in_container,
+        )
         gc.enable()
         kernel.serve(listener, request["key"].encode(), self._tables)
 

@@ -20,13 +20,18 @@ from ...protocol.limits import (
     MAX_SCRATCH_FILES,
     MAX_THREADS,
     MIB,
+    past_spill_limit,
 )
-from ..confine.scratch import is_overfull, remove_tree
+from ..confine.scratch import deleted_but_open, is_overfull, remove_tree
 from ..confine.usage import memory_kills, usage
+from .forks import GuestSettings
 from .jupyter import Session
 from .output import PrintedOutput
 
 names_in_use: set[str] = set()
+
+# DuckDB holds itself to the spill limit, and gives a better error when it is left to do so.
+_SPILL_SLACK_BYTES = 16 * MIB
 
 
 class Ending(NamedTuple):
@@ -54,25 +59,29 @@ def new_folder() -> str:
     return name
 
 
-async def remove_folder(name: str) -> None:
+async def remove_folder(path: str) -> None:
     try:
-        os.rmdir(name)
+        os.rmdir(path)
     except OSError:
-        await asyncio.to_thread(remove_tree, name)
-    names_in_use.discard(name)
+        await asyncio.to_thread(remove_tree, path)
+    names_in_use.discard(path)
 
 
 class KernelHandle:
-    def __init__(self, context: zmq.asyncio.Context, memory_bytes: int) -> None:
+    def __init__(self, context: zmq.asyncio.Context, settings: GuestSettings) -> None:
         self.name = new_folder()
         self.scratch = os.path.abspath(self.name)
+        self.spill = ""
+        if settings.spill_bytes:
+            self.spill = os.path.realpath(os.path.join(settings.spill_folder, self.name))
+            os.mkdir(self.spill, 0o700)
         self.key = os.urandom(16).hex()
         self.pid: int | None = None
         self.inherited_bytes = 0
         self.running = False
         self.modules: list[Any] = []
         self.stdout, self.stderr = PrintedOutput(), PrintedOutput()
-        self._memory_bytes = memory_bytes
+        self._memory_bytes, self._spill_bytes = settings.memory_bytes, settings.spill_bytes
         self._memory_kills = memory_kills()
         self._turn = asyncio.Lock()
         loop = asyncio.get_running_loop()
@@ -131,10 +140,15 @@ class KernelHandle:
         """Enforce the limits that the system has no setting for."""
         if not self.pid or not self.alive:
             return
+        in_scratch, in_spill = deleted_but_open(self.pid, self.spill)
         if usage(self.pid).threads > MAX_THREADS:
             self.kill(_TOO_MANY_THREADS)
-        elif is_overfull(self.scratch, self.pid):
+        elif is_overfull(self.scratch, MAX_SCRATCH_BYTES, in_scratch):
             self.kill(_SCRATCH_FULL)
+        elif self.spill and is_overfull(
+            self.spill, self._spill_bytes + _SPILL_SLACK_BYTES, in_spill
+        ):
+            self.kill(Ending("crashed", past_spill_limit(self._spill_bytes)))
 
     async def wait_until_started(self) -> None:
         await self._unless_ended(self._started, None)
@@ -177,6 +191,8 @@ class KernelHandle:
         with contextlib.suppress(OSError):
             os.unlink(self._address)
         names_in_use.discard(self._address)
+        if self.spill:
+            await remove_folder(self.spill)
         await remove_folder(self.name)
 
     async def _unless_ended(self, work: asyncio.Future[Any], timeout: float | None) -> None:

@@ -6,12 +6,14 @@ import json
 import os
 import socket
 from collections.abc import Coroutine
+from pathlib import Path
 from typing import Any
 
 import zmq
 import zmq.asyncio
 
 from ...protocol.frames import Message
+from ...protocol.parquet import stays_on_disk
 from ..confine.usage import memory_kills
 from . import forks
 from .handle import Ending, KernelHandle, new_folder, out_of_memory, remove_folder
@@ -30,12 +32,17 @@ def in_background(work: Coroutine[Any, Any, None]) -> None:
 
 class Parent:
     def __init__(
-        self, zygote: socket.socket, data: Message, context: zmq.asyncio.Context, memory_bytes: int
+        self,
+        zygote: socket.socket,
+        data: Message,
+        context: zmq.asyncio.Context,
+        settings: forks.GuestSettings,
     ) -> None:
         self.failure: Ending | None = None
         self.in_use = 0
+        self.reads_disk = any(stays_on_disk(Path(path)) for _, path in data["tables"])
         self._context = context
-        self._memory_bytes = memory_bytes
+        self._settings = settings
         self._memory_kills = memory_kills()
         self._kernels: dict[str, KernelHandle] = {}
         self._preloaded: set[str] = set()
@@ -81,9 +88,10 @@ class Parent:
         await self._spare.close()
 
     def _fork(self) -> KernelHandle:
-        kernel = KernelHandle(self._context, self._memory_bytes)
+        kernel = KernelHandle(self._context, self._settings)
         pipes = kernel.stdout.write_end, kernel.stderr.write_end
         request = {"kernel": kernel.name, "scratch": kernel.scratch, "key": kernel.key}
+        request["spill"] = kernel.spill
         with kernel.listener:
             self._send(request, kernel.listener.fileno(), *pipes)
         for pipe in pipes:
@@ -118,15 +126,15 @@ class Parent:
             case {"failed": reason, "memory": False}:
                 self.close(Ending("crashed", reason))
             case message if "failed" in message or memory_kills() != self._memory_kills:
-                self.close(out_of_memory(self._memory_bytes, "tables"))
+                self.close(out_of_memory(self._settings.memory_bytes, "tables"))
             case _:
                 self.close(Ending("crashed", "The process that held the tables died."))
 
 
 class Pool:
-    def __init__(self, zygote: socket.socket, memory_bytes: int) -> None:
+    def __init__(self, zygote: socket.socket, settings: forks.GuestSettings) -> None:
         self._zygote = zygote
-        self._memory_bytes = memory_bytes
+        self._settings = settings
         self._context = zmq.asyncio.Context()
         self._recent: dict[str, Parent] = {}
         self._failed: list[Parent] = []
@@ -138,7 +146,7 @@ class Pool:
         if parent and parent.failure:
             self._failed.append(parent)
         if not parent or parent.failure:
-            parent = Parent(self._zygote, data, self._context, self._memory_bytes)
+            parent = Parent(self._zygote, data, self._context, self._settings)
         self._recent[key] = parent
         self.trim()
         return parent

@@ -19,6 +19,8 @@ from .handle import KernelHandle, names_in_use, out_of_memory
 from .pool import Parent, Pool, in_background
 
 _PATROL_SECONDS = 0.05
+# The host gives a guest up that says nothing for some minutes.
+_QUEUED_SECONDS = 30
 
 
 class Relay:
@@ -28,12 +30,17 @@ class Relay:
         self._settings = settings
         self._zygote = zygote
         self._inbox, self._outbox = inbox, outbox
-        self._pool = Pool(zygote, settings.memory_bytes)
+        self._pool = Pool(zygote, settings)
         self._kernels: dict[int, tuple[Parent, KernelHandle]] = {}
         self._outgoing: queue.SimpleQueue[list[Part]] = queue.SimpleQueue()
         self._busy = asyncio.Event()
         exposed = settings.in_container and not linux.landlock_version()
-        self._shared_root = SharedRoot() if exposed else None
+        self._shared_roots = [SharedRoot(".")] if exposed else []
+        self._shared_spill = None
+        if exposed and settings.spill_bytes:
+            self._shared_spill = SharedRoot(settings.spill_folder)
+            self._shared_roots.append(self._shared_spill)
+        self._large_query = asyncio.Lock()
 
     async def serve(self) -> NoReturn:
         loop = asyncio.get_running_loop()
@@ -78,9 +85,23 @@ class Relay:
                 parent = self._pool.parent(request["data"])
                 self._kernels[request["kernel"]] = parent, parent.take()
             case "execute":
-                in_background(self._execute(self._kernels[request["kernel"]][1], request, blobs))
+                in_background(self._take_turn(*self._kernels[request["kernel"]], request, blobs))
             case "close":
                 in_background(self._close(*self._kernels.pop(request["kernel"])))
+
+    async def _take_turn(
+        self, parent: Parent, kernel: KernelHandle, request: Message, blobs: list[bytes]
+    ) -> None:
+        """A query on a table on disk counts on all the memory and cores, so one runs at a time."""
+        if not (parent.reads_disk and "duckdb" in request["code"]):
+            return await self._execute(kernel, request, blobs)
+        turn = asyncio.ensure_future(self._large_query.acquire())
+        while not (await asyncio.wait([turn], timeout=_QUEUED_SECONDS))[0]:
+            self._send({"event": "queued", "kernel": request["kernel"]})
+        try:
+            await self._execute(kernel, request, blobs)
+        finally:
+            self._large_query.release()
 
     async def _execute(self, kernel: KernelHandle, request: Message, blobs: list[bytes]) -> None:
         await kernel.wait_until_started()
@@ -99,11 +120,14 @@ class Relay:
         self._pool.trim()
 
     def _sweep(self) -> None:
-        if self._shared_root:
-            self._shared_root.sweep(keep=names_in_use)
+        for root in self._shared_roots:
+            root.sweep(keep=names_in_use)
 
     def _patrol(self) -> None:
         """RLIMIT_DATA holds each kernel to the memory limit; this holds their sum to it."""
+        if self._shared_spill:
+            # Unlike the scratch space, the disk would not hold strays to any size.
+            self._shared_spill.sweep(keep=names_in_use)
         growth = {}
         for _, kernel in self._kernels.values():
             if kernel.pid and kernel.alive:
