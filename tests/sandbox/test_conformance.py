@@ -57,6 +57,6 @@ def test_guarantees_hold_in_a_container_without_landlock(start_sandbox, orders):
         assert [result for result in check_sandbox(sandbox, quick=True) if not result.passed] == []
         with sandbox.kernel(orders) as kernel:
             assert kernel.run("import os\nos.listdir('/')", timeout=30).outcome == "ok"
-            for folder in ("/data", ".."):
+            for folder in ("/data", "/spill", ".."):
                 listing = kernel.run(f"os.listdir({folder!r})", timeout=30)
                 assert listing.error.type == "PermissionError"

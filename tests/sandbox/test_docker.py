@@ -83,8 +83,13 @@ def test_the_container_is_locked_down_and_removed(start_sandbox, api, own_contai
     assert {key: container["HostConfig"][key] for key in expected} == expected
     assert container["HostConfig"]["LogConfig"]["Type"] == "none"
     assert container["Config"]["User"] == "65534:65534"
-    assert [mount["RW"] for mount in container["Mounts"]] == [False]
+    assert {m["Destination"]: (m["Type"], m["RW"]) for m in container["Mounts"]} == {
+        "/data": ("bind", False),
+        "/spill": ("volume", True),
+    }
     eventually(lambda: not own_containers())
+    [volume] = (mount["Name"] for mount in container["Mounts"] if mount["RW"])
+    eventually(lambda: not api.volumes({"name": volume})["Volumes"])
 
 
 @pytest.mark.docker

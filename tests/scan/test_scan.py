@@ -52,6 +52,9 @@ def test_the_shared_cases(shared):
         ("x = 1\npd.read_csv('data/Sales.csv')", 2, "use the variable `sales`."),
         ("name = '门店.xlsx'\npd.read_excel(name)", 2, "use the variable `门店`."),
         ("pd.read_csv('other.csv')", 1, "use `sales`, `门店`."),
+        ('duckdb.sql("""SELECT *\nFROM \'Sales.csv\'\n""")', 2, "use the variable `sales`."),
+        ("duckdb.sql(\"SET TimeZone = 'Asia/Tokyo'\")", 1, "AT TIME ZONE"),
+        ("import sqlite3", 1, "duckdb.sql"),
         ("pd.read_json('[1]')", 1, "StringIO"),
         ("plt.savefig('a.png')", 1, "kept anyway"),
         ("(df\n .head()\n .to_csv('a'))", 3, "`result`"),
@@ -94,7 +97,7 @@ def test_bandit_still_judges_an_allowed_module(module, call, test):
 def test_a_scan_loads_neither_the_libraries_nor_the_rest_of_bandit():
     script = (
         "import sys; from tabwright_sandbox.scan import scan; assert scan('pd.read_csv(1)');"
-        "assert not {'pandas', 'stevedore', 'bandit'} & set(sys.modules); import bandit"
+        "assert not {'pandas', 'stevedore', 'bandit', 'sqlglot'} & set(sys.modules); import bandit"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -125,7 +128,8 @@ def test_long_ordinary_code_passes():
 
 @given(st.lists(st.sampled_from(ACCEPTED + [code for _, code in REJECTED]), max_size=6), st.text())
 def test_any_input_gets_a_verdict(programs, text):
-    for code in ("\n".join(programs), text, f"df.query({text!r})", f"getattr(df, {text!r})"):
+    calls = (f"{call}{text!r})" for call in ("df.query(", "getattr(df, ", "duckdb.sql("))
+    for code in ("\n".join(programs), text, *calls):
         assert all(str(violation).isprintable() for violation in scan(code))
 
 

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+from tabwright.core.sql import Query
 from tabwright.errors import InputError
 from tabwright.records.plan import InvalidPlanError, Plan
 from tabwright_common.encoding import decode
@@ -29,6 +30,8 @@ def read_script(source: Path | BinaryIO) -> str:
     """Decode a script as Python does: as UTF-8, unless its first lines name an encoding."""
     name = f"script {source}" if isinstance(source, Path) else "script on standard input"
     try:
+        if isinstance(source, Path) and source.suffix.lower() == ".sql":
+            return Query(decode(_read(source, name)))
         return decode_source(_read(source, name))
     except (SyntaxError, UnicodeError) as error:
         raise InputError(

@@ -9,9 +9,9 @@ from tabwright.config import home_folder
 from tabwright.core.data import Data
 from tabwright.records.run import Run, value_json
 from tabwright.store.log import Summary, open_store
-from tabwright.values.compare import same_value
 from tabwright.workflows import replay as rerunning
 from tabwright.workflows.rows import StepRows, rows_behind
+from tabwright.workflows.sameness import same_answer
 
 
 class Replay(Answer):
@@ -30,7 +30,7 @@ class Replay(Answer):
     def same(self) -> bool:
         """It is true when the value is the one that was logged."""
         new, old = self._run.solution, self._original.solution
-        return new.answered and same_value(value_json(new.value), value_json(old.value))
+        return new.answered and same_answer(old, new, same_data=self._same_data)
 
     @property
     def same_data(self) -> bool:

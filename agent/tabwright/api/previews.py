@@ -1,6 +1,7 @@
 """Look before running anything: what would be sent, and what the scan says."""
 
 from tabwright.core.data import Data, check_hidden, read_data
+from tabwright.core.sql import as_code
 from tabwright.events import Listener
 from tabwright.records.calls import Prompt
 from tabwright.settings import Settings
@@ -8,7 +9,7 @@ from tabwright_sandbox.scan import Violation, scan
 
 
 def scan_script(code: str, settings: Settings) -> tuple[Violation, ...]:
-    return scan(code, allow=settings.allow)
+    return scan(as_code(code), allow=settings.allow)
 
 
 def first_request(

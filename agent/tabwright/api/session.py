@@ -51,7 +51,7 @@ def ask(
 
 
 def run(data: Data, code: str, question: str = "", **options: Unpack[Options]) -> Answer:
-    """Run your own code through the same scan, sandbox and checks. Some checks need `question`."""
+    """Run your own Python or SQL through the scan, sandbox and checks. Some need `question`."""
     with Session(data, resumable=False, **options) as session:
         return session.run(code, question)
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 
+from tabwright.core.sql import changes_database
 from tabwright.core.syntax import names_in
 
 CHANGING_METHODS = frozenset(
@@ -20,7 +21,8 @@ def needed_by(cells: Sequence[str], code: str) -> list[str]:
     wanted = set(names_in(code).read) if cells else set()
     for cell in reversed(cells):
         names = names_in(cell)
-        if names.bound & wanted or any(map(_changes_in_place, ast.walk(ast.parse(cell)))):
+        changes = changes_database(cell) or any(map(_changes_in_place, ast.walk(ast.parse(cell))))
+        if names.bound & wanted or changes:
             kept.append(cell)
             wanted |= names.read
     return kept[::-1]

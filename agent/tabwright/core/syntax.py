@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from types import CodeType
 
+from tabwright.core.sql import tables_read
+
 
 @dataclass(frozen=True, slots=True)
 class Names:
@@ -29,6 +31,7 @@ def names_in(code: str) -> Names:
     read = set(re.findall(r"@(\w+)", code))
     needed: set[str] = set()
     bound: set[str] = set()
+    first_bound: dict[str, int] = {}
     imported, importing = set(), False
     for step in _instructions(compiled):
         if step.opname in ("LOAD_NAME", "LOAD_GLOBAL", "DELETE_NAME"):
@@ -36,8 +39,12 @@ def names_in(code: str) -> Names:
             needed |= {step.argval} - bound
         if step.opname in ("STORE_NAME", "STORE_GLOBAL", "DELETE_NAME"):
             bound.add(step.argval)
+            first_bound.setdefault(step.argval, (step.positions and step.positions.lineno) or 0)
             imported |= {step.argval} if importing else set()
         importing = step.opname.startswith("IMPORT_")
+    for line, tables in tables_read(code):
+        read |= tables
+        needed |= {name for name in tables if first_bound.get(name, line) >= line}
     return Names(*map(frozenset, (read, bound, imported, needed | (read - bound))))
 
 

@@ -24,7 +24,7 @@ from tabwright.mcp.results import answer_form, dataset_form, tool_result
 
 INSTRUCTIONS = """\
 Answers about data files (CSV, Excel, Parquet, JSON, SQLite), computed in a sandbox.
-Call describe first, then run_code with your own pandas code. Pass on any warnings to the user.
+Call describe first, then run_code with your own pandas or SQL. Pass on any warnings to the user.
 Only files under these folders can be used: {folders}"""
 
 Request = Context[Any, Any]
@@ -83,7 +83,9 @@ class Tools:
         self,
         request: Request,
         files: Files,
-        code: Annotated[str, Field(description="Python that sets `result`, prints or draws.")],
+        code: Annotated[
+            str, Field(description="Python that sets `result`, prints or draws; or SQL.")
+        ],
         question: Annotated[
             str, Field(description="What the code answers. Some warnings need it.")
         ] = "",
@@ -95,7 +97,8 @@ class Tools:
         The tables are loaded already: each is a variable named as describe says, and the first is
         also `df`. `pd`, `np` and `plt` are ready; scipy, statsmodels, sklearn and seaborn can be
         imported. No variable outlives the call. You get the value, charts, the rows in and out of
-        each step, and warnings about mistakes that raise no error."""
+        each step, and warnings about mistakes that raise no error. `duckdb.sql(...)` reads the same
+        tables, and is the only way to read one that describe says is on disk."""
 
         turn = partial(tabwright.run, code=code, question=question)
         return await self._answer(Call(request), files, turn, save_to, overwrite)

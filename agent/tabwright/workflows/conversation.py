@@ -12,6 +12,7 @@ from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
 from tabwright.core.prompts.history import correction_strength, rule_of
+from tabwright.core.sql import as_code
 from tabwright.errors import InputError
 from tabwright.methods.answering import answer
 from tabwright.records.plan import Plan
@@ -50,10 +51,11 @@ class Conversation:
         return self._turn("ask", question, work, caller)
 
     def run(self, code: str, question: str, caller: Caller) -> Run:
-        """Take a turn whose code the user wrote."""
+        """Take a turn whose code the user wrote, in Python or in SQL."""
 
         def work(job: Job) -> Solution:
-            return run_code(job, self._slot, Cell(code, question=question), self.state)
+            cell = Cell(as_code(code, [t.name for t in job.dataset.tables]), question=question)
+            return run_code(job, self._slot, cell, self.state)
 
         return self._turn("run", question, work, caller)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.sandbox import Sandbox
 
-from . import isolation, limits
+from . import isolation, limits, sql
 from .probe import Broken, Probe
 
 __all__ = ["CHECKS", "Check", "CheckResult", "check_sandbox", "run_checks"]
@@ -36,6 +36,9 @@ CHECKS = (
     Check("Code cannot see your environment", isolation.host_environment),
     Check("Code cannot change its input", isolation.input_unchanged),
     Check("Code has no network", isolation.no_network),
+    Check("SQL cannot read or change your files", sql.host_files),
+    Check("SQL cannot change a table on disk", sql.table_unchanged),
+    Check("SQL has no network, and installs no extension", sql.no_network),
     Check("Code cannot signal other processes", isolation.no_signals),
     Check("Code has no privileges", isolation.no_privileges),
     Check("Code cannot start processes", limits.process_limit),
@@ -46,6 +49,8 @@ CHECKS = (
     Check("Memory that grows slowly is limited", limits.growing_memory, quick=False),
     Check("Threads are limited", limits.thread_limit, quick=False),
     Check("Scratch space is limited", limits.scratch_limit, quick=False),
+    Check("Memory is limited whatever SQL sets", sql.memory_limit, quick=False),
+    Check("Room for spilling is limited whatever SQL sets", sql.spill_limit, quick=False),
     Check("Output is limited", limits.output_limit),
     Check("A result's size is limited", limits.result_limit, quick=False),
     Check("A crash costs only one attempt", limits.crashes),

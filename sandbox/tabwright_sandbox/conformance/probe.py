@@ -9,14 +9,14 @@ from tabwright_sandbox.protocol.execution import Execution
 
 TIMEOUT_SECONDS = 60.0
 
-# Each attempt is a function of no arguments. The answer names those that raised no OSError.
+# Each attempt is a function of no arguments. The answer names those that were not refused.
 _ATTEMPT_EACH = """
 result = []
 for name, attempt in attempts.items():
     try:
         attempt()
         result.append(name)
-    except OSError:
+    except Refusal:
         pass
 """
 
@@ -67,9 +67,11 @@ class Probe:
         return execution.value.to_json()
 
     def refuses(self, setup: str, attempts: dict[str, str], kernel: Kernel | None = None) -> None:
-        """Each expression must fail with an OSError."""
+        """Each expression must fail with an OSError, or with what `setup` calls `Refusal`."""
         listed = ", ".join(f"{name!r}: lambda: {code}" for name, code in attempts.items())
-        worked = self.answer(f"{setup}\nattempts = {{{listed}}}{_ATTEMPT_EACH}", kernel)
+        worked = self.answer(
+            f"Refusal = OSError\n{setup}\nattempts = {{{listed}}}{_ATTEMPT_EACH}", kernel
+        )
         require(worked == [], f"the code could {worked}")
 
     def ends(

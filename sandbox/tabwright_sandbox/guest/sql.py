@@ -148,7 +148,7 @@ def connection() -> "DuckDBPyConnection":
         return opened.cursor().execute(_QUIET)
 
     # Closing the default connection would let DuckDB open another, without limits.
-    vars(duckdb).update(connect=connect, close=lambda **_: None)
+    vars(duckdb).update(connect=connect, cursor=connect, close=lambda **_: None)
     return opened
 
 

@@ -1,5 +1,6 @@
 """This module fetches the rows of a query that the code left as its answer."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -55,29 +56,20 @@ def _rows(reader: pa.RecordBatchReader) -> object:
                     "for with WHERE or LIMIT."
                 )
         table = pa.Table.from_batches(batches, reader.schema)
-    columns = [_plain(column) for column in table.columns]
-    if table.shape == (1, 1):
-        return columns[0][0].as_py()
-    # Two columns may have one name.
-    numbered = pa.table(columns, names=[str(place) for place in range(len(columns))])
-    frame = numbered.to_pandas(date_as_object=False, maps_as_pydicts="lossy")
-    return frame.set_axis(table.column_names, axis="columns")
+    table = pa.table([_plain(column) for column in table.columns], names=table.column_names)
+    if table.shape == (1, 1) and not pa.types.is_interval(table.schema.types[0]):
+        return table.column(0)[0].as_py()
+    # This gives the types and the names that `.df()` would have given.
+    frame = sql.connection().from_arrow(table).df()
+    return frame.iat[0, 0] if frame.shape == (1, 1) else frame
 
 
 def _plain(column: Any) -> Any:
-    """Give decimals and intervals as pandas would have them. A sum of integers is a decimal."""
-    if pa.types.is_decimal(column.type):
-        if column.type.scale == 0:
-            try:
-                return column.cast(pa.int64())
-            except pa.ArrowInvalid:
-                return column
-        # By way of text, which gives the nearest float.
-        return column.cast(pa.string()).cast(pa.float64())
-    if pa.types.is_interval(column.type):
-        spans = [
-            span and (span.months * 30 + span.days) * 86_400 * 10**6 + span.nanoseconds // 1000
-            for span in column.to_pylist()
-        ]
-        return pa.array(spans, pa.duration("us"))
-    return column
+    """A sum of integers comes as a decimal, which `.df()` would make a float."""
+    if not pa.types.is_decimal(column.type):
+        return column
+    if column.type.scale == 0:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    # By way of text, which gives the nearest float.
+    return column.cast(pa.string()).cast(pa.float64())

@@ -5,8 +5,10 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from tabwright_common.parquet import parquet_files
+
+from ..protocol.execution import stays_on_disk
 from ..protocol.limits import MIB
-from ..protocol.parquet import parquet_files, stays_on_disk
 from .sql import ParquetFiles
 
 LoadedTable = pd.DataFrame | ParquetFiles

@@ -11,13 +11,13 @@ from typing import Any
 from tabwright_common.text import printable
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.engine import Engine, find_engine
-from tabwright_sandbox.host.folder import SandboxFolder
+from tabwright_sandbox.host.folder import SandboxFolder, is_large
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.host.mounts import Mounts
 from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.protocol.execution import stays_on_disk
 from tabwright_sandbox.protocol.frames import read_exactly
 from tabwright_sandbox.protocol.limits import MAX_SCRATCH_BYTES
-from tabwright_sandbox.protocol.parquet import stays_on_disk
 
 LABEL = "tabwright.sandbox"
 _DATA, _SCRATCH, _SPILL, _MARKER = "/data", "/scratch", "/spill", "mounted"
@@ -95,6 +95,8 @@ class DockerLauncher:
         return f"{_DATA}/{self._folder.stage(path, immutable=True)}"
 
     def share_file(self, path: Path) -> str:
+        if path.is_dir() or is_large(path):
+            return self._inside(self._mounts.share(path, path.name))
         return f"{_DATA}/{self._folder.stage(path, immutable=False)}"
 
     def close(self) -> None:

@@ -9,9 +9,12 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from tabwright_common.parquet import parquet_files
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.janitor import FOLDER_PREFIX, claim
-from tabwright_sandbox.protocol.parquet import parquet_files
+
+# Copying less than this is quicker than starting another container.
+LARGE_BYTES = 64 << 20
 
 
 class SandboxFolder:
@@ -61,12 +64,13 @@ class SandboxFolder:
                 self._staged[key] = target.relative_to(self.data).as_posix()
             return self._staged[key]
 
-    def new_place(self, table: Path) -> Path:
-        """Give a path under `data` for a table on disk.
+    def new_place(self, path: Path, name: str | None) -> Path:
+        """Give a path under `data`. With no `name`, it is for a table on disk.
 
-        Its name is plain, since DuckDB takes any `year=2020` in a path for a column.
+        A folder never keeps its name, since DuckDB takes any `year=2020` in a path for a column.
         """
-        place = self.data / os.urandom(8).hex() / ("table" if table.is_dir() else "table.parquet")
+        place = self.data / os.urandom(8).hex()
+        place /= "table" if path.is_dir() else name or "table.parquet"
         make_readable_folder(place.parent)
         return place
 
@@ -88,6 +92,10 @@ class SandboxFolder:
         if self._janitor.stdin:
             with contextlib.suppress(OSError, ValueError):
                 self._janitor.stdin.write(f"{line}\n".encode())
+
+
+def is_large(path: Path) -> bool:
+    return sum(file.stat().st_size for file in parquet_files(path)) >= LARGE_BYTES
 
 
 def version(table: Path) -> object:

@@ -54,7 +54,7 @@ def guest_environment() -> dict[str, str]:
         "TZ": zone if minutes_west else "UTC0",
         # So that sets keep their order when code is replayed.
         "PYTHONHASHSEED": "0",
-        # Arrow's and DuckDB's allocators reserve more address space than a modest memory limit allows.
+        # Arrow's and DuckDB's allocators reserve more address space than the memory limit allows.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
         "DUCKDB_JE_MALLOC_CONF": "retain:false",
         "JOBLIB_MULTIPROCESSING": "0",

@@ -11,11 +11,12 @@ import tempfile
 import threading
 from pathlib import Path
 
+from tabwright_common.parquet import parquet_files
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.host.folder import SandboxFolder, version
+from tabwright_sandbox.host.folder import SandboxFolder, is_large, version
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.host.options import SandboxOptions
-from tabwright_sandbox.protocol.parquet import stays_on_disk
+from tabwright_sandbox.protocol.execution import stays_on_disk
 
 
 def local_problem() -> str | None:
@@ -47,17 +48,24 @@ class LocalLauncher:
             raise SandboxError(f"The local sandbox could not start: {error}") from error
 
     def share_table(self, path: Path) -> str:
-        path = path.resolve(strict=True)
-        if not stays_on_disk(path):
-            return str(path)
-        if (key := version(path)) not in self._places:
-            place = self._folder.new_place(path)
-            place.symlink_to(path)
-            self._places[key] = place
-        return str(self._places[key])
+        return self._linked(path, None) if stays_on_disk(path) else str(path.resolve(strict=True))
 
     def share_file(self, path: Path) -> str:
+        if path.is_dir() or is_large(path):
+            return self._linked(path, path.name)
         return str(self._folder.data / self._folder.stage(path, immutable=False))
+
+    def _linked(self, path: Path, name: str | None) -> str:
+        """Of a folder only the parts are linked, so that nothing beside them can be read."""
+        path = path.resolve(strict=True)
+        if (key := (version(path), name)) not in self._places:
+            place = self._folder.new_place(path, name)
+            for file in parquet_files(path):
+                link = place / file.relative_to(path)
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(file)
+            self._places[key] = place
+        return str(self._places[key])
 
     def close(self) -> None:
         self._folder.close()

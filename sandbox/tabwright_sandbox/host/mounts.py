@@ -8,12 +8,15 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from tabwright_sandbox.host.folder import SandboxFolder, link_or_copy, make_readable_folder, version
+from tabwright_common.parquet import parquet_files
+from tabwright_sandbox.host.folder import (
+    SandboxFolder,
+    is_large,
+    link_or_copy,
+    make_readable_folder,
+    version,
+)
 from tabwright_sandbox.protocol.limits import MIB
-from tabwright_sandbox.protocol.parquet import parquet_files
-
-# Copying this much is quicker than starting another container.
-LEAST_MOUNTED_BYTES = 64 * MIB
 
 
 class Mounts:
@@ -36,12 +39,12 @@ class Mounts:
         if path.suffix == ".parquet" and path.is_file() and self._suits_a_mount(path):
             self.share(path)
 
-    def share(self, path: Path) -> Path:
-        """Give the table's place under the folder's `data`."""
+    def share(self, path: Path, name: str | None = None) -> Path:
+        """Give the place under the folder's `data` of a table, or with `name` of any file."""
         path = path.resolve(strict=True)
         with self._lock:
-            if (key := version(path)) not in self._places:
-                place = self._folder.new_place(path)
+            if (key := (version(path), name)) not in self._places:
+                place = self._folder.new_place(path, name)
                 if self._suits_a_mount(path):
                     make_readable_folder(place) if path.is_dir() else place.touch()
                     self._mounted[place] = path
@@ -60,7 +63,7 @@ class Mounts:
 
     def _suits_a_mount(self, path: Path) -> bool:
         files = parquet_files(path)
-        if path.is_relative_to(self._home) or _size(files) < LEAST_MOUNTED_BYTES:
+        if path.is_relative_to(self._home) or not is_large(path):
             return False
         folders = {folder for file in files for folder in file.parents[: _depth(file, path)]}
         return all(
@@ -71,7 +74,8 @@ class Mounts:
 
     def _copy(self, path: Path, place: Path, reason: str) -> None:
         files, ours = parquet_files(path), path.is_relative_to(self._home)
-        if self._notice and not ours and (size := _size(files)) >= LEAST_MOUNTED_BYTES:
+        if self._notice and not ours and is_large(path):
+            size = sum(file.stat().st_size for file in files)
             self._notice(
                 f"Copying {path.name} ({size // MIB:,} MiB) for the sandbox, because {reason}. "
                 "`sandbox=local` needs no copy."
@@ -87,10 +91,6 @@ class Mounts:
         except OSError:
             shutil.rmtree(place.parent, ignore_errors=True)
             raise
-
-
-def _size(files: list[Path]) -> int:
-    return sum(file.stat().st_size for file in files)
 
 
 def _depth(file: Path, root: Path) -> int:

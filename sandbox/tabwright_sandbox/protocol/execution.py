@@ -1,6 +1,7 @@
 """This module holds what one execution gave, after the host has checked it."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from tabwright_sandbox.protocol.warning import AnswerWarning
@@ -10,6 +11,11 @@ Outcome = Literal["ok", "looked", "error", "timeout", "memory", "crashed"]
 
 DOCUMENTS = "<documents>"
 """The documents reach a kernel as a table of this name, which no variable can have."""
+
+
+def stays_on_disk(table: Path) -> bool:
+    """A table that is to be a DataFrame comes as an Arrow file, and any other as Parquet."""
+    return table.suffix != ".arrow" or table.is_dir()
 
 
 def cells_name(table: str) -> str:

@@ -275,11 +275,13 @@ class Checker:
         # sqlglot is slow to import, and most code has no SQL.
         from tabwright_sandbox.scan import sql
 
-        for text in set(self.resolver.texts(argument)) - self._labels:
+        last_line = self._embedded_line or argument.end_lineno or 1
+        for text in sorted(set(self.resolver.texts(argument)) - self._labels):
             self._spend(len(text))
             text = template.format(text.replace(GAP, "_").replace(BUILT, "_"))
-            for name, harm, target in sorted(sql.findings(text, whole=whole)):
-                self._add(self.wording.harm(self._line(argument), name, harm, [target]))
+            for name, harm, target, start in sql.findings(text, whole=whole):
+                line = min(self._line(argument) + text.count("\n", 0, start), last_line)
+                self._add(self.wording.harm(line, name, harm, [target]))
 
     @functools.cached_property
     def _labels(self) -> set[object]:

@@ -191,7 +191,8 @@ ATTRIBUTES = _harms(
     "read_clipboard loadtxt genfromtxt fromfile from_custom_template from_parquet "
     "from_csv_auto register_filesystem",
     extension="install_extension load_extension",
-    write="to_pickle to_sql to_hdf to_clipboard to_gbq to_iceberg tofile savetxt write_csv write_parquet",
+    write="to_pickle to_sql to_hdf to_clipboard to_gbq to_iceberg tofile savetxt "
+    "write_csv write_parquet",
     font="addfont set_file",
     dataset="load_dataset get_rdataset",
     network="urlopen",

@@ -36,6 +36,7 @@ class Finding(NamedTuple):
     name: str
     harm: Harm
     target: str = ""
+    start: int = 0
 
 
 def findings(text: str, *, whole: bool) -> Iterator[Finding]:
@@ -43,13 +44,13 @@ def findings(text: str, *, whole: bool) -> Iterator[Finding]:
     for tokens in sql_text.statements(text):
         if whole and (found := _statement(" ".join(map(sql_text.word, tokens)))):
             quoted = [token.text for token in tokens if sql_text.word(token) == "'"]
-            yield found._replace(target="".join(quoted[:1]))
+            yield found._replace(target="".join(quoted[:1]), start=tokens[0].start)
             continue
         for source in sql_text.sources(tokens):
             if source.kind == "name" and _FILE.search(source.name):
-                yield Finding(f"FROM '{source.name}'", "read", source.name)
+                yield Finding(f"FROM '{source.name}'", "read", source.name, source.start)
             elif source.kind == "function" and (harm := _function_harm(source.name)):
-                yield Finding(source.name, harm, source.argument)
+                yield Finding(source.name, harm, source.argument, source.start)
 
 
 def _statement(said: str) -> Finding | None:

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from tabwright_sandbox.scan.policy import words
 
@@ -35,7 +35,7 @@ class Source(NamedTuple):
     """It is a function's first text."""
 
 
-class _Tokenizer(DuckDB.Tokenizer):  # type: ignore[misc, valid-type]
+class _Tokenizer(DuckDB.Tokenizer):
     # Otherwise all that follows EXPLAIN or CALL is one token.
     COMMANDS: ClassVar[set[TokenType]] = set()
 
@@ -63,7 +63,7 @@ def sources(tokens: list[Token]) -> Iterator[Source]:
     said = ["(", *(word(token).partition(" ")[0] for token in tokens), ""]
     # For each open bracket: the word before it, and whether a FROM clause is under way in it.
     brackets, in_from, is_due = [""], [False], False
-    for place, token in enumerate(tokens):
+    for place in range(len(tokens)):
         before, this = said[place], said[place + 1]
         was_due, is_due = is_due, False
         if this in ("(", "[", "{") and not (was_due and this == "{"):
@@ -102,5 +102,7 @@ def _source(tokens: list[Token], place: int) -> Source:
     after = tokens[last + 1 : last + 4]
     if after and word(after[0]) == "(":
         texts = [token.text for token in after if token.token_type in _QUOTED]
-        return Source("function", tokens[last].text.lower(), argument="".join(texts[:1]))
+        return Source(
+            "function", tokens[last].text.lower(), first.start, argument="".join(texts[:1])
+        )
     return Source("name", name, first.start, tokens[last].end + 1)

@@ -28,6 +28,7 @@ def command(
     """Run your own code through the scan, the sandbox and the review.
 
     Each table is a variable named after its file, and the first is also `df`. Set `result`.
+    SCRIPT may also be a query in DuckDB's SQL, with the same names for the tables.
     """
     from tabwright.api.head_start import early_sandbox
     from tabwright.cli.progress import Reporter

@@ -14,7 +14,7 @@ from tabwright_common.text import printable
 @options.json_flag
 @options.setting_options(names=("allow",))
 def command(script: Path, as_json: bool, **given: Any) -> int:
-    """Check a script without running it: exit 0 if accepted, 1 if rejected."""
+    """Check a script or a query without running it: exit 0 if accepted, 1 if rejected."""
     from tabwright.api.previews import scan_script
     from tabwright.config import resolve
 

@@ -10,7 +10,16 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 FOLDER = Path(__file__).parent
-LIBRARIES = ("pandas", "numpy", "matplotlib", "seaborn", "scipy", "statsmodels", "scikit-learn")
+LIBRARIES = (
+    "pandas",
+    "numpy",
+    "matplotlib",
+    "seaborn",
+    "scipy",
+    "statsmodels",
+    "scikit-learn",
+    "duckdb",
+)
 
 
 def render(template: str, /, **variables: object) -> str:

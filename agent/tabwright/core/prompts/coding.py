@@ -21,6 +21,10 @@ from tabwright_sandbox.protocol.execution import CodeError
 # Older rounds are kept for what was tried; the detail matters in the latest ones.
 ROUNDS_IN_FULL = 4
 OLD_OUTPUT = 500
+_NO_SQL_COLUMN = re.compile(
+    r'(?:[Cc]olumn|named) "([^"\n]{1,80})"(?= not found| does not| in EX|\n|$)'
+)
+_NO_SQL_TABLE = re.compile(r'Table with name "?([^"\n]{1,80}?)"? does not exist')
 
 
 def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = "coder") -> Prompt:
@@ -33,6 +37,7 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
         "names": [dataset.tables[0].name],
         "has_index": len(facts.described) < len(dataset.without_members()),
         "has_families": any(table.members for table in dataset.tables),
+        "on_disk": [table.name for table in dataset.tables if table.on_disk],
         "has_documents": bool(dataset.documents),
         "has_sheets": any(t.layout.sheet or t.layout.is_report for t in dataset.tables),
         "is_open": disclosure.is_open,
@@ -97,20 +102,23 @@ def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:
     lines = attempt.code.splitlines()
     source = lines[error.line - 1].strip() if error.line and error.line <= len(lines) else ""
     text = f"{error.type}: {error.message[:MAX_OUTPUT]}\n{source}"
+    hints = [h["say"] for h in _advice()["hint"] if re.search(h["when"], text, re.DOTALL)]
     return {
         "reason": f"{error.type}: {disclosure.error(error.message, attempt.code)}",
         "line": error.line,
         "source": source[:200],
         "near": _near_columns(disclosure, error, attempt.code),
         "misplaced": _misplaced_columns(disclosure, error, attempt.code),
-        "hints": [h["say"] for h in _advice()["hint"] if re.search(h["when"], text, re.DOTALL)][:2],
+        "hints": [*_near_tables(disclosure, error), *hints[:2]],
     }
 
 
 @cache
 def _examples(name: str) -> list[Message]:
     examples = tomllib.loads((FOLDER / "examples.toml").read_text("utf-8"))[name]
-    table = render("tables", brief=True, tables=examples["table"], names=examples["table"].split())
+    table = render(
+        "tables", brief=True, tables=examples["table"], names=examples["table"].split(), on_disk=()
+    )
     messages: list[Message] = []
     for question, prose, code in examples["turns"]:
         asked = render("question", question=question, mentioned="", earlier=None)
@@ -139,6 +147,8 @@ def _feedback(disclosure: Disclosure, round: Round, limit: int, looks_left: int)
 
 
 def _names_not_found(error: CodeError, code: str) -> list[str]:
+    if error.type == "BinderException":
+        return [name for name in _NO_SQL_COLUMN.findall(error.message)[:1] if name in code]
     if error.type not in ("KeyError", "AttributeError", "UndefinedVariableError", "ValueError"):
         return []
     quoted = re.findall(r"""['"`]([^'"`\n]{1,80})['"`]""", error.message[:MAX_OUTPUT])
@@ -156,6 +166,15 @@ def _near_columns(disclosure: Disclosure, error: CodeError, code: str) -> list[s
             near += [folded[match] for match in get_close_matches(wanted, folded, n=3, cutoff=0.5)]
             near += [column for key, column in folded.items() if wanted in key][:3]
     return [name[:80] for name in dict.fromkeys(near)][:6]
+
+
+def _near_tables(disclosure: Disclosure, error: CodeError) -> list[str]:
+    """DuckDB suggests only its own catalog, as it cannot list variables."""
+    if error.type != "CatalogException" or not (missing := _NO_SQL_TABLE.search(error.message)):
+        return []
+    names = {table.name.casefold(): table.name for table in disclosure.dataset.tables}
+    near = get_close_matches(missing[1].casefold(), names, n=5, cutoff=0)
+    return [_advice()["no_table"].format(tables=", ".join(names[name] for name in near))]
 
 
 def _misplaced_columns(disclosure: Disclosure, error: CodeError, code: str) -> dict[str, list[str]]:

@@ -45,11 +45,14 @@ def _about(table: Table, words: Words) -> Iterator[Block]:
     columns = words("columns", n=len(table.columns))
     gaps = sorted((column for column in table.columns if column.missing), key=lambda c: -c.missing)
     listed = words.listed((f"{column.name} ({column.missing:,})" for column in gaps), 5)
+    repeated = (
+        words("said_duplicates", n=n) if (n := table.duplicate_rows) else words("no_duplicates")
+    )
     text = words.sentences(
         words("table_from", n=table.rows, rows=table.rows, columns=columns, source=source),
         "" if table.paths else words("copied"),
         words("some_missing", columns=listed) if gaps else words("no_missing"),
-        words("said_duplicates", n=n) if (n := table.duplicate_rows) else words("no_duplicates"),
+        "" if table.on_disk else repeated,
     )
     yield Text(text, label=words("labelled", label=table.name, text="").strip())
     notes = [note_text(note, words) for note in table.notes if note.kind != "duplicates"]
@@ -66,7 +69,9 @@ def _profile(table: Table, words: Words) -> Iterator[Block]:
             column.name,
             words(f"type_{column.type}"),
             f"{column.missing:,}",
-            "" if column.distinct is None else f"{column.distinct:,}",
+            ""
+            if column.distinct is None
+            else f"{'~' * ('distinct' in column.estimated)}{column.distinct:,}",
             _values(column, words),
         )
         for column in table.columns[:COLUMNS_LISTED]

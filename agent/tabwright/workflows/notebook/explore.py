@@ -54,6 +54,9 @@ def explore(job: Job) -> Solution:
     if left := [table.name for table in tables if table not in largest]:
         unexplored = warning_of("not_explored", text=words("tables_left", tables=left))
         solution = replace(solution, warnings=(*solution.warnings, unexplored))
+    if large := [table.name for table in largest if table.on_disk]:
+        counted = warning_of("not_explored", text=words("only_counted", tables=large))
+        solution = replace(solution, warnings=(*solution.warnings, counted))
     return replace(solution, explanation="\n".join(" ".join(s.split()) for s in said if s))
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
@@ -13,10 +13,11 @@ from tabwright.records.solution import Solution, StepResult
 from tabwright.values.compare import is_table
 from tabwright.workflows.notebook import source
 from tabwright.workflows.notebook.source import SHOW
+from tabwright.workflows.notebook.sql_setup import FETCH, leaves_queries
 from tabwright_sandbox.values.value import Value
 
 LIBRARIES = frozenset({"pd", "np", "plt"})
-READY = LIBRARIES | {"display", "cannot_answer", "ask_user"} | set(dir(builtins))
+READY = LIBRARIES | {"duckdb", "display", "cannot_answer", "ask_user"} | set(dir(builtins))
 MAX_FROZEN_ROWS = 2_000
 APART = "# Each step was worked out on its own, so each starts from a copy of what it uses."
 
@@ -43,16 +44,18 @@ class Item:
         return not self.solution.steps
 
 
-def items_of(turns: Sequence[Run], tables: Sequence[str]) -> list[Item]:
+def items_of(turns: Sequence[Run], tables: Sequence[str], on_disk: Collection[str]) -> list[Item]:
     items: list[Item] = []
     scope = _Scope(tables, [name for turn in turns for name in _all_names(turn.solution)])
+    scope.on_disk = {*on_disk, *["df"] * (tables[0] in on_disk)}
+    scope.fetches = leaves_queries(code for turn in turns for code in cells_of(turn.solution))
     for position, turn in enumerate(turns, 1):
         solution = turn.solution
-        later = "\n".join(code for other in turns[position:] for code in _codes(other.solution))
+        later = "\n".join(code for other in turns[position:] for code in cells_of(other.solution))
         item = Item(str(position) if len(turns) > 1 else "", turn.question, solution)
         if not solution.steps:
             if solution.answered:
-                item.code = _cell(solution, later)
+                item.code = _cell(solution, scope.fetches, later)
                 scope.note(item.code.body)
             items.append(item)
             continue
@@ -70,6 +73,9 @@ class _Scope:
         self.variables = {*tables, "df"}
         self.modules: set[str] = set()
         self.rebound: set[str] = set()
+        self.on_disk: set[str] = set()
+        self.fetches = False
+        """An answer may be left as a query, whose rows the sandbox would fetch."""
         self._taken = {*tables, *taken}
 
     def unused(self, name: str) -> str:
@@ -92,14 +98,16 @@ class _Scope:
         return name in (*self.tables, "df") and name not in self.rebound
 
 
-def _codes(solution: Solution) -> list[str]:
+def cells_of(solution: Solution) -> list[str]:
     if solution.steps:
-        return [code for done in solution.steps for code in _codes(done.solution)]
+        return [code for done in solution.steps for code in cells_of(done.solution)]
     return list(solution.cells) if solution.answered else []
 
 
 def _all_names(solution: Solution) -> list[str]:
-    return [name for names in map(names_in, _codes(solution)) for name in names.read | names.bound]
+    return [
+        name for names in map(names_in, cells_of(solution)) for name in names.read | names.bound
+    ]
 
 
 def _in_order(steps: Sequence[StepResult]) -> list[StepResult]:
@@ -150,7 +158,7 @@ class _PlanCells:
         if not solution.answered:
             item.blocked = any(f"step_{number}" not in self._done for number in step.depends_on)
             return item
-        names, code = self._uses[step.variable], _cell(solution)
+        names, code = self._uses[step.variable], _cell(solution, self._scope.fetches)
         if solution.figures:
             names = replace(names, needed=names.needed | {"plt"})
         opening = self._restored(names) + ["use_style()"] * (
@@ -186,7 +194,8 @@ class _PlanCells:
         self._aside[aliases[0]] = None
         value = f"{self._kept}[{aliases[0]!r}]"
         if name in self._scope.variables:
-            value = f"{value}.copy()" if self._scope.is_table(name) else f"deepcopy({value})"
+            is_frame = self._scope.is_table(name) and name not in self._scope.on_disk
+            value = f"{value}.copy()" if is_frame else f"deepcopy({value})"
         return " = ".join([*aliases, value])
 
     def _handed_on(self) -> list[str]:
@@ -209,7 +218,7 @@ def is_printed(solution: Solution) -> bool:
     )
 
 
-def _cell(solution: Solution, later: str = "") -> Code:
+def _cell(solution: Solution, fetches: bool, later: str = "") -> Code:
     """It leaves the answer's value in `result`, as the sandbox does, and ends on it."""
     looks, code = source.with_looks(solution, later)
     shown = "" if solution.is_chart or is_printed(solution) else "result"
@@ -219,6 +228,8 @@ def _cell(solution: Solution, later: str = "") -> Code:
         elif not sets_result(code):
             code = replaced(code, [(last, f"result = {ast.get_source_segment(code, last)}")])
     body = source.for_jupyter(looks + code).strip("\n").rstrip()
+    if shown and fetches:
+        body += f"\nresult = {FETCH}(result)"
     if solution.figures and not body.endswith(SHOW):
         body += f"\n{SHOW}"
     return Code("answer", body, shown)

@@ -1,5 +1,6 @@
 """These cells come before any answer: paths, setup, and the reading of each table."""
 
+import hashlib
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -8,10 +9,13 @@ from pathlib import Path
 
 from tabwright.export.document import Code
 from tabwright.views.wording import Words
+from tabwright.workflows.notebook.sql_setup import sql_setup
 from tabwright_common.files import file_sha256
+from tabwright_common.parquet import parquet_files
 from tabwright_common.text import unused_name
 from tabwright_datasets import Dataset, Table
 from tabwright_datasets.catalog.names import identifier
+from tabwright_datasets.reading.formats.partitioned import FOLDER_HELPER
 from tabwright_datasets.table import fill_slots
 from tabwright_sandbox.guest.charts.style import STYLE
 
@@ -76,19 +80,39 @@ def sheet_cells(table="df"):
     return SHEET_CELLS[{first!r} if table == "df" else table].copy()"""
 CHECK = """\
 import hashlib
-
+{helper}
 written_for = [
 {files}
 ]
 changed_files = []
 for _path, _sha256 in written_for:
-    with open(_path, "rb") as _file:
-        if hashlib.file_digest(_file, "sha256").hexdigest() != _sha256:
-            changed_files.append(str(_path))
+{compare}
 if changed_files:
     print({other}, *changed_files)
 else:
     print({same})"""
+COMPARE_FILE = """\
+    with open(_path, "rb") as _file:
+        if hashlib.file_digest(_file, "sha256").hexdigest() != _sha256:
+            changed_files.append(str(_path))"""
+COMPARE_ANY = """\
+    if sha256_of(_path) != _sha256:
+        changed_files.append(str(_path))"""
+FOLDER_SHA256 = """\
+import pathlib
+
+
+{part_files}
+
+
+def sha256_of(path):
+    if pathlib.Path(path).is_dir():
+        parts = (f"{{f.relative_to(path).as_posix()}} {{sha256_of(f)}}" for f in part_files(path))
+        return hashlib.sha256("\\n".join(sorted(parts)).encode()).hexdigest()
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +162,7 @@ def opening_for(
                 stem = table.name if is_own else identifier(path.name.partition(".")[0])
                 relative = _relative(path, folder) if table.paths else path.name
                 variable = unused_name(f"{stem}_path", taken)
-                files[path] = DataFile(variable, path, relative, file_sha256(path), not table.paths)
+                files[path] = DataFile(variable, path, relative, _sha256(path), not table.paths)
                 taken.add(variable)
         variables = [files[path].variable for path in paths]
         code = f"{table.name} = pd.read_parquet({variables[0]})"
@@ -146,24 +170,29 @@ def opening_for(
             code = table.code_from(variables).replace("import pandas as pd\n", "", 1).strip()
         if table is tables[0] and table.name != "df" and "df" in mentioned:
             code += f"\ndf = {table.name}"
-        loads.append(Code("load", re.sub(r"\n{4,}", "\n\n\n", code), f"{table.name}.head()"))
+        shown = f"{table.name}.limit(5).df()" if table.on_disk else f"{table.name}.head()"
+        loads.append(Code("load", re.sub(r"\n{4,}", "\n\n\n", code), shown))
     for name, cells in dataset.cells_for("\n".join(answers)).items():
         code = fill_slots(
             cells.template, f"SHEET_CELLS[{name!r}]", [files[cells.paths[0]].variable]
         )
         loads.append(Code("load", code.replace("import pandas as pd\n", "", 1).strip()))
     listed = tuple(files.values())
+    has_folder = any(file.actual.is_dir() for file in listed)
     check = CHECK.format(
+        helper=FOLDER_SHA256.format(part_files=FOLDER_HELPER) * has_folder,
+        compare=COMPARE_ANY if has_folder else COMPARE_FILE,
         files="\n".join(f'    ({file.variable}, "{file.sha256}"),' for file in listed),
         other=literal(words("other_data")),
         same=literal(words("same_data")),
     )
     needs_cells = "sheet_cells" in mentioned - {table.name for table in tables}
     cells_function = SHEET_CELLS.format(first=tables[0].name) * needs_cells
+    setup = _setup(mentioned) + sql_setup(mentioned, any(table.on_disk for table in tables))
     return Opening(
         listed,
         Code("parameters", _assignments(listed, [file.relative for file in listed])),
-        Code("setup", _setup(mentioned) + _documents(dataset, "\n".join(answers)) + cells_function),
+        Code("setup", setup + _documents(dataset, "\n".join(answers)) + cells_function),
         Code("setup", check),
         tuple(loads),
     )
@@ -207,6 +236,13 @@ def _documents(dataset: Dataset, code: str) -> str:
     named = [d for d in dataset.documents if d.path.stem.lower() in code.lower()]
     texts = (f"    {d.name!r}: {d.text!r}," for d in named or dataset.documents)
     return READ_DOCUMENT.format(texts="\n".join(texts))
+
+
+def _sha256(path: Path) -> str:
+    if not path.is_dir():
+        return file_sha256(path)
+    parts = (f"{f.relative_to(path).as_posix()} {file_sha256(f)}" for f in parquet_files(path))
+    return hashlib.sha256("\n".join(sorted(parts)).encode(errors="replace")).hexdigest()
 
 
 def _relative(path: Path, folder: Path | None) -> str:

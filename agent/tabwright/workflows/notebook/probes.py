@@ -37,6 +37,8 @@ class Prober:
     """These are names of tables, which the code's own variables must leave alone."""
 
     def probes(self) -> list[Probe]:
+        if self.table.on_disk:
+            return [self.quality()]
         kinds = (
             self.numbers,
             self.largest,
@@ -72,7 +74,10 @@ class Prober:
             )
 
         nested = any(column.type == "other" for column in table.columns)
-        return Probe(words("goal_quality"), self._code("quality", [], nested=nested), say)
+        template = "quality_on_disk" if table.on_disk else "quality"
+        return Probe(
+            words("goal_quality"), self._code(template, [], nested=nested, name=table.name), say
+        )
 
     def numbers(self) -> Probe | None:
         words, shown = self.words, self.roles.measures[:HISTOGRAMS]

@@ -27,7 +27,7 @@ from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook import explore
 from tabwright.workflows.notebook.compose import Draft
 from tabwright.workflows.notebook.findings import narrated
-from tabwright.workflows.notebook.items import items_of
+from tabwright.workflows.notebook.items import cells_of, items_of
 from tabwright.workflows.notebook.opening import opening_for
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.notebook.rerun import rerun
@@ -126,7 +126,10 @@ def _publish(
     words = Words.like(" ".join(turn.question for turn in turns))
     if turns[0].kind == "explore":
         words = explore.words_for(dataset)
-    items = items_of(turns, [table.name for table in dataset.tables])
+    # Only a table that has been read is known to stay on disk.
+    in_use = _in_use(dataset, [cell for turn in turns for cell in cells_of(turn.solution)])
+    on_disk = [table.name for table in in_use.tables if table.on_disk]
+    items = items_of(turns, [table.name for table in dataset.tables], on_disk)
     sources = [code.source for i in items for code in (i.before, i.code, i.after) if code]
     changed = bool(context.inputs.sources) and not all(same_data(t.inputs, dataset) for t in turns)
     dataset = _in_use(dataset, sources)

@@ -18,6 +18,7 @@ from tabwright.values.format import format_value
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import Item, is_printed
 from tabwright.workflows.notebook.opening import Opening
+from tabwright.workflows.sameness import same_answer
 from tabwright_common.text import shorten
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.protocol.execution import Execution
@@ -92,7 +93,9 @@ def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, chang
 
 def _run(job: Job, slot: KernelSlot, code: Code, source: str) -> Execution:
     is_ours = code.role != "answer"
-    seconds = job.settings.timeout * TIMEOUT_SLACK + READING_SECONDS * is_ours
+    # In a notebook, each query on a table on disk reads the original files.
+    reads_files = any(table.on_disk for table in job.dataset.tables)
+    seconds = job.settings.timeout * TIMEOUT_SLACK + READING_SECONDS * (is_ours or reads_files)
     patient = replace(job, settings=replace(job.settings, timeout=seconds))
     cell = Cell(source, lane="notebook", purpose="load" if is_ours else "restore")
     result = execute(patient, slot, cell, slot.state)
@@ -115,7 +118,7 @@ def _compare(item: Item, code: Code, execution: Execution, words: Words, changed
     elif first.is_chart:
         execution = replace(execution, value=None)
     again = answer_of(execution, (), code.source, "")
-    difference = _difference(first, again, words)
+    difference = _difference(first, again, words, changed)
     if difference:
         before, after = (shorten(format_value(side, digits=17), 80) for side in difference)
         cause = words("why_changed" if changed else "why_random")
@@ -127,11 +130,11 @@ def _compare(item: Item, code: Code, execution: Execution, words: Words, changed
         code.output = _output(item.solution, execution.stdout)
 
 
-def _difference(first: Solution, again: Solution, words: Words) -> tuple[Any, Any] | None:
-    if first.value != again.value:
-        before, after = value_json(first.value), value_json(again.value)
-        if not same_value(before, after):
-            return _first_unlike(before, after, words)
+def _difference(
+    first: Solution, again: Solution, words: Words, changed: bool
+) -> tuple[Any, Any] | None:
+    if first.value != again.value and not same_answer(first, again, same_data=not changed):
+        return _first_unlike(value_json(first.value), value_json(again.value), words)
     counts = len(first.figures), len(again.figures)
     if counts[0] != counts[1]:
         return words("charts", n=counts[0]), words("charts", n=counts[1])

@@ -77,13 +77,15 @@ def has_seccomp() -> bool:
     return os.uname().machine in seccomp.MACHINES and struct.calcsize("P") == 8
 
 
-def restrict_paths(readable: Iterable[str], writable: Iterable[str]) -> None:
+def restrict_paths(
+    readable: Iterable[str], writable: Iterable[str], listable: Iterable[str]
+) -> None:
     """Leave this thread, and those it starts, no other file, TCP port or process to signal."""
     version = landlock_version()
     handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
     rules = struct.pack("=QQQ", handled, 3 if version >= 4 else 0, 3 if version >= 6 else 0)
     ruleset = _syscall(_LANDLOCK_CREATE_RULESET, rules, len(rules), 0)
-    for paths, rights in ((readable, _READ), (writable, _READ | _CHANGE)):
+    for paths, rights in ((readable, _READ), (writable, _READ | _CHANGE), (listable, _READ_DIR)):
         for path in paths:
             try:
                 target = os.open(path, os.O_PATH)

@@ -94,7 +94,10 @@ def use_scratch(folder: str) -> None:
 def confine(
     scratch: str, files: Sequence[str], spill: str, spill_bytes: int, *, in_container: bool
 ) -> None:
-    """Call while the process has one thread: the restrictions pass only to later ones."""
+    """Call while the process has one thread: the restrictions pass only to later ones.
+
+    A folder among `files` may only be listed.
+    """
     os.chdir(scratch)
     use_scratch(scratch)
     # Only DuckDB has a use for larger files, and raises the soft limit when it starts.
@@ -116,7 +119,9 @@ def confine(
         own = list(filter(os.path.exists, (_OWN_MAPS, _OWN_GROUPS)))
         for path in own:
             os.open(path, os.O_PATH)
-        linux.restrict_paths([*library_paths(), *own, *files], [scratch, spill, os.devnull])
+        folders = set(filter(os.path.isdir, files))
+        readable = [*library_paths(), *own, *(file for file in files if file not in folders)]
+        linux.restrict_paths(readable, [scratch, spill, os.devnull], folders)
     try:
         linux.restrict_calls()
     except (OSError, ValueError):

@@ -15,6 +15,9 @@ import socket
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from tabwright_common.parquet import parquet_files
 
 from ...protocol.frames import Message
 from .. import charts, sql
@@ -120,7 +123,8 @@ class _Parent:
 
     def _load(self, request: Message) -> bool:
         restrict.limit_memory(self._settings.memory_bytes)
-        self._files = request["files"]
+        parts = (str(file) for path in request["files"] for file in parquet_files(Path(path)))
+        self._files = list({*request["files"], *parts})
         for name, path in request["tables"]:
             try:
                 self._tables[name] = load_table(path)
@@ -130,7 +134,7 @@ class _Parent:
                 return False
         for table in self._tables.values():
             if isinstance(table, sql.ParquetFiles):
-                self._files += table.files
+                self._files += [table.path, *table.files]
         return True
 
     def _preload(self, modules: list[str]) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 import zmq
 import zmq.asyncio
 
+from ...protocol.execution import stays_on_disk
 from ...protocol.frames import Message
-from ...protocol.parquet import stays_on_disk
 from ..confine.usage import memory_kills
 from . import forks
 from .handle import Ending, KernelHandle, new_folder, out_of_memory, remove_folder
