@@ -14,11 +14,12 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from ..protocol.execution import DOCUMENTS
+from ..protocol.execution import DOCUMENTS, cells_name
 from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
-from . import charts
+from . import charts, sql, sql_values
 from .failure import describe_failure
+from .tables import LoadedTable
 from .watch.cell import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
@@ -31,12 +32,12 @@ class _Stopped(BaseException):
 
 
 class Executor:
-    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+    def __init__(self, given: Mapping[str, LoadedTable]) -> None:
         # pickle, dataclasses and typing look the code's classes up in this module.
         module = sys.modules["__main__"] = types.ModuleType("__main__")
         self._namespace = vars(module)
-        self._documents = tables.get(DOCUMENTS)
-        tables = {name: frame for name, frame in tables.items() if name != DOCUMENTS}
+        tables = {name: t for name, t in given.items() if isinstance(t, pd.DataFrame)}
+        self._documents = tables.pop(DOCUMENTS, None)
         # What a model prints to look at the data should hide no column.
         for option, value in DISPLAY.items():
             pd.set_option(f"display.{option}", value)
@@ -49,13 +50,19 @@ class Executor:
             cannot_answer=self._cannot_answer,
             ask_user=self._ask_user,
             read_document=self._read_document,
+            sheet_cells=self._sheet_cells,
         )
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         # While the pristine frame lives, pandas copies a column before the code writes to it.
         self._tables = tables
-        self._namespace.update({name: frame.copy(deep=False) for name, frame in tables.items()})
-        if tables and "df" not in tables:
-            self._namespace["df"] = self._namespace[next(iter(tables))]
+        variables = {
+            name: _working_copy(tables[name]) if name in tables else table
+            for name, table in given.items()
+            if name.isidentifier()
+        }
+        self._namespace.update(variables)
+        if variables and "df" not in variables:
+            self._namespace["df"] = next(iter(variables.values()))
         self._watch = Watch(tables, self._namespace)
         self._runs = 0
         self._stop: Message | None = None
@@ -102,6 +109,7 @@ class Executor:
         blobs: list[Part],
     ) -> Message:
         tree = ast.parse(code, filename)
+        sql.prepare(code, tree, self._namespace)
         if "result" in self._namespace:
             tree = ast.fix_missing_locations(_MarkResultAssignments().visit(tree))
         cell = None
@@ -117,7 +125,10 @@ class Executor:
         if value is None and drawn["figures"]:
             value = _NOTHING
         has_value = value is not _NOTHING
+        fetched = sql_values.fetch(value)
         report: Message = dict(cell.report(value if has_value else None, has_value)) if cell else {}
+        if fetched is not value:
+            value = self._namespace["result"] = fetched
         if cell and rows_of is not None:
             value, has_value = cell.rows(), True
         report["outcome"] = "ok" if has_value or drawn["figures"] else "looked"
@@ -172,6 +183,21 @@ class Executor:
             raise KeyError(f"No one document is called {name!r}. There are: {list(texts)[:30]}")
         return str(texts[found[0]])
 
+    def _sheet_cells(self, table_name: object = "df") -> pd.DataFrame:
+        """The table itself may stand for its name."""
+        if isinstance(table_name, str):
+            names = [table_name, *list(self._tables)[: table_name == "df"]]
+        else:
+            names = [name for name in self._tables if self._namespace.get(name) is table_name]
+        for name in map(cells_name, names):
+            if name in self._tables:
+                self._watch.adopt(name, cells := _working_copy(self._tables[name]))
+                return cells
+        raise KeyError(
+            "sheet_cells takes the name, in quotes, of a table that was read from one sheet or "
+            "delimited text file, of at most 2 million cells. Otherwise use the table itself."
+        )
+
     def _cannot_answer(self, reason: object = "") -> NoReturn:
         self._end("cannot_answer", reason)
 
@@ -182,6 +208,13 @@ class Executor:
         # Kept here as well as raised, since a bare `except:` catches anything.
         self._stop = self._stop or {"status": status, "text": str(text)}
         raise _Stopped
+
+
+def _working_copy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Its `attrs` are for the watcher alone: pandas would copy them in every operation."""
+    copy = frame.copy(deep=False)
+    copy.attrs = {}
+    return copy
 
 
 class _MarkResultAssignments(ast.NodeTransformer):
