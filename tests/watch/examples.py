@@ -1,7 +1,7 @@
 """Invented tables with known faults, and model-written code that falls for them or does not.
 
 In pairs/*.txt, `? ` starts a question, `- KIND ` misleading code and `+ ` sound code. Lines that
-start with two spaces continue the code.
+start with two spaces continue the code. Code may be a bare query.
 """
 
 import functools
@@ -135,9 +135,16 @@ def other_tables():
     return {"tickets": tickets, "agents": agents, "skills": skills}
 
 
+@functools.cache
+def shop():
+    names = ("orders", "customers", "contacts")
+    found = {name: pd.read_csv(PAIRS.with_name("traps") / f"{name}.csv") for name in names}
+    return found | {"orders": found["orders"].astype({"ordered_at": "datetime64[us]"})}
+
+
 def examples(batch):
     """Yields (kind, tables, question, code); sound code has no kind."""
-    question, data = "", other_tables() if batch == "held_out" else tables()
+    question, data = "", {"held_out": other_tables, "sql_traps": shop}.get(batch, tables)()
     text = (PAIRS / f"{batch}.txt").read_text(encoding="utf-8")
     for entry in filter(None, text.replace("\n  ", "\0").splitlines()):
         mark, body = entry[0], entry[2:].replace("\0", "\n")
@@ -145,4 +152,9 @@ def examples(batch):
             question = body
         else:
             kind, code = body.split(" ", 1) if mark == "-" else (None, body)
-            yield kind, data, question, code
+            yield kind, data, question, as_code(code)
+
+
+def as_code(text):
+    is_query = text.startswith(("SELECT ", "WITH ", "FROM "))
+    return f'result = duckdb.sql(r"""{text} """)' if is_query else text

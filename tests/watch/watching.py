@@ -7,18 +7,22 @@ import numpy as np
 import pandas as pd
 
 from tabwright.views.warnings import worded
+from tabwright_sandbox.guest import sql, sql_values
 from tabwright_sandbox.guest.watch.cell import Watch
 
 
 class Kernel:
     def __init__(self, tables, watched=True):
-        self.namespace = {name: table.copy(deep=False) for name, table in tables.items()}
+        """A table is a DataFrame, or `ParquetFiles` if it stays on disk."""
+        frames = {name: t for name, t in tables.items() if isinstance(t, pd.DataFrame)}
+        self.namespace = tables | {name: t.copy(deep=False) for name, t in frames.items()}
         self.namespace |= {"df": next(iter(self.namespace.values())), "pd": pd, "np": np}
-        self.watch = Watch(tables, self.namespace) if watched else None
+        self.watch = Watch(frames, self.namespace) if watched else None
 
     def run(self, code, question="", rows_of=None):
         self.namespace.pop("result", None)
         tree = ast.parse(code)
+        sql.prepare(code, tree, self.namespace)
         if self.watch is None:
             self.value = self._execute(tree)
             return None
@@ -26,7 +30,10 @@ class Kernel:
         tree = self.cell.instrument(tree)
         with self.cell:
             self.value = self._execute(tree)
-        report = self.cell.report(self.value, self.value is not None)
+        value, self.value = self.value, sql_values.fetch(self.value)
+        report = self.cell.report(
+            value, value is not None or "result" in self.namespace, self.value
+        )
         return report | {"warnings": [asdict(worded(found)) for found in report["warnings"]]}
 
     def _execute(self, tree):

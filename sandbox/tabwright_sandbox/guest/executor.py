@@ -126,7 +126,8 @@ class Executor:
             value = _NOTHING
         has_value = value is not _NOTHING
         fetched = sql_values.fetch(value)
-        report: Message = dict(cell.report(value if has_value else None, has_value)) if cell else {}
+        told = (value, True, fetched) if has_value else (None, False, None)
+        report: Message = dict(cell.report(*told)) if cell else {}
         if fetched is not value:
             value = self._namespace["result"] = fetched
         if cell and rows_of is not None:

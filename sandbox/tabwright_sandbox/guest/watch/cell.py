@@ -2,28 +2,32 @@
 
 import ast
 import math
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
+from .. import sql
 from . import receipt
 from .checks import CHECKS
-from .record.context import CheckContext
+from .record.context import CheckContext, Tables
 from .record.derivation import Derivation
+from .record.disk import DiskTable
 from .record.graph import Op, Site
 from .record.instrument import Instrumenter
 from .record.lineage import inherit
 from .record.recorder import Recorder
 from .record.syntax import Block
 
+if TYPE_CHECKING:
+    from .sql.calls import SqlCalls
+
 MAX_WARNINGS = 8
-KEPT_CELLS = 3_000_000
-"""So much is held over a kernel's life, for a later cell to list an earlier step's rows."""
 
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
 _INSPECTORS: dict[str, list[Callable[..., Any]]] = {}
@@ -34,11 +38,15 @@ for _check in CHECKS:
 
 class Watch:
     def __init__(self, tables: Mapping[str, pd.DataFrame], namespace: dict[str, Any]) -> None:
-        self.context = CheckContext(tables)
+        files = {name: item for name, item in namespace.items() if type(item) is sql.ParquetFiles}
+        # `df` comes after the table that it is a second name of.
+        first = {id(item): name for name, item in reversed(files.items())}
+        on_disk = {name: DiskTable(item) for name, item in files.items() if first[id(item)] == name}
+        self.context = CheckContext(Tables(tables, on_disk))
         self.recorder = Recorder(namespace, self._inspect)
-        self.room: float = KEPT_CELLS
+        self.sql: SqlCalls | None = None
         self.unchecked_variables: set[str] = set()
-        for name in tables:
+        for name in self.context.tables:
             self.adopt(name, namespace.get(name))
 
     def adopt(self, name: str, obj: object) -> None:
@@ -46,7 +54,9 @@ class Watch:
         op = self.recorder.variables[name] = Op("<table>")
         inherit(op, obj)
         op.table, op.raw = name, name in self.context.tables
+        op.has_columns |= name in self.context.on_disk
         op.release()
+        self.context.table_ops[name] = op
         self.recorder.track(op, obj)
 
     def begin(
@@ -54,10 +64,22 @@ class Watch:
     ) -> "WatchedCell":
         self.recorder.cell += 1
         self.recorder.faults.clear()
-        self.context.source = source
+        self.context.source = self.context.cells[self.recorder.cell] = source
+        with self.guarded():
+            self._watch_sql(source)
         if rows_of is not None:
-            self.room = math.inf
+            self.context.room = math.inf
         return WatchedCell(self, question, rows_of)
+
+    def _watch_sql(self, source: str) -> None:
+        if self.sql is None and "duckdb" in source:
+            from .sql.calls import SqlCalls
+
+            self.sql = SqlCalls(self.recorder, self.context, self._check)
+            self.recorder.see_sql = self.sql.see
+        for name, table in sql.on_disk.items():
+            if name in self.context.on_disk:
+                self.recorder.track(self.context.table_ops[name], table, any_kind=True)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -79,8 +101,11 @@ class Watch:
             with self.guarded():
                 if step := receipt.recognise(op):
                     op.step = op.last_step = step
-                    self.room -= receipt.keep_rows(step, self.room)
-        for inspect in _INSPECTORS.get(op.name, ()):
+                    self.context.room -= receipt.keep_rows(step, self.context.room)
+        self._check(op)
+
+    def _check(self, op: Op) -> None:
+        for inspect in _INSPECTORS.get(op.name, ()) if op.table else ():
             with self.guarded():
                 if suspicion := inspect(op, self.context):
                     op.suspicions = [*op.suspicions, suspicion]
@@ -92,6 +117,7 @@ class WatchedCell:
         self._question, self._rows_of = question, rows_of
         self._number = watch.recorder.cell
         self._watched = False
+        self._ended_at = 0.0
         self._block = Block([])
         self._derivation: Derivation | None = None
 
@@ -108,15 +134,18 @@ class WatchedCell:
 
     def __exit__(self, *_: object) -> None:
         self._recorder.stop()
+        self._ended_at = time.perf_counter()
 
-    def report(self, value: object, has_value: bool) -> dict[str, Any]:
+    def report(self, value: object, has_value: bool, fetched: object) -> dict[str, Any]:
+        """`fetched` is the value, with the rows of any query in it in place of that query."""
         report: dict[str, Any] = {"columns": {}, "steps": [], "warnings": []}
         if self._watched:
             with self._watch.guarded():
-                derivation = self._derivation = self._tell(value, has_value)
+                derivation = self._derivation = self._tell(value, has_value, fetched)
                 report["columns"] = derivation.columns()
                 report["warnings"] = self._warnings(derivation)
                 report["steps"] = receipt.row_counts(derivation)
+                report["sampled"] = receipt.sampled_tables(derivation)
         report["warnings"] += self._went_unchecked()
         return report
 
@@ -136,12 +165,18 @@ class WatchedCell:
             )
         return {name: pd.DataFrame(part) for name, part in rows().items()}
 
-    def _tell(self, value: object, has_value: bool) -> Derivation:
+    def _tell(self, value: object, has_value: bool, fetched: object = None) -> Derivation:
         recorder = self._recorder
         shown = [op for op in recorder.statements if _shows(op, charts_only=has_value)]
         roots = [*self._answer(value), *shown] if has_value else shown
         derivation = Derivation(roots, self._watch.context.tables, self._question, self._number)
-        derivation.value, derivation.has_value = value, has_value
+        if self._watch.sql and (queries := [op for op in derivation.ops if "query" in op.notes]):
+            seconds = time.perf_counter() - self._ended_at
+            for op in queries:
+                is_value = op.identity == id(value) and isinstance(fetched, pd.DataFrame)
+                self._watch.sql.settle(op, fetched if is_value else None, seconds)
+            derivation = Derivation(roots, derivation.tables, self._question, self._number)
+        derivation.value, derivation.has_value = fetched, has_value
         derivation.statements, derivation.errors = recorder.statements, recorder.errors
         derivation.variables_read = self._block.reads
         return derivation
@@ -161,14 +196,16 @@ class WatchedCell:
 
     def _warnings(self, derivation: Derivation) -> list[AnswerWarning]:
         found: dict[object, AnswerWarning] = {}
-        judges = [(suspicion, op.site) for op in derivation.ops for suspicion in op.suspicions]
+        judges = [(suspicion, op) for op in derivation.ops for suspicion in op.suspicions]
         judges += [(check.review, None) for check in CHECKS if hasattr(check, "review")]
-        for judge, site in judges:
+        for judge, op in judges:
             with self._watch.guarded():
                 if warning := judge(derivation):
                     derivation.found.add(warning.kind)
                     key = warning.kind, warning.line
-                    if site and site.cell != self._number:
+                    if op and op.notes.get("sampled") and warning.kind != "not_checked":
+                        warning = warn(warning.kind, warning.line, sampled=True, **warning.values)
+                    if op and op.site and op.site.cell != self._number:
                         warning = warn(warning.kind, earlier=warning.line, **warning.values)
                     found.setdefault(key, warning)
         return list(found.values())[:MAX_WARNINGS]

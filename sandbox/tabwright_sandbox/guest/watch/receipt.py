@@ -131,11 +131,17 @@ def in_derivation(derivation: Derivation) -> list[list[RowChange]]:
     return list(passes.values())[:MAX_STEPS]
 
 
+def sampled_tables(derivation: Derivation) -> list[str]:
+    """Give the tables of which the checks of a query saw only a sample."""
+    return sorted({op.table for op in derivation.ops if op.table and "sample of" in op.notes})
+
+
 def row_counts(derivation: Derivation) -> list[dict[str, Any]]:
     numbers: dict[RowChange | None, int] = {}
     lines = []
     for number, passes in enumerate(in_derivation(derivation), 1):
-        step, count = passes[0], len(passes)
+        # A view that two queries read is followed twice, but that is no loop.
+        step, count = passes[0], len({id(one.op.notes.get("pass", one)) for one in passes})
         times = "many" if count >= WATCHED_PASSES else count
         lines.append(
             {
@@ -146,6 +152,7 @@ def row_counts(derivation: Derivation) -> list[dict[str, Any]]:
                 "table": step.op.table,
                 "rows_in": int(step.rows_in),
                 "rows_out": int(step.rows_out),
+                "estimated": step.is_estimate,
                 "after": numbers.get(step.after),
             }
         )

@@ -29,7 +29,7 @@ def _typed_statistic(op: Op, derivation: Derivation) -> bool:
 
 def review(derivation: Derivation) -> AnswerWarning | None:
     roots = derivation.roots
-    if not derivation.tables or not roots:
+    if not derivation.tables or not roots or "not_checked" in derivation.found:
         return None
     built = next(
         (op for op in derivation.ops if op.name in ("DataFrame", "Series", "read_csv")), None
@@ -48,7 +48,7 @@ def review(derivation: Derivation) -> AnswerWarning | None:
         if _typed_statistic(roots[0], derivation):
             return warn("not_from_data", roots[0].line, case="number")
         return None
-    size = sum(len(table) for table in derivation.tables.values())
+    size = derivation.tables.rows()
     if built and built.rows:
         return warn("not_from_data", built.line, case="table", n=built.rows, rows=size)
     return warn("not_from_data", roots[0].line, rows=size)

@@ -33,6 +33,8 @@ def _attribute_selections(op: Op, depth: int = 6) -> list[Op]:
 
 def label(op: Op) -> str:
     assert op.site and op.subject
+    if op.is_sql:
+        return op.code
     node = op.site.node
     if op.name in ("sum", "mean"):
         return condition(op.subject)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
+from .context import Tables
 from .graph import ALIASES, ROW_CHOICES, Op, Site
 from .lineage import is_container, written_columns
 
@@ -26,9 +25,7 @@ _BY_NAME = frozenset({"pivot", "pivot_table", "agg", "aggregate", "apply", "eval
 
 
 class Derivation:
-    def __init__(
-        self, roots: Sequence[Op], tables: Mapping[str, pd.DataFrame], question: str, cell: int
-    ) -> None:
+    def __init__(self, roots: Sequence[Op], tables: Tables, question: str, cell: int) -> None:
         self.roots, self.tables, self.question, self.cell = roots, tables, question, cell
         self.value: Any = None
         self.has_value = False

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import datetime
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from types import ModuleType
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,9 @@ class Site:
     function: Site | None = None
     """This is the function whose outcome this value decides."""
     passes = 0
+    parts: Mapping[object, Site] = MappingProxyType({})
+    """These are the sites, of the kind "sql", inside the queries that this call makes."""
+    seen_at = 0.0
     op: Op | None = None
     value: Any = None
     target: Callable[[], Any] | None = None
@@ -112,7 +115,13 @@ class Op:
         return self.site.line if self.site else None
 
     @property
+    def is_sql(self) -> bool:
+        return self.site is not None and self.site.kind == "sql"
+
+    @property
     def code(self) -> str:
+        if self.is_sql and self.site and isinstance(self.site.node, ast.Constant):
+            return str(self.site.node.value)
         return one_line(ast.unparse(self.site.node)) if self.site else self.table or self.name
 
     @property
@@ -159,6 +168,7 @@ class RowChange:
     def __init__(self, op: Op, kind: str, rows_in: int, rows_out: int) -> None:
         self.op, self.kind, self.rows_in, self.rows_out = op, kind, rows_in, rows_out
         self.after = op.last_step
+        self.is_estimate = False
         self.rows: Callable[[], dict[str, Any]] | None = None
 
 

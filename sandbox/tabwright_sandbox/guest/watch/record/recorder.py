@@ -5,6 +5,7 @@ import functools
 import re
 import sys
 import threading
+import time
 import types
 import weakref
 from collections.abc import Callable
@@ -54,6 +55,8 @@ class Recorder(Variables, _Open):
         """These are the expression statements and assignments of the current cell."""
         self.errors: dict[Site, dict[tuple[str, str], int]] = {}
         self.last_expression: Op | None = None
+        self.see_sql: Callable[[Op, Any, float], None] | None = None
+        """Once code uses DuckDB, this sees each operation first, with its value and its time."""
         self._inspect = inspect
         self._gates: dict[Site, str] = {}
         self._bodies: dict[Site, list[Op]] = {}
@@ -156,6 +159,8 @@ class Recorder(Variables, _Open):
         else:
             op = self._evaluated(site, value)
         site.op = op
+        if self.see_sql:
+            site.seen_at = time.perf_counter()
         if op.reference:
             self._latest = op
         if site.function:
@@ -233,6 +238,11 @@ class Recorder(Variables, _Open):
             self._called(op, site)
             if site.statement:
                 self._filled(op)
+        given = op.operands()
+        if self.see_sql:
+            parts = (site.subject, *site.args, *(part for _, part in site.kwargs))
+            start = max((part.seen_at for part in parts if part), default=0)
+            self.see_sql(op, value, time.perf_counter() - start if start else 0)
         known = self.known(value)
         owner = site.subject
         if site.kind == "call" and owner and owner.target and op.argument(None, "inplace", True):
@@ -240,6 +250,8 @@ class Recorder(Variables, _Open):
             op.notes["in place"] = True
             op.notes["temporary"] = owner.kind != "name" and _made_at(op.subject, owner)
         self._finish(op, value)
+        for operand in given if self.see_sql else ():
+            operand.release()
         if known is None:
             self.track(op, value)
         return known if known and (site.kind == "item" or op.name == "sheet_cells") else op

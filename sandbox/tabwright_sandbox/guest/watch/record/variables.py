@@ -18,8 +18,8 @@ class Variables:
         self._objects: dict[int, Op] = {}
         self._latest: Op | None = None
 
-    def track(self, op: Op, value: Any) -> None:
-        if isinstance(value, TRACKED):
+    def track(self, op: Op, value: Any, any_kind: bool = False) -> None:
+        if any_kind or isinstance(value, TRACKED):
             key, objects = id(value), self._objects
             op.reference = weakref.ref(value, lambda _: objects.pop(key, None))
             objects[key] = op
