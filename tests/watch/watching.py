@@ -1,14 +1,19 @@
 """Runs code under the watcher the way the kernel does, but in this process."""
 
 import ast
+from contextlib import contextmanager
 from dataclasses import asdict
+from unittest import mock
 
+import duckdb
 import numpy as np
 import pandas as pd
 
 from tabwright.views.warnings import worded
 from tabwright_sandbox.guest import sql, sql_values
 from tabwright_sandbox.guest.watch.cell import Watch
+
+_CONNECT, _CLOSE = duckdb.connect, duckdb.close
 
 
 class Kernel:
@@ -18,8 +23,28 @@ class Kernel:
         self.namespace = tables | {name: t.copy(deep=False) for name, t in frames.items()}
         self.namespace |= {"df": next(iter(self.namespace.values())), "pd": pd, "np": np}
         self.watch = Watch(frames, self.namespace) if watched else None
+        self._duckdb, self._connection = {}, None
+        sql.connection.cache_clear()
+        sql.on_disk.clear()
 
     def run(self, code, question="", rows_of=None):
+        with self._own_duckdb():
+            return self._run(code, question, rows_of)
+
+    @contextmanager
+    def _own_duckdb(self):
+        """A kernel sets DuckDB up for its whole process, and this one has other tests to run."""
+        usual = duckdb.default_connection()
+        duckdb.set_default_connection(self._connection or usual)
+        with mock.patch.multiple(duckdb, **{"connect": _CONNECT, "close": _CLOSE} | self._duckdb):
+            try:
+                yield
+            finally:
+                self._duckdb = {"connect": duckdb.connect, "close": duckdb.close}
+                self._connection = duckdb.default_connection()
+                duckdb.set_default_connection(usual)
+
+    def _run(self, code, question, rows_of):
         self.namespace.pop("result", None)
         tree = ast.parse(code)
         sql.prepare(code, tree, self.namespace)

@@ -32,7 +32,8 @@ class CheckedAnswer:
         columns: dict[str, list[str]] = {}
         for table, names in (used for part in parts for used in part.columns.items()):
             columns[table] = list(dict.fromkeys([*columns.get(table, ()), *names]))
-        return Receipt(columns, tuple(step for part in parts for step in part.steps))
+        sampled = tuple(dict.fromkeys(table for part in parts for table in part.sampled))
+        return Receipt(columns, tuple(step for part in parts for step in part.steps), sampled)
 
     @cached_property
     def value(self) -> Any:

@@ -43,8 +43,15 @@ def _lines(receipt: Receipt, rows: Mapping[str, int], words: Words, prefix: str 
     for chain in chains:
         first = chain[0]
         source = f"[{prefix}{first.after}]" if first.after in by_number else first.table
-        links = [f"[{prefix}{step.number}] {step.label} {step.rows_out:,}" for step in chain]
-        lines.append(" -> ".join([f"{source} {first.rows_in:,}".lstrip(), *links]))
+        links = [f"[{prefix}{step.number}] {step.label} {_rows_out(step)}" for step in chain]
+        is_estimate = first.after in by_number and by_number[first.after].estimated
+        start = f"{'~' * is_estimate}{first.rows_in:,}"
+        lines.append(" -> ".join([f"{source} {start}".lstrip(), *links]))
     for table, columns in receipt.columns.items():
-        lines.append(words("receipt_used", table=table, rows=rows.get(table), columns=columns))
+        facts = {"rows": rows.get(table), "columns": columns, "sampled": table in receipt.sampled}
+        lines.append(words("receipt_used", table=table, **facts))
     return lines
+
+
+def _rows_out(step: RowCount) -> str:
+    return f"{'~' * step.estimated}{step.rows_out:,}"

@@ -81,7 +81,11 @@ def _success(base: Execution, report: Message, blobs: list[bytes]) -> Execution:
         figures=figures,
         chart_data=_value(report.get("chart_data"), unused),
         stop=stop,
-        receipt=Receipt(columns, tuple(map(_step, _records(report, "steps")))),
+        receipt=Receipt(
+            columns,
+            tuple(map(_step, _records(report, "steps"))),
+            tuple(name for name in columns if name in _typed(report.get("sampled", []), list)),
+        ),
         warnings=tuple(map(_warning, _records(report, "warnings"))),
     )
 
@@ -117,6 +121,7 @@ def _step(item: Message) -> RowCount:
         rows_in=_count(item["rows_in"]),
         rows_out=_count(item["rows_out"]),
         after=_optional_count(item.get("after")),
+        estimated=item.get("estimated") is True,
     )
 
 

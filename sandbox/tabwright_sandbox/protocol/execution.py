@@ -42,6 +42,8 @@ class RowCount:
     rows_out: int
     after: int | None = None
     """This is the step whose output this one took, or None when it took the table itself."""
+    estimated: bool = False
+    """`rows_out` was scaled up from a sample, since counting would repeat a slow query."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,8 @@ class Receipt:
 
     columns: dict[str, list[str]] = field(default_factory=dict)
     steps: tuple[RowCount, ...] = ()
+    sampled: tuple[str, ...] = ()
+    """Of these large tables, the checks of a query saw only a sample."""
 
 
 @dataclass(frozen=True, slots=True)

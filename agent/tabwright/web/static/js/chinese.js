@@ -150,6 +150,7 @@ export const CHINESE = {
   // Answers
   "Chart": "图表",
   "Click a step for its rows": "点击步骤可查看对应的行",
+  "checked on a sample of the rows": "仅抽样检查",
   "Show these rows": "查看这些行",
   "Running the code again to find these rows": "正在重新运行代码以找出这些行",
   "Kept": "保留",

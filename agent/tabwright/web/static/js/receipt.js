@@ -40,13 +40,18 @@ async function showRows(run, name, label) {
   }
 }
 
-function stepView(run, step, prefix) {
+function stepView(run, step, prefix, before) {
+  const about = (one) => (one?.estimated ? "~" : "");
   const bar = el("span.kept");
   bar.style.width = `${Math.min(100, (100 * step.rows_out) / (step.rows_in || 1))}%`;
   const node = button(
     [
       el("code", step.label),
-      el("span.counts", `${count(step.rows_in)} → `, el("b", count(step.rows_out))),
+      el(
+        "span.counts",
+        `${about(before)}${count(step.rows_in)} → `,
+        el("b", about(step) + count(step.rows_out)),
+      ),
       el("span.bar", bar),
     ],
     () => showRows(run.id, `${prefix}${step.number}`, step.label),
@@ -56,7 +61,7 @@ function stepView(run, step, prefix) {
   return el("li", node);
 }
 
-function oneReceipt(run, { steps, columns }, prefix) {
+function oneReceipt(run, { steps, columns, sampled = [] }, prefix) {
   const used = Object.entries(columns).map(([table, names]) => {
     const rows = run.tables.find(({ name }) => name === table)?.rows;
     const more = names.length > COLUMNS_NAMED && ` +${names.length - COLUMNS_NAMED}`;
@@ -66,6 +71,7 @@ function oneReceipt(run, { steps, columns }, prefix) {
       rows !== undefined && ` · ${t("{n|row|rows}", { n: rows })}`,
       names.length > 0 && ` · ${names.slice(0, COLUMNS_NAMED).join(", ")}`,
       more,
+      sampled.includes(table) && ` · ${t("checked on a sample of the rows")}`,
     );
   });
   return [
@@ -74,7 +80,7 @@ function oneReceipt(run, { steps, columns }, prefix) {
       ? [
           el(
             "ol.steps",
-            steps.map((s) => stepView(run, s, prefix)),
+            steps.map((s) => stepView(run, s, prefix, steps[s.after - 1])),
           ),
         ]
       : []),

@@ -14,7 +14,9 @@ from ..evidence.labels import label
 from ..record.derivation import Derivation
 from ..record.graph import ARRAYS, CONTAINERS, FRAMES, Op
 
-_CAUSES = frozenset({"absent_value", "swallowed_error", "last_day_cut", "join_drops_rows"})
+_CAUSES = frozenset(
+    {"absent_value", "swallowed_error", "last_day_cut", "join_drops_rows", "not_in_null"}
+)
 _MAY_BE_NONE = ASKS_WHETHER + r"|outlier|duplicat|missing|invalid|negative|异常|重复|缺失"
 
 
@@ -47,10 +49,22 @@ def _is_the_question(op: Op, derivation: Derivation) -> bool:
     return not derivation.question or all(number in asked for number in numbers)
 
 
+def _as_in_pandas(value: Any) -> Any:
+    """SQL gives one number as a table of one cell, and None for a statistic of no rows."""
+    if isinstance(value, pd.DataFrame) and value.shape == (1, 1):
+        value = value.iat[0, 0]
+    while isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    return pd.NA if value is None else value
+
+
 def review(derivation: Derivation) -> AnswerWarning | None:
     if not derivation.has_value or derivation.found & _CAUSES:
         return None
-    flaw = _flaw(derivation.value)
+    value = derivation.value
+    if any(op.is_sql for op in derivation.ops):
+        value = _as_in_pandas(value)
+    flaw = _flaw(value)
     emptied = next(
         (o for o in derivation.ops if o.step and o.step.rows_in > o.step.rows_out == 0), None
     )
@@ -58,15 +72,15 @@ def review(derivation: Derivation) -> AnswerWarning | None:
     if flaw in ("is_empty", "is_missing") and may_be_none:
         return None
     if not flaw:
-        zero = isinstance(derivation.value, int | float | np.number) and derivation.value == 0
-        if emptied is None or may_be_none or not zero or derivation.value is False:
+        zero = isinstance(value, int | float | np.number) and value == 0
+        if emptied is None or may_be_none or not zero or value is False:
             return None
         if not derivation.followed_by(emptied, STATISTICS) and _is_the_question(
             emptied, derivation
         ):
             return None
         flaw = "is_zero"
-    facts = {"flaw": flaw, "part": flaw != "is_empty" and isinstance(derivation.value, CONTAINERS)}
+    facts = {"flaw": flaw, "part": flaw != "is_empty" and isinstance(value, CONTAINERS)}
     if emptied and emptied.step:
         return warn("empty_or_nan", emptied.line, case="filter", rows=emptied.step.rows_in, **facts)
     return warn("empty_or_nan", derivation.roots[0].line if derivation.roots else None, **facts)

@@ -37,10 +37,11 @@ _PERIODS = (
 # Questions use these of any count: "the highest number", "the total amount of orders".
 _PLAIN_WORDS = ("number", "count", "total", "value", "数量", "个数", "次数", "人数")
 _PLAIN_BEFORE_OF = ("amount", "quantity", "volume", "share", "rate", "percentage")
+_CAUSES = frozenset({"not_from_data", "not_checked"})
 
 
 def review(derivation: Derivation) -> AnswerWarning | None:
-    if not (derivation.question and derivation.has_value) or "not_from_data" in derivation.found:
+    if not (derivation.question and derivation.has_value) or derivation.found & _CAUSES:
         return None
     if not (used := derivation.columns()):
         return None

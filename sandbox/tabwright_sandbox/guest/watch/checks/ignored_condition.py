@@ -40,10 +40,10 @@ _YEAR = r"(?<![\d.,$#-])(?:19|20)\d\d(?![\d%]|[.,]\d)"
 
 def review(derivation: Derivation) -> AnswerWarning | None:
     used = derivation.columns()
-    if (
-        not (derivation.question and derivation.has_value and used)
-        or "absent_value" in derivation.found
-    ):
+    if not (derivation.question and derivation.has_value and used) or derivation.found & {
+        "absent_value",
+        "not_checked",
+    }:
         return None
     if any(op.name == "<table>" and op.table not in derivation.tables for op in derivation.ops):
         return None  # An earlier step of a plan may have applied the condition.
@@ -158,6 +158,7 @@ def _is_named(value: str, question: str) -> bool:
 def _only_other_values(derivation: Derivation, name: Any) -> bool:
     """Tell whether all that the code does with a column is to keep some other values of it."""
     uses = [op for op in derivation.ops if op.selects == (name,) or name in op.mentions() - {""}]
+    uses = [op for op in uses if not (op.is_sql and op.selects and op.has_columns)]
     takers = [taker for op in uses if op.selects for taker in derivation.takers.get(op, ())]
     negated = any(op.name in ("~", "sub") for op in derivation.ops) or derivation.asks(_NEGATED)
     keeps = bool(takers) and all(taker.name in ("eq", "isin") for taker in takers)

@@ -33,6 +33,8 @@ def inspect(op: Op, context: CheckContext) -> None:
 def _why(op: Op, derivation: Derivation) -> dict[str, Any] | None:
     if op.notes.get("temporary"):
         return {"case": "copy"}
+    if op.notes.get("changes rows") and op.site and op.site.statement:
+        return {"case": "discards", "code": op.code}
     if op.name == "<store>":
         rows = op.subject and any(one.name == "iterrows" for one in op.subject.chain())
         on_row = rows and op.subject and op.subject.name in ("<element>", "<store>", "<same>")

@@ -64,7 +64,7 @@ def _is_computed(op: Op) -> bool:
     computing = (
         STATISTICS | _ARITHMETIC | {"diff", "size", "count", "value_counts", "map", "cat.codes"}
     )
-    return any(one.name in computing for one in op.chain())
+    return any(one.name in computing or one.notes.get("aggregated") for one in op.chain())
 
 
 def _accumulated(op: Op, context: CheckContext) -> list[tuple[Any, str, Any]]:

@@ -47,6 +47,7 @@ def _which_are_totals(op: Op, rows: Any, table: pd.DataFrame) -> Any:
     """Rows are known by their position in the table while they keep it, and else by a value."""
     is_relabelled = any(
         one.name in _RELABELLINGS
+        or one.is_sql
         or "ignore_index" in one.kwargs
         or (one.name == "groupby" and not isinstance(op.source, GROUPED))
         for one in list(op.chain())[1:]

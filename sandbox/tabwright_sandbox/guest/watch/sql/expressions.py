@@ -220,7 +220,6 @@ class Expressions:
             merged.table = next((one.table for one in typed if one.table), None)
             operands = [merged]
         op = self.make(name, node, guard, subject, *operands)
-        op.notes["unknown for gaps"] = isinstance(node, exp.NEQ | exp.In)
         if name == "isin" and isinstance(node.parent, exp.Not):
             op.notes["nulls listed"] = self._nulls(operands[0], others)
         if name in ("eq", "le") and "ranked" in subject.notes and operands[0].value == 1:

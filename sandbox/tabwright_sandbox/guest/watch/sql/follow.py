@@ -53,9 +53,8 @@ def follow(
 
 
 def _as_fetched(tracer: Tracer, rows: Rows, count: int | None, frame: Any, first_only: bool) -> Op:
-    if count is not None and rows.count is not None and count != rows.count:
-        if not rows.is_estimate:
-            raise NotFollowed  # The watcher's reading of the query is not DuckDB's.
+    if None not in (count, rows.count) and count != rows.count and not rows.is_estimate:
+        raise NotFollowed  # The watcher's reading of the query is not DuckDB's.
     if count is not None and rows.step and rows.step.is_estimate:
         step = rows.step
         step.rows_out, step.is_estimate = count, False
