@@ -21,6 +21,8 @@ class Kernel:
         """A table is a DataFrame, or `ParquetFiles` if it stays on disk."""
         frames = {name: t for name, t in tables.items() if isinstance(t, pd.DataFrame)}
         self.namespace = tables | {name: t.copy(deep=False) for name, t in frames.items()}
+        for name in frames:
+            self.namespace[name].attrs = {}
         self.namespace |= {"df": next(iter(self.namespace.values())), "pd": pd, "np": np}
         self.watch = Watch(frames, self.namespace) if watched else None
         self._duckdb, self._connection = {}, None
@@ -30,6 +32,10 @@ class Kernel:
     def run(self, code, question="", rows_of=None):
         with self._own_duckdb():
             return self._run(code, question, rows_of)
+
+    def rows(self):
+        with self._own_duckdb():
+            return self.cell.rows()
 
     @contextmanager
     def _own_duckdb(self):

@@ -196,6 +196,7 @@ class WatchedCell:
 
     def _warnings(self, derivation: Derivation) -> list[AnswerWarning]:
         found: dict[object, AnswerWarning] = {}
+        judges: list[tuple[Callable[..., Any], Op | None]]
         judges = [(suspicion, op) for op in derivation.ops for suspicion in op.suspicions]
         judges += [(check.review, None) for check in CHECKS if hasattr(check, "review")]
         for judge, op in judges:

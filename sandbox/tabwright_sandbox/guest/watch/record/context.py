@@ -10,7 +10,6 @@ from tabwright_common.spelling import bare_name
 from .disk import DiskTable
 from .graph import Op, Site
 
-
 KEPT_CELLS = 3_000_000
 """So much is held over a kernel's life, for a later cell to list an earlier step's rows."""
 

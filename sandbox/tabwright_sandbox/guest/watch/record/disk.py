@@ -32,7 +32,8 @@ class DiskTable:
     def head(self) -> pd.DataFrame:
         """It stands for the table where a check needs its columns, or an idea of its values."""
         with connection().cursor() as cursor:
-            return cursor.sql(f"FROM {self.scan} LIMIT {_FIRST_ROWS}").df()
+            frame: pd.DataFrame = cursor.sql(f"FROM {self.scan} LIMIT {_FIRST_ROWS}").df()
+        return frame
 
     def spread(self, columns: Collection[str], size: int) -> pa.Table | None:
         """Give about `size` rows, from the starts of row groups all over the table.

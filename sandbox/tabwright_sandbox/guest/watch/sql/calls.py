@@ -2,6 +2,7 @@
 
 import re
 import sys
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -38,16 +39,20 @@ class SqlCalls:
         self._recorder, self._context, self._inspect = recorder, context, inspect
         self._catalog: dict[str, Stored | Query] = {}
         self._views: set[str] = set()
+        self._seconds = 0.0
         self._executed: dict[int, Query] = {}
         """It holds the query whose rows each connection has ready."""
 
     def see(self, op: Op, value: Any, seconds: float) -> None:
         """Take in an operation before it is inspected. It ran for `seconds`."""
         assert op.site
-        known, site = self._recorder.known(value), op.site
-        if known and "query" in known.notes:
+        known, site, self._seconds = self._recorder.known(value), op.site, seconds
+        if known and "query" in known.notes and op.name not in _GIVE_NAME:
             op.notes["query"] = known.notes["query"]
             return
+        if isinstance(value, duckdb.DuckDBPyConnection) and id(value) not in self._executed:
+            self._executed[id(value)] = self._new(site, None, "")
+            weakref.finalize(value, self._executed.pop, id(value), None)
         owner = site.subject.op if site.subject else None
         earlier = self._query_of(owner)
         if earlier and op.name in _FRAME_FETCHES | _ROW_FETCHES and site.kind == "call":
@@ -57,7 +62,6 @@ class SqlCalls:
         elif site.kind == "call" and (earlier or _is_duckdb(value) or self._is_entry(owner)):
             operands = [one for one in op.operands() if one is not owner]
             if query := self._called(op, site, operands, earlier, value):
-                query.seconds = seconds
                 if isinstance(value, duckdb.DuckDBPyConnection):
                     self._executed[id(value)] = self._executed[id(duckdb)] = query
                 else:
@@ -65,8 +69,6 @@ class SqlCalls:
                 self._holding(op, query)
             elif op.name in _TAKE_TEXT or op.name == "register":
                 _detach(op)
-        if isinstance(value, duckdb.DuckDBPyConnection):
-            self._executed.setdefault(id(value), Query(None, frozenset(), self._place(site), []))
 
     def settle(self, op: Op, frame: Any, seconds: float) -> None:
         """Follow a query that reached the result by some other way than a fetch."""
@@ -74,7 +76,7 @@ class SqlCalls:
         op.name, op.influences = "<same>", []
         rows = None if frame is None else len(frame)
         op.subject = follow(query, self._context, self._inspect, seconds, rows)
-        op.notes["settled"] = query
+        op.notes["settled"], op.last_step = query, op.subject.last_step
 
     def _query_of(self, op: Op | None) -> Query | None:
         if op is None:
@@ -88,7 +90,8 @@ class SqlCalls:
 
     def _holding(self, op: Op, query: Query) -> Op:
         _detach(op)
-        op.subject, *op.influences = query.stored() or [None]  # type: ignore[assignment]
+        op.influences = query.stored()
+        op.subject = op.influences[0] if op.influences else None
         op.notes["query"] = query
         op.notes["changes rows"] = _changes_rows(query.tree)
         inherit(op, None)
@@ -96,10 +99,7 @@ class SqlCalls:
 
     def _fetched(self, op: Op, value: Any, query: Query, seconds: float) -> None:
         is_frame, first_only = op.name in _FRAME_FETCHES, op.name == "fetchone"
-        assert op.site
-        if first_only and query.tree and op.site.subject and op.site.subject.kind == "name":
-            first_only = False  # The other rows may be fetched next.
-        rows = None if op.name == "fetchone" else len(value)
+        rows = None if first_only else len(value)
         _detach(op)
         op.subject = follow(
             query,
@@ -125,7 +125,7 @@ class SqlCalls:
             self._define(name, earlier)
             return earlier if value is not None else None
         elif op.name in _CHANGE_TABLE:
-            self._spoil(name, Query(None, frozenset(), self._place(site), []))
+            self._spoil(name, self._new(site, None, ""))
         elif first and text and op.name in _TAKE_TEXT and not (of_relation and op.name == "query"):
             return self._script(site, text, first, operands)
         elif text and op.name in _TAKE_NAME:
@@ -195,9 +195,14 @@ class SqlCalls:
                 query.tree = None
         query.given = [*operands, *(op for one in parents for op in one.given)]
         for named in list(query.tree.find_all(exp.CTE)) if query.tree else ():
-            source = named.this.args.get("from_")
-            if source and source.name.startswith(_HANDLE) and not named.alias.startswith("__"):
-                named.pop() if len(named.parent.expressions) > 1 else named.parent.pop()
+            source, clause = named.this.args.get("from_"), named.parent
+            if (
+                clause
+                and source
+                and source.name.startswith(_HANDLE)
+                and not named.alias.startswith("__")
+            ):
+                (named if len(clause.expressions) > 1 else clause).pop()
         frames = [one for one in operands if isinstance(one.value, pd.DataFrame)]
         new = [
             name for name in _names(query) if name.startswith(_HANDLE) and name not in query.scope
@@ -211,7 +216,8 @@ class SqlCalls:
     def _new(self, site: Site, tree: exp.Expr | None, text: str) -> Query:
         words = re.findall(r'"([^"]+)"|(\w+)', text)
         found = {word for pair in words for word in pair if word}
-        return Query(tree, frozenset(found | set(map(str.lower, found))), self._place(site), [])
+        found |= set(map(str.lower, found))
+        return Query(tree, frozenset(found), self._place(site), [], seconds=self._seconds)
 
     def _place(self, site: Site, text: str = "", made_by: Op | None = None) -> Place:
         return Place(site, text, made_by, self._context.cells)

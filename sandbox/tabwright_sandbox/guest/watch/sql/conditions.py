@@ -8,14 +8,14 @@ import pandas as pd
 from sqlglot import exp
 
 from ..record.graph import one_line
-from .expressions import Expressions, Subqueries
-from .rows import Rows, Tracer, blank
+from .expressions import Expressions
+from .rows import Names, Rows, Tracer, blank
 from .syntax import resolve, tested_for_gaps
 
 
 def filtered(
     tracer: Tracer,
-    scope: Subqueries,
+    scope: Names,
     rows: Rows,
     conditions: Sequence[exp.Expr],
     keyword: str,

@@ -10,10 +10,11 @@ from tabwright_sandbox.protocol.warning import warn
 from ..record.context import CheckContext
 from ..record.graph import Op
 from ..record.lineage import inherit
+from .ordering import sorting
 from .probe import Probe, TooCostly
 from .query import NotFollowed, Query, Stored
 from .rows import Rows, Tracer, blank
-from .scope import Scope, renamed
+from .scope import Scope
 
 
 def follow(
@@ -60,10 +61,23 @@ def _as_fetched(tracer: Tracer, rows: Rows, count: int | None, frame: Any, first
         step.rows_out, step.is_estimate = count, False
     op = rows.op
     if frame is not None and list(frame.columns) != rows.columns:
-        op = renamed(tracer, rows, list(frame.columns))
+        op = tracer.renamed(rows, list(frame.columns))
+    if frame is not None and rows.sample is None:
+        op = _ranked(tracer, op, frame)
     if first_only and "ranking" in op.notes:
         op = tracer.make("head", None, blank(1, rows.columns), op, tracer.literal(1))
         tracer.check(op, rows).notes.pop("ranking", None)
+    return op
+
+
+def _ranked(tracer: Tracer, op: Op, frame: pd.DataFrame) -> Op:
+    """The order of a slow query's rows shows in its result, from which pandas may take the top."""
+    last = (one for one in op.chain() if not (one.selects or one.name in ("assign", "head")))
+    sort = next(last)
+    if sort.name != "sort_values" or not set(keys := sort.argument(0)) <= set(frame.columns):
+        return op
+    op = sorting(tracer, op, frame[keys], None)
+    tracer.inspect(op)
     return op
 
 

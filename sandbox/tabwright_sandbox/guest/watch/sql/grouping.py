@@ -8,10 +8,10 @@ import pandas as pd
 from sqlglot import exp
 
 from ..record.graph import Op, one_line
-from .expressions import Expressions, Subqueries, arguments
+from .expressions import Expressions
 from .query import sql
-from .rows import Rows, Tracer, blank
-from .syntax import aggregates_in, function_name, function_of, is_aggregate, is_constant, resolve
+from .rows import Names, Rows, Tracer, blank
+from .syntax import arguments, function_name, function_of, is_aggregate, is_constant, resolve
 
 _AGGREGATES = {
     **dict.fromkeys(["sum", "fsum", "sumkahan", "kahan_sum", "countif"], "sum"),
@@ -34,22 +34,22 @@ class Groups(Expressions):
         self,
         tracer: Tracer,
         rows: Rows,
-        scope: Subqueries,
+        scope: Names,
         keys: Sequence[exp.Expr],
-        uses: Sequence[exp.Expr],
+        aggregates: Sequence[exp.Expr],
     ) -> None:
         super().__init__(tracer, rows, scope)
         self._each, self._before = Expressions(tracer, rows, scope), rows
         self._keys = {self._same(key): key for key in keys}
-        self._aggregates = [call for node in uses for call in aggregates_in(node)]
+        self._aggregates = aggregates
         self._made: dict[str, Op] = {}
         taken = [(part, self._guard(call)) for call in self._aggregates for part in arguments(call)]
         self._each.fetch([*((key, "") for key in keys), *taken])
 
-    def group(self, clause: exp.Expr | None, text: str, dropped: Mapping[str, Any]) -> Rows:
+    def group(self, written: exp.Expr | None, clause: exp.Expr, dropped: Mapping[str, Any]) -> Rows:
         """`dropped` has the columns, as they were, whose gaps an earlier condition removed."""
         tracer, rows = self.tracer, self._before
-        if clause is None:
+        if not self._keys:
             one = tracer.exactly(rows).then("GROUP BY ()")
             self.rows = replace(one, count=1, seen=1, is_estimate=False, step=None)
             return self.rows
@@ -66,19 +66,19 @@ class Groups(Expressions):
         shown = ", ".join(map(tracer.shown, self._keys.values()))
         op = tracer.make(
             "groupby",
-            clause if clause.find(exp.Identifier, exp.Literal) else None,
+            written if written and written.expressions else clause,
             frame,
             subject,
-            tracer.literal(names, clause, shown),
+            tracer.literal(names, None, shown),
             text=one_line(f"group by {shown}"),
             kwargs={"dropna": tracer.literal(False)},
         )
         op.influences += self._without_gaps(op, dropped)
         tracer.check(op, rows)
-        groups = tracer.counted(tracer.exactly(rows).then(text), rows)
+        groups = tracer.counted(tracer.exactly(rows).then(self.scope.rendered(clause)), rows)
         if groups.count is None and rows.sample is not None and rows.count is not None:
             groups = replace(groups, count=_estimate(frame[names], rows.count), is_estimate=True)
-        self.rows = tracer.step(op, "group", rows, groups, kept=f"SELECT * {rows.full}")
+        self.rows = tracer.step(op, "group", rows, groups, kept=rows.full)
         self._each.rows = replace(rows, op=op)
         return self.rows
 
@@ -114,8 +114,8 @@ class Groups(Expressions):
     def _is_leaf(self, node: exp.Expr) -> bool:
         return super()._is_leaf(node) or self._same(node) in self._keys
 
-    def _is_grouped(self) -> bool:
-        return True
+    def _mapping(self, node: exp.Case, guard: str) -> Op | None:
+        return None
 
     def op(self, node: exp.Expr, guard: str = "") -> Op:
         if is_aggregate(node):

@@ -9,9 +9,9 @@ from sqlglot import exp
 from ..record.graph import Op
 from . import probe
 from .conditions import filtered
-from .expressions import Expressions, Subqueries
+from .expressions import Expressions
 from .probe import quote
-from .rows import Rows, Tracer, blank
+from .rows import Names, Rows, Source, Tracer, blank
 from .syntax import conjuncts, is_within, resolve
 
 Keys = list[tuple[exp.Expr, exp.Expr]]
@@ -19,7 +19,7 @@ Keys = list[tuple[exp.Expr, exp.Expr]]
 
 def joined(
     tracer: Tracer,
-    scope: Subqueries,
+    scope: Names,
     left: Rows,
     right: Rows,
     join: exp.Join,
@@ -85,10 +85,24 @@ def joined(
         op.influences += map(both.op, others)
     elif keys and not (is_test or method):
         tracer.check(op, rows)
-    fates = {"kept": f"SELECT * {rows.full}"}
+    fates = {}
     if not method and join.kind != "ANTI":
-        fates["unmatched"] = f"SELECT * {text(left.full, right.full, 'ANTI')}"
+        fates["unmatched"] = text(left.full, right.full, "ANTI")
     return tracer.step(op, "filter" if is_test else "join", left, rows, **fates)
+
+
+def unnested(tracer: Tracer, scope: Names, rows: Rows, join: exp.Join) -> Rows:
+    """Follow `FROM t, unnest(t.items)`."""
+    each = Expressions(tracer, rows, scope)
+    each.is_checked = False
+    after = tracer.counted(rows.then(scope.rendered(join)), rows)
+    added = tracer.probe.columns(f"SELECT * {after.full}")[len(rows.columns) :]
+    columns, made = [*rows.columns, *added], dict.fromkeys(added, each.op(join.this))
+    subject = tracer.make("assign", None, blank(after.seen, columns), rows.op, kwargs=made)
+    op = tracer.make("explode", join.this, subject.value, subject)
+    source = Source(join.this.alias, added, subject, after.full)
+    after = replace(after, columns=columns, sources=[*rows.sources, source])
+    return tracer.step(op, "reshape", rows, after)
 
 
 def _pairs(tracer: Tracer, merge: Op, node: exp.Expr) -> Op:
@@ -115,7 +129,7 @@ def _pair(condition: exp.Expr, left: Rows, right: Rows) -> tuple[exp.Expr, exp.E
 
 
 def _comparable(
-    tracer: Tracer, scope: Subqueries, left: Rows, right: Rows, keys: Keys
+    tracer: Tracer, scope: Names, left: Rows, right: Rows, keys: Keys
 ) -> tuple[Rows, Rows, Rows]:
     """Give the two sides, and the one that leads: the other has every partner of its sample."""
     if left.sample is None or right.sample is None or (left.is_whole and right.is_whole):
@@ -139,7 +153,7 @@ def _comparable(
 
 def _merge(
     tracer: Tracer,
-    scope: Subqueries,
+    scope: Names,
     left: Rows,
     right: Rows,
     keys: Keys,

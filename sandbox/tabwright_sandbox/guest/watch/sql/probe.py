@@ -64,7 +64,8 @@ class Probe:
 
     def frame(self, query: str) -> pd.DataFrame:
         with self._within(self._deadline - time.monotonic()):
-            return self._cursor.sql(query).df()
+            frame: pd.DataFrame = self._cursor.sql(query).df()
+        return frame
 
     def row(self, query: str) -> Sequence[Any]:
         with self._within(self._deadline - time.monotonic()):

@@ -60,7 +60,7 @@ class Place:
         self.call, self._cells = call, cells
         self._cell, self._first, self._last = call.cell, call.line, call.line
         site = made_by.site if made_by else None
-        self._is_typed = bool(site and isinstance(site.node, ast.Constant))
+        self._is_typed = bool(site and getattr(site.node, "value", None) == text)
         if site and isinstance(site.node, ast.Constant | ast.JoinedStr):
             self._cell, self._first = site.cell, site.line
             self._last = site.node.end_lineno or site.line
@@ -84,9 +84,13 @@ class Place:
         return any(word in code and re.search(pattern, code) for code in self._cells.values())
 
     def is_computed(self, node: exp.Expr) -> bool:
-        if self._is_typed and "parameter" not in node.meta:
+        if not isinstance(node.this, str) or isinstance(node, exp.Var | exp.Anonymous):
             return False
-        return isinstance(node, exp.Literal | exp.Identifier) and not self.is_written(node.name)
+        # A star brings in names that are not in the text, and a pivot makes names of values.
+        is_in_text = (
+            "line" in node.meta if node.key == "identifier" else "parameter" not in node.meta
+        )
+        return not (self._is_typed and is_in_text) and not self.is_written(node.name)
 
     def shown(self, node: exp.Expr) -> str:
         """Give a part as a label, with `?` for whatever did not come from the code."""

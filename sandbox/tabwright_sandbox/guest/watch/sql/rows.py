@@ -3,7 +3,7 @@
 import collections
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ LISTED_ROWS = 100_000
 _FEWEST_TO_ESTIMATE = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """This is one item of a FROM clause."""
 
@@ -54,14 +54,37 @@ class Rows:
     notes: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     """It holds what is known of computed columns, by name."""
 
-    def mapped(self, change: Callable[[str], str]) -> "Rows":
+    def _mapped(self, change: Callable[[str], str]) -> "Rows":
         return replace(self, full=change(self.full), sample=self.sample and change(self.sample))
 
     def then(self, clause: str) -> "Rows":
-        return self.mapped(lambda tail: f"{tail} {clause}")
+        return self._mapped(lambda tail: f"{tail} {clause}")
 
-    def nested(self, items: str = "*", alias: str = "__inner") -> "Rows":
-        return self.mapped(lambda tail: f"FROM (SELECT {items} {tail}) AS {quote(alias)}")
+    def nested(self, items: str = "*", then: str = "", alias: str = "__inner") -> "Rows":
+        return self._mapped(lambda tail: f"FROM (SELECT {items} {tail} {then}) AS {quote(alias)}")
+
+    def without(self, other: "Rows") -> str:
+        return f"FROM (SELECT * {self.full} EXCEPT ALL SELECT * {other.full})"
+
+
+class Names(Protocol):
+    """These are the tables, views and CTEs that a query can name."""
+
+    def source(self, node: exp.Expr, select: exp.Select) -> Rows:
+        """Give the rows of an item of a FROM clause."""
+
+    def inner(self, node: exp.Expr) -> tuple[Rows, list[exp.Column]]:
+        """Give a subquery's rows, and the columns that it takes from the query around it."""
+
+    def rendered(self, node: exp.Expr) -> str:
+        """Give SQL that the probe can run."""
+
+    def reads_large(self, node: exp.Expr) -> bool:
+        """Tell whether a subquery in an expression reads a large table."""
+
+
+def no_values() -> pd.Series:
+    return pd.Series([], dtype=float)
 
 
 def blank(
@@ -79,7 +102,7 @@ class Tracer:
     def __init__(
         self, query: Query, probe: Probe, context: CheckContext, inspect: Callable[[Op], None]
     ) -> None:
-        self.query, self.probe, self.context, self._inspect = query, probe, context, inspect
+        self.query, self.probe, self.context, self.inspect = query, probe, context, inspect
         self.ops: list[Op] = []
         self.skipped: Op | None = None
         """This is the first op that went unchecked, because its rows were out of reach."""
@@ -117,19 +140,41 @@ class Tracer:
         inherit(op, value)
         return op
 
+    def selection(self, subject: Op, names: list[str], rows: int) -> Op:
+        """Give the op that takes some columns of a frame."""
+        op = self.make("[]", None, blank(rows, names), subject)
+        op.selects, op.raw = tuple(names), subject.raw
+        ranking = subject.notes.get("ranking")
+        if ranking and not set(names) <= ranking.keys:
+            op.notes["ranking"] = ranking
+        return op
+
+    def renamed(self, rows: Rows, names: list[str]) -> Op:
+        """Give the op that has the same columns under other names."""
+        new = dict(zip(rows.columns, names, strict=True))
+        taken = {
+            name: self.make("[]", None, no_values(), rows.op, self.literal(old))
+            for old, name in new.items()
+            if old != name
+        }
+        op = self.make("assign", None, blank(rows.seen, names), rows.op, kwargs=taken)
+        if ranking := rows.op.notes.get("ranking"):
+            op.notes["ranking"] = ranking._replace(keys={new.get(key, key) for key in ranking.keys})
+        return self.selection(op, names, rows.seen)
+
     def check(self, op: Op, rows: Rows) -> Op:
         """Show an op to the checks. It was computed from `rows`."""
         if rows.sample is None:
             self.skipped = self.skipped or op
         else:
             op.notes["sampled"] = not rows.is_whole
-            self._inspect(op)
+            self.inspect(op)
         return op
 
     def values(self, rows: Rows, items: Sequence[str]) -> list[pd.Series]:
         """Give expressions over the sample, row for row."""
         if rows.sample is None or not items:
-            return [pd.Series([], dtype=float) for _ in items]
+            return [no_values() for _ in items]
         listed = ", ".join(f"{item} AS __value_{n}" for n, item in enumerate(items))
         frame = self.probe.frame(f"SELECT {listed} {rows.sample} LIMIT {probe.WHOLE}")
         return [column for _, column in frame.items()]
@@ -139,7 +184,8 @@ class Tracer:
         if rows.is_whole:
             return rows
         if self.probe.is_quick and rows.sample is not None:
-            return replace(rows, sample=rows.full, is_whole=True)
+            seen = min(rows.count or 0, probe.WHOLE)
+            return replace(rows, sample=rows.full, seen=seen, is_whole=True)
         return replace(rows, sample=None, seen=0)
 
     def counted(self, rows: Rows, before: Rows) -> Rows:
@@ -159,14 +205,14 @@ class Tracer:
         return replace(rows, count=estimate, is_estimate=True)
 
     def step(self, op: Op, kind: str, before: Rows, after: Rows, **fates: str) -> Rows:
-        """Make an op a step of the receipt. `fates` are the queries that list its rows."""
+        """Make an op a step of the receipt. `fates` has a query for each sort of its rows."""
         if before.count is None or after.count is None:
             self.skipped = self.skipped or op
         if op.table is None or before.count is None or after.count is None:
             return replace(after, op=op, step=None)
         step = op.step = RowChange(op, kind, before.count, after.count)
         step.is_estimate, op.last_step = after.is_estimate, step
-        step.rows = _lister(self.probe.frames, fates)
+        step.rows = _lister(self.probe.frames, {"kept": after.full} | fates)
         return replace(after, op=op, step=step)
 
 

@@ -7,15 +7,15 @@ import duckdb
 import pandas as pd
 from sqlglot import exp
 
-from ..record.graph import Op
 from . import probe
 from .probe import quote
 from .query import NotFollowed, Query, Stored, sql
 from .rows import Rows, Source, Tracer, blank
-from .select import Select, selection
+from .select import Select
 from .syntax import resolve
 
 _GENERATORS = (exp.GenerateSeries, exp.Unnest, exp.Explode)
+_EXTRAS = ("pivots", "sample", "joins", "laterals", "when")
 
 
 class Scope:
@@ -95,14 +95,13 @@ class Scope:
             return rows
         sample = f"FROM ({tracer.probe.sample(data, count)})"
         seen = tracer.probe.count(sample)
-        op = selection(tracer, source.op, rows.columns, rows)
-        op.notes["sample of"], op.raw = count, source.op.raw
+        op = tracer.selection(source.op, rows.columns, seen)
+        op.notes["sample of"] = count
         return replace(rows, op=op, sample=sample, seen=seen, is_whole=False, is_large=True)
 
     def _typed_in(self, node: exp.Expr) -> Rows:
         tracer, tail = self._tracer, f"FROM {self.rendered(node)}"
         columns, count = tracer.probe.columns(tail), tracer.probe.count(tail)
-        tracer.make("<value>", node, None, None, text="values")
         op = tracer.make(
             "DataFrame", node, blank(count, columns), tracer.literal(None), text="values"
         )
@@ -126,8 +125,7 @@ class Scope:
             raise NotFollowed
         alias = node.alias or (node.name if isinstance(node, exp.Table) else "") or f"__{id(node)}"
         source = Source(alias, rows.columns, rows.op, rows.nested().full)
-        op = selection(self._tracer, rows.op, _read_columns(source, select), rows)
-        op.raw = rows.op.raw
+        op = self._tracer.selection(rows.op, _read_columns(source, select), rows.seen)
         return replace(rows.nested(alias=alias), op=op, sources=[source])
 
     def _renamed(self, rows: Rows, names: Sequence[str]) -> Rows:
@@ -136,7 +134,7 @@ class Scope:
             return rows
         pairs = list(zip(rows.columns, new, strict=True))
         items = ", ".join(f"{quote(old)} AS {quote(name)}" for old, name in pairs)
-        op = renamed(self._tracer, rows, new)
+        op = self._tracer.renamed(rows, new)
         return replace(rows.nested(items), op=op, columns=new)
 
     def _combined(self, node: exp.SetOperation) -> Rows:
@@ -161,9 +159,7 @@ class Scope:
                 "[]", node.expression, frame, left.op, text=label, influences=[right.op]
             )
             rows = tracer.counted(tracer.exactly(rows), left)
-            kept = f"SELECT * {full}"
-            dropped = f"SELECT * {left.full} EXCEPT ALL {kept}"
-            return tracer.step(op, "filter", left, rows, kept=kept, dropped=dropped)
+            return tracer.step(op, "filter", left, rows, dropped=left.without(rows))
         op = tracer.make("concat", None, frame, left.op, right.op)
         count = None if left.count is None or right.count is None else left.count + right.count
         is_estimate, seen = left.is_estimate or right.is_estimate, left.seen + right.seen
@@ -172,10 +168,7 @@ class Scope:
             return rows
         op = tracer.make("drop_duplicates", node.expression, frame, op, text="union")
         after = tracer.counted(tracer.exactly(rows).nested("DISTINCT *"), rows)
-        kept = f"SELECT * {after.full}"
-        return tracer.step(
-            op, "drop", rows, after, kept=kept, dropped=f"SELECT * {full} EXCEPT ALL {kept}"
-        )
+        return tracer.step(op, "drop", rows, after, dropped=rows.without(after))
 
     def rendered(self, node: exp.Expr) -> str:
         if not node.find(exp.Table):
@@ -190,13 +183,9 @@ class Scope:
         return sql(holder.this)
 
     def reads_large(self, node: exp.Expr) -> bool:
-        clauses = [
-            part for part in node.iter_expressions() if part.key not in ("from", "join", "with")
-        ]
-        tables = [table for clause in clauses for table in clause.find_all(exp.Table)]
-        local = {cte.alias.lower() for clause in clauses for cte in clause.find_all(exp.CTE)}
-        names = {table.name.lower() for table in tables} - local - {""}
-        return any(self._named(name).is_large for name in names)
+        local = {cte.alias.lower() for cte in node.find_all(exp.CTE)}
+        names = {table.name.lower() for table in node.find_all(exp.Table)} - local - {""}
+        return any(self._named(name).is_large for name in sorted(names))
 
     def inner(self, node: exp.Expr) -> tuple[Rows, list[exp.Column]]:
         select = node.unnest()
@@ -207,25 +196,6 @@ class Scope:
                 raise NotFollowed from None
             return Select(self._tracer, self._with_ctes(select), select).correlated()
         return self.follow(select), []
-
-
-_EXTRAS = ("pivots", "sample", "joins", "laterals", "when")
-
-
-def renamed(tracer: Tracer, rows: Rows, names: list[str]) -> Op:
-    """Give the op that has the same columns under other names."""
-    taken = {
-        name: tracer.make("[]", None, pd.Series([], dtype=float), rows.op, tracer.literal(old))
-        for old, name in zip(rows.columns, names, strict=True)
-        if old != name
-    }
-    op = tracer.make("assign", None, blank(rows.seen, names), rows.op, kwargs=taken)
-    if ranking := rows.op.notes.get("ranking"):
-        keys = frozenset(
-            n for old, n in zip(rows.columns, names, strict=True) if old in ranking.keys
-        )
-        op.notes["ranking"] = ranking._replace(keys=keys or ranking.keys)
-    return selection(tracer, op, names, rows)
 
 
 def _reads(node: exp.Expr, name: str) -> bool:

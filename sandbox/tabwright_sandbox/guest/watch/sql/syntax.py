@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -35,8 +36,7 @@ def resolve(node: exp.Expr, sources: Sequence[Source]) -> tuple[Source, str] | N
     if not isinstance(node, exp.Column):
         return None
     parts = [part.name.lower() for part in node.parts]
-    aliased = [(s, name) for s in sources for a, name in zip(parts, parts[1:], strict=False)
-               if s.alias.lower() == a]  # fmt: skip
+    aliased = [(s, name) for s in sources for a, name in pairwise(parts) if s.alias.lower() == a]
     # In `address.city`, the first part may also be a column that holds records.
     for source, wanted in aliased or [(source, parts[0]) for source in sources]:
         for name in source.columns:
@@ -78,7 +78,7 @@ def is_aggregate(node: exp.Expr) -> bool:
 def aggregates_in(node: exp.Expr) -> Iterator[exp.Expr]:
     """Give those that reduce the query's own rows, which a window function does not."""
     if isinstance(node, exp.Window):
-        parts = [p for p in node.iter_expressions() if p is not node.this]
+        parts: list[exp.Expr] = [p for p in node.iter_expressions() if p is not node.this]
         parts += function_of(node.this).iter_expressions()
     elif is_aggregate(node):
         yield node
@@ -103,3 +103,29 @@ def tested_for_gaps(node: exp.Expr) -> exp.Column | None:
     test = node.this.unnest() if isinstance(node, exp.Not) else None
     is_gap_test = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
     return test.this if test and is_gap_test and isinstance(test.this, exp.Column) else None
+
+
+def arguments(call: exp.Expr) -> list[exp.Expr]:
+    """Give what an aggregate takes, without DISTINCT, ORDER BY, FILTER or a star."""
+    wrappers = (exp.Distinct, exp.Order, exp.Ordered, exp.Where, exp.AggFunc, exp.IgnoreNulls)
+    found = []
+    for part in call.iter_expressions():
+        is_own_call = part is call.this and isinstance(call, exp.Filter | exp.WithinGroup)
+        is_inner = isinstance(part, exp.AggFunc) and not isinstance(call, exp.IgnoreNulls)
+        if is_own_call or (isinstance(part, wrappers) and not is_inner):
+            found += arguments(part)
+        elif not part.is_star:
+            found.append(part)
+    return found
+
+
+def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
+    """Give each test with its outcome. ELSE has no test."""
+    found: list[tuple[exp.Expr | None, exp.Expr]] = []
+    for branch in node.args.get("ifs") or [node]:
+        test = branch.this
+        if isinstance(node, exp.Case) and node.this:
+            test = exp.EQ(this=node.this.copy(), expression=test.copy())
+        found.append((test, branch.args["true"]))
+    default = node.args.get("default") or node.args.get("false")
+    return [*found, (None, default)] if default else found
