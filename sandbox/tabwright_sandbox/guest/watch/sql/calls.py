@@ -25,7 +25,9 @@ _GIVE_NAME = frozenset({"create_view", "to_view", "create", "to_table"})
 _CHANGE_TABLE = frozenset({"append", "insert_into", "unregister"})
 _FRAME_FETCHES = frozenset({"df", "to_df", "fetchdf", "fetch_df"})
 _ROW_FETCHES = frozenset({"fetchall", "fetchone"})
+_FETCHES = ("fetch", "to_arrow", "arrow")
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Alter, exp.Merge, exp.TruncateTable)
+_WRITES = re.compile(r"\b(insert|update|delete|alter|create|merge|truncate)\b", re.IGNORECASE)
 _HANDLE = "__duckdb_source_"
 """In a relation's text, DuckDB calls a DataFrame by such a name."""
 
@@ -57,7 +59,9 @@ class SqlCalls:
         earlier = self._query_of(owner)
         if earlier and op.name in _FRAME_FETCHES | _ROW_FETCHES and site.kind == "call":
             self._fetched(op, value, earlier, seconds)
-        elif earlier and op.name.startswith("fetch") and owner and "query" not in owner.notes:
+        elif earlier and op.name == "description":
+            _detach(op)  # It only names the columns of rows that are fetched apart.
+        elif earlier and op.name.startswith(_FETCHES) and owner and "query" not in owner.notes:
             op.subject = self._holding(Op("<same>", site), earlier)
         elif site.kind == "call" and (earlier or _is_duckdb(value) or self._is_entry(owner)):
             operands = [one for one in op.operands() if one is not owner]
@@ -81,9 +85,8 @@ class SqlCalls:
     def _query_of(self, op: Op | None) -> Query | None:
         if op is None:
             return None
-        if query := op.notes.get("query") or op.notes.get("settled"):
-            return query  # type: ignore[no-any-return]
-        return self._executed.get(op.identity) if op.reference is None else None
+        query: Query | None = op.notes.get("query") or op.notes.get("settled")
+        return query or (self._executed.get(op.identity) if op.reference is None else None)
 
     def _is_entry(self, op: Op | None) -> bool:
         return op is not None and op.identity == id(duckdb)
@@ -93,7 +96,7 @@ class SqlCalls:
         op.influences = query.stored()
         op.subject = op.influences[0] if op.influences else None
         op.notes["query"] = query
-        op.notes["changes rows"] = _changes_rows(query.tree)
+        op.notes["changes rows"] = op.name not in _GIVE_NAME and _changes_rows(query.tree)
         inherit(op, None)
         return op
 
@@ -126,8 +129,12 @@ class SqlCalls:
             return earlier if value is not None else None
         elif op.name in _CHANGE_TABLE:
             self._spoil(name, self._new(site, None, ""))
-        elif first and text and op.name in _TAKE_TEXT and not (of_relation and op.name == "query"):
-            return self._script(site, text, first, operands)
+        elif op.name == "query" and of_relation and earlier and len(operands) == 2:
+            return self._script(site, operands[1], operands, {name: earlier})
+        elif first and op.name == "query_df" and (rows := self._source(first.value, first)):
+            return self._script(site, operands[2], operands, {operands[1].value.lower(): rows})
+        elif first and text and op.name in _TAKE_TEXT:
+            return self._script(site, first, operands, {})
         elif text and op.name in _TAKE_NAME:
             return self._bound(self._new(site, exp.select("*").from_(exp.to_table(text)), text))
         elif isinstance(value, duckdb.DuckDBPyRelation):
@@ -136,32 +143,31 @@ class SqlCalls:
             return earlier  # As in `group_by`, which the next call completes.
         return None
 
-    def _script(self, site: Site, text: str, made_by: Op, operands: list[Op]) -> Query | None:
-        parameters = next(
-            (o.value for o in operands if isinstance(o.value, list | tuple | dict)), ()
-        )
-        query = None
+    def _script(
+        self, site: Site, made_by: Op, operands: list[Op], names: dict[str, Stored | Query]
+    ) -> Query | None:
+        """Take in each statement of a text, and give the last if it has rows."""
+        text, containers = made_by.value, (list, tuple, dict)
+        parameters = next((o.value for o in operands if isinstance(o.value, containers)), ())
+        last = None
         for tree in parse(text, parameters):
-            query = self._new(site, tree, text)
+            query, last = self._new(site, tree, text), None
             query.place, query.given = self._place(site, text, made_by), operands
-            target = tree.find(exp.Table) if tree else None
+            query.scope |= names
             if isinstance(tree, exp.Create):
                 self._create(tree, query)
-            elif isinstance(tree, exp.Drop) and target:
-                self._define(target.name.lower(), None)
+            elif isinstance(tree, exp.Drop):
+                for table in tree.find_all(exp.Table):
+                    self._define(table.name.lower(), None)
             elif isinstance(tree, _CHANGES) and tree.this:
                 for table in tree.this.find_all(exp.Table):
                     self._spoil(table.name.lower(), query)
-            elif tree is None or isinstance(tree, exp.Command):
-                for name in query.words & set(self._catalog) if _WRITES.search(text) else ():
-                    self._spoil(name, query)
-                self._bound(query)
-                continue
             else:
-                self._bound(query)
-                continue
-            query = None
-        return query
+                if (tree is None or isinstance(tree, exp.Command)) and _WRITES.search(text):
+                    for name in query.words & set(self._catalog):
+                        self._spoil(name, query)
+                last = self._bound(query)
+        return last
 
     def _create(self, tree: exp.Create, query: Query) -> None:
         target = tree.this.find(exp.Table) if tree.kind in ("VIEW", "TABLE") else None
@@ -254,9 +260,6 @@ class SqlCalls:
         return self._query_of(op)
 
 
-_WRITES = re.compile(r"\b(insert|update|delete|alter|create|merge|truncate)\b", re.IGNORECASE)
-
-
 def _names(query: Query) -> list[str]:
     if query.tree is None:
         return sorted(query.words)
@@ -264,8 +267,11 @@ def _names(query: Query) -> list[str]:
 
 
 def _same(one: Stored | Query, other: Stored | Query) -> bool:
-    both_stored = isinstance(one, Stored) and isinstance(other, Stored)
-    return one is other or (both_stored and vars(one)["op"] is vars(other)["op"])
+    return (
+        one.op is other.op
+        if isinstance(one, Stored) and isinstance(other, Stored)
+        else one is other
+    )
 
 
 def _is_duckdb(value: Any) -> bool:

@@ -134,21 +134,23 @@ def _comparable(
     """Give the two sides, and the one that leads: the other has every partner of its sample."""
     if left.sample is None or right.sample is None or (left.is_whole and right.is_whole):
         return left, right, left
-    theirs = ", ".join(scope.rendered(other) for _, other in keys)
-    is_lookup = bool(keys) and right.seen == tracer.probe.count(
-        f"FROM (SELECT DISTINCT {theirs} {right.sample})"
+    ours, theirs = (", ".join(scope.rendered(pair[n]) for pair in keys) for n in (0, 1))
+    whole_left, whole_right = (
+        side if side.is_whole else replace(side, sample=side.full) for side in (left, right)
     )
-    if not right.is_whole and not is_lookup and (right.count or 0) > (left.count or 0):
-        return (left if left.is_whole else replace(left, sample=left.full)), right, right
+    is_larger = not right.is_whole and (right.count or 0) > (left.count or 0)
+    distinct = f"FROM (SELECT DISTINCT {theirs} {right.sample})"
+    # A large lookup table does not lead, since few of its rows may have a partner.
+    if is_larger and not (keys and tracer.probe.count(distinct) == right.seen):
+        return whole_left, right, right
     if not keys:
-        return left, (right if right.is_whole else replace(right, sample=right.full)), left
-    ours = ", ".join(scope.rendered(one) for one, _ in keys)
-    rows = right.sample if right.is_whole else right.full
-    items = tracer.probe.narrowed(f"SELECT * {rows}")
-    wanted = f"({theirs}) IN (SELECT {ours} {left.sample})"
-    kept = tracer.probe.keep(f"SELECT {items} {rows} WHERE {wanted}")
-    sample = f"{kept} AS {quote(right.sources[0].alias)}"
-    return left, replace(right, sample=sample), left
+        return left, whole_right, left
+    items = tracer.probe.narrowed(f"SELECT * {whole_right.sample}")
+    wanted = f"WHERE ({theirs}) IN (SELECT {ours} {left.sample}) LIMIT {probe.WHOLE + 1}"
+    partners = tracer.probe.keep(f"SELECT {items} {whole_right.sample} {wanted}")
+    if tracer.probe.count(partners) > probe.WHOLE:
+        return whole_left, right, right
+    return left, replace(right, sample=f"{partners} AS {quote(right.sources[0].alias)}"), left
 
 
 def _merge(
