@@ -75,7 +75,8 @@ def settle_columns(
             streamed.notes.append(Note(name, "mixed", f"{summary} {way_out}", summary))
     if not ruled:
         return
-    columns = translate(recipe.lines, SqlTable({name: SqlColumn(quoted(name)) for name in judged}))
+    stored = {name: SqlColumn(quoted(name), is_text=kinds[name] == "VARCHAR") for name in judged}
+    columns = translate(recipe.lines, SqlTable(stored))
     changes = (f"{columns[n].plain()} AS {quoted(n)}" for n in ruled if n in columns)
     selection = "* REPLACE ({})".format(",\n".join(changes))
     streamed.lines.append(f"{TABLE} = {TABLE}.select({as_python(selection)})")

@@ -23,7 +23,9 @@ from .streamed import CannotStreamError
 from .text_sample import TextSample
 from .translating import SqlColumn, SqlTable, translate
 
-MOST_LEFT_OUT = 300
+MOST_LEFT_OUT, MOST_AT_THE_FOOT = 300, 100
+# These rows can go without changing the rows around them, unlike a heading or a run-on line.
+LEFT_OUT_ALONE = ("title", "wording", "divider", "total", "footnote")
 NATIVE_TYPES = {"i": "DOUBLE", "u": "DOUBLE", "f": "DOUBLE", "b": "BOOLEAN"}
 
 
@@ -39,7 +41,8 @@ def kept_rows(recipe: Recipe) -> list[int]:
 
 def plan_query(recipe: Recipe, sample: TextSample, scan: Scan) -> CsvQuery:
     rows, kept = [record.cells for record in sample.records], kept_rows(recipe)
-    if not kept or kept[-1] < len(rows) / 2:
+    is_report = any(why not in LEFT_OUT_ALONE for _, why, _ in recipe.layout.left_out)
+    if is_report or not kept or kept[-1] < len(rows) - MOST_AT_THE_FOOT:
         raise CannotStreamError("it holds several tables, or a report rather than rows of data")
     reading = recipe.lines[0].removeprefix(f"{TABLE_SLOT} = ")
     first: pd.DataFrame = recipe.evaluate(reading)
@@ -108,8 +111,8 @@ def prove(
     surprises.start()
     query.odd_shapes = [test for test in query.odd_shapes if not len(cells.filter(test))]
     for name in frame.columns.difference(list(query.columns)):
-        summary = "The headings of its sections are left out of a table on disk."
-        notes.append(Note(None, "ambiguous", f"{summary} They would be {name!r}.", summary))
+        summary = "A column that its layout implies is left out of a table on disk."
+        notes.append(Note(None, "ambiguous", f"{summary} It would be {name!r}.", summary))
     for name, column in query.columns.items():
         choices = _choices(column, frame[name]) if name in frame and name not in as_text else ()
         proven = next((c for c in choices if _gives(cells, c, frame[name], surprises)), None)

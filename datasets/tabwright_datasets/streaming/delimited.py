@@ -37,6 +37,7 @@ MOST_SPARE_CELLS = 256
 MOST_ADDED = 300
 COUNT = re.compile(r"\d (?:of its )?rows|(?:out|kept|header|changed): \d")
 NOT_THE_SUM = "is not the sum of the rows"
+KEPT_TOTAL = re.compile(f"may be totals|{NOT_THE_SUM}")
 
 
 class Conversion:
@@ -191,10 +192,9 @@ class Conversion:
     def _settle_totals(self, recipe: Recipe, query: CsvQuery, notes: list[Note]) -> None:
         """A total cannot be the sum of a sample, so it is compared with the whole."""
         table = read_parquet(self.database, self.target)
-        if stated := {name: value for name, value, *_ in recipe.layout.stated_totals}:
-            if _adds_up(table, stated, times=1):
-                notes[:] = [note for note in notes if NOT_THE_SUM not in note.message]
-            return
+        stated = {name: value for name, value, *_ in recipe.layout.stated_totals}
+        if stated and _adds_up(table, stated, times=1):
+            notes[:] = [note for note in notes if NOT_THE_SUM not in note.message]
         last = recipe.frame.iloc[-1]
         numbers = [name for name in query.columns if name in recipe.frame]
         numbers = [name for name in numbers if recipe.frame[name].dtype.kind in "if"]
@@ -208,7 +208,7 @@ class Conversion:
         shorter = self.target.with_suffix(".shorter")
         write_parquet(table.limit(len(table) - 1), shorter, _row_bytes(recipe))
         self.target = shorter
-        notes[:] = [note for note in notes if "may be totals" not in note.message]
+        notes[:] = [note for note in notes if not KEPT_TOTAL.search(note.message)]
         summary = "The file's row of totals was left out"
         notes.append(Note(None, "dropped", f"{summary}: {show(cells)}.", f"{summary}."))
 
@@ -216,7 +216,7 @@ class Conversion:
 def _adds_up(table: Relation, stated: dict[str, float], times: int) -> bool:
     sums = one_row(table, [f"fsum(TRY_CAST({quoted(name)} AS DOUBLE))" for name in stated])
     pairs = zip(sums, stated.values(), strict=True)
-    return any(math.isclose(total or 0, times * value, rel_tol=1e-9) for total, value in pairs)
+    return any(value and math.isclose(total or 0, times * value) for total, value in pairs)
 
 
 def _without_place(text: str) -> str:

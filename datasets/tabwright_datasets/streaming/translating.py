@@ -8,7 +8,7 @@ import contextlib
 import datetime
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -76,7 +76,8 @@ class SqlColumn:
     source: str = ""
     parsing: Parsing | None = None
     # Where one of these conditions holds, the cell would be parsed, but wrongly.
-    suspects: tuple[str, ...] = field(default=())
+    suspects: tuple[str, ...] = ()
+    is_text: bool = True
 
     def plain(self) -> str:
         if self.parsing is None:
@@ -84,7 +85,8 @@ class SqlColumn:
         return self.sql.replace(VALUE, self.parsing.value(self.parsing.text, lenient=False))
 
     def parsed(self, type: str, formats: Sequence[str] = ()) -> Self:
-        return replace(self, sql=VALUE, parsing=Parsing(self.plain(), type, tuple(formats)))
+        parsing = Parsing(self.plain(), type, tuple(formats))
+        return replace(self, sql=VALUE, parsing=parsing, is_text=False)
 
     def _call(self, function: str, *arguments: object) -> Self:
         return replace(self, sql=f"{function}({', '.join([self.sql, *map(literal, arguments)])})")
@@ -100,12 +102,22 @@ class SqlColumn:
         return self._call("translate", FULL_WIDTH, narrow)
 
     def isin(self, values: Iterable[object]) -> Self:
-        return replace(self, sql=f"{self.sql} IN ({', '.join(map(literal, values))})")
+        # To pandas a word is simply none of the numbers, whereas DuckDB would try to convert it.
+        listed = [literal(value) for value in values if self.is_text or not isinstance(value, str)]
+        return replace(self, sql=f"{self.sql} IN ({', '.join(listed or ['NULL'])})")
+
+    def fillna(self, value: object) -> Self:
+        return self._call("coalesce", value)
 
     def mask(self, where: Any, other: "SqlColumn | None" = None) -> Self:
         # Naming the column twice in each of several steps would double the SQL each time.
         test = (where(self) if callable(where) else where).sql
-        if other is None and test.startswith(f"{self.sql} IN (") and "CASE" in self.sql:
+        if (
+            other is None
+            and test.startswith(f"{self.sql} IN (")
+            and "CASE" in self.sql
+            and self.is_text
+        ):
             each = f"lambda cell: cell NOT{test.removeprefix(self.sql)}"
             return replace(self, sql=f"list_filter([{self.sql}], {each})[1]")
         instead = other.sql if other else "NULL"
@@ -123,7 +135,7 @@ class SqlColumn:
 
     def astype(self, dtype: Any) -> Self:
         if dtype == "str":
-            return replace(self, sql=f"CAST({self.sql} AS VARCHAR)")
+            return replace(self, sql=f"CAST({self.sql} AS VARCHAR)", is_text=True)
         return self.parsed("TIMESTAMP", ["ISO8601"]) if "pyarrow" in dtype else self
 
     def as_unit(self, _: object) -> Self:

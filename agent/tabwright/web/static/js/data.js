@@ -36,7 +36,7 @@ function columnView(column) {
     minimum !== null
       ? column.range.join(" – ")
       : distinct > 4
-        ? t("{n|value|values}", { n: distinct })
+        ? (column.estimated.includes("distinct") ? "~" : "") + t("{n|value|values}", { n: distinct })
         : common;
   return el(
     "li.column",
