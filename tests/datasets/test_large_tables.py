@@ -134,6 +134,8 @@ def test_a_late_row_that_breaks_a_type_or_the_shape_is_said(write, same, late, d
         (lambda n: f"${n}", "€5"),
         (lambda n: ("DE", "FR")[n % 2], "NA"),
         (lambda n: "", "a remark"),
+        (lambda n: ("None", "Mild", "Severe")[n % 3], "Mild"),
+        (lambda n: ("None", "Mild", "Severe")[n % 3], ""),
     ],
 )
 def test_a_late_cell_is_not_bent_to_fit(write, same, cell, late):

@@ -8,8 +8,8 @@ import pandas as pd
 from ..reading.recipe import Recipe
 from ..reading.rules import bound_note, repeats_note, run_checks as run_on_frame
 from ..reading.settings import FileSettings
+from ..sql_engine import Relation, literal, one_row, quoted
 from ..table import Note
-from .engine import Relation, literal, one_row, quoted
 
 
 def run_checks(table: Relation, settings: FileSettings) -> Iterator[Note]:

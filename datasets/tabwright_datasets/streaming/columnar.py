@@ -12,8 +12,8 @@ from ..reading.formats.partitioned import FOLDER_HELPER, folder_notes
 from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
+from ..sql_engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note, path_slot
-from .engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
 from .profiling import take_sample
 from .streamed import Streamed
 from .text_source import escaped_path

@@ -16,9 +16,9 @@ from tabwright_common.missing import PANDAS_MISSING
 from ..reading.cells import show
 from ..reading.columns.codes import are_short_codes
 from ..reading.recipe import Recipe
+from ..sql_engine import Connection, Relation
 from ..table import TABLE_SLOT, Note
 from .csv_query import CsvQuery, Scan, Surprises, typed
-from .engine import Connection, Relation
 from .streamed import CannotStreamError
 from .text_sample import TextSample
 from .translating import SqlColumn, SqlTable, translate
@@ -55,13 +55,16 @@ def plan_query(recipe: Recipe, sample: TextSample, scan: Scan) -> CsvQuery:
 
     # NA may be Namibia, so in a column of such codes it must be seen before it is judged.
     codes = {name for name, cells in first.items() if are_short_codes(str(name), cells)}
-    hides_na = bool(codes) and "NA" in markers
-    markers[:] = [marker for marker in markers if marker != "NA" or not hides_na]
+    seen = ["NA"] * (bool(codes) and "NA" in markers)
+    seen += ["None"] * any(".fillna('None')" in line for line in recipe.lines)
+    markers[:] = [marker for marker in markers if marker not in seen]
     table = SqlTable()
     for source, (name, cells) in zip(query.sources, first.items(), strict=True):
         column = SqlColumn(source, source)
-        if hides_na:
-            column = replace(column.replace("NA"), suspects=(f"{source} = 'NA'",) * (name in codes))
+        for word in seen:
+            column = column.replace(word)
+        if name in codes and "NA" in seen:
+            column = replace(column, suspects=(f"{source} = 'NA'",))
         kind = "b" if pd.api.types.infer_dtype(cells) == "boolean" else cells.dtype.kind
         table[name] = column.parsed(NATIVE_TYPES[kind]) if kind in NATIVE_TYPES else column
     query.columns = translate(recipe.lines[1:], table)

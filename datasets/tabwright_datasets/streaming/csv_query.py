@@ -10,8 +10,8 @@ from typing import Any
 
 from ..reading.formats.dialect import Dialect
 from ..reading.recipe import Expression, call
+from ..sql_engine import Connection, Relation, as_python, literal, quoted
 from ..table import TABLE_SLOT
-from .engine import Connection, Relation, as_python, literal, quoted
 from .translating import VALUE, SqlColumn
 
 # The name of the function that is told of rows that do not fit, and its number for a whole row.

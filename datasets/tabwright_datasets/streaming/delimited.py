@@ -23,10 +23,10 @@ from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
 from ..sheet_layout import Layout
+from ..sql_engine import Connection, Relation, one_row, quoted, read_parquet, write_parquet
 from ..table import Note
 from .csv_planning import MisreadError, kept_rows, plan_query, prove
 from .csv_query import CsvQuery, Scan, Surprises
-from .engine import Connection, Relation, one_row, quoted, read_parquet, write_parquet
 from .streamed import CannotStreamError, Streamed
 from .text_sample import TextSample, take_text_sample
 from .text_source import TextSource

@@ -9,8 +9,8 @@ import pyarrow as pa
 from tabwright_common.missing import SENTINELS, is_placeholder
 
 from ..profile.columns import FREQUENT, LISTED_VALUES, LONGEST_CELL, cell, column_notes
+from ..sql_engine import Relation, one_row, quoted
 from ..table import CellValue, Column, Note
-from .engine import Relation, one_row, quoted
 
 SAMPLE_ROWS, SAMPLE_BYTES, SAMPLE_CELLS = 48_000, 16 << 20, 600_000
 STRETCHES = 24

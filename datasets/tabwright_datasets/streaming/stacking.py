@@ -9,11 +9,11 @@ from pathlib import Path
 from ..catalog.name_parts import Parts
 from ..reading.recipe import Recipe
 from ..reading.stacking import differences, merged_notes, unite_renamed
+from ..sql_engine import Connection, literal, quoted, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note
 from .columnar import rewrite, settle_columns, stream_arrow, stream_parquet
 from .csv_query import Surprises
 from .delimited import Conversion
-from .engine import Connection, literal, quoted, read_parquet, write_parquet
 from .sizes import format_of, only_blob
 from .streamed import CannotStreamError, Streamed, Work
 

@@ -12,10 +12,10 @@ from ..cache import Cache
 from ..catalog.name_parts import Parts
 from ..reading.files import reading_errors
 from ..reading.frames import check_width
+from ..sql_engine import connect, engine_errors, read_parquet
 from ..storing import store_rows
 from ..table import Column, Note
 from .checks import run_checks
-from .engine import connect, engine_errors, read_parquet
 from .profiling import take_sample, whole_profile
 from .stacking import stream_files
 from .streamed import Work

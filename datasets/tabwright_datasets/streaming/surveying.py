@@ -9,8 +9,7 @@ from typing import Any
 from tabwright_common.files import DRAFT_PREFIX
 
 from ..errors import as_data_error
-from ..table import Column, Table
-from .engine import (
+from ..sql_engine import (
     Relation,
     connect,
     engine_errors,
@@ -20,6 +19,7 @@ from .engine import (
     read_parquet,
     write_parquet,
 )
+from ..table import Column, Table
 from .translating import SqlColumn
 
 
@@ -46,6 +46,7 @@ def repeated_rows(rows: Relation, most: int) -> tuple[int, list[list[Any]]]:
         f"SELECT count(*) - 1 AS repeats, [{texts}] "
         f"AS cells FROM given WHERE hash({names}) IN ({shared}) GROUP BY cells HAVING repeats > 0",
     )
+    assert repeats is not None
     count, examples = one_row(repeats, ["sum(repeats)", f"min(cells, {most})"])
     return count or 0, examples or []
 

@@ -14,8 +14,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+from ..sql_engine import literal
 from ..table import fill_slots
-from .engine import literal
 
 # In a column's SQL, this stands for its text once it has been parsed.
 VALUE = "\0value\0"
@@ -107,7 +107,9 @@ class SqlColumn:
         return replace(self, sql=f"{self.sql} IN ({', '.join(listed or ['NULL'])})")
 
     def fillna(self, value: object) -> Self:
-        return self._call("coalesce", value)
+        """A word for missing is put back. The recipe does so only where there is no true gap."""
+        sql = self.sql.removeprefix("nullif(").removesuffix(f", {literal(value)})")
+        return replace(self, sql=sql, suspects=(*self.suspects, f"{sql} IS NULL"))
 
     def mask(self, where: Any, other: "SqlColumn | None" = None) -> Self:
         # Naming the column twice in each of several steps would double the SQL each time.
@@ -209,7 +211,8 @@ class SqlTable(dict[Any, SqlColumn]):
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple):
-            return SqlTable(list(self.items())[key[1]])
+            columns: slice = key[1]
+            return SqlTable(list(self.items())[columns])
         return super().__getitem__(key)
 
 

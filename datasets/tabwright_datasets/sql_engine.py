@@ -5,14 +5,16 @@ import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import duckdb
-from duckdb import DuckDBPyConnection as Connection, DuckDBPyRelation as Relation
 
 from tabwright_common.parquet import parquet_files
 
-from ..errors import DataError
+from .errors import DataError
+
+Connection: TypeAlias = duckdb.DuckDBPyConnection
+Relation: TypeAlias = duckdb.DuckDBPyRelation
 
 LEAST_MEMORY, MOST_MEMORY = 384 << 20, 2 << 30
 BYTES_PER_THREAD = 192 << 20
