@@ -12,8 +12,8 @@ from ..reading.formats.partitioned import FOLDER_HELPER, folder_notes
 from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
+from ..sql_engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note, path_slot
-from .engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
 from .profiling import take_sample
 from .streamed import Streamed
 from .text_source import escaped_path
@@ -75,7 +75,8 @@ def settle_columns(
             streamed.notes.append(Note(name, "mixed", f"{summary} {way_out}", summary))
     if not ruled:
         return
-    columns = translate(recipe.lines, SqlTable({name: SqlColumn(quoted(name)) for name in judged}))
+    stored = {name: SqlColumn(quoted(name), is_text=kinds[name] == "VARCHAR") for name in judged}
+    columns = translate(recipe.lines, SqlTable(stored))
     changes = (f"{columns[n].plain()} AS {quoted(n)}" for n in ruled if n in columns)
     selection = "* REPLACE ({})".format(",\n".join(changes))
     streamed.lines.append(f"{TABLE} = {TABLE}.select({as_python(selection)})")
