@@ -121,3 +121,16 @@ def sales(tmp_path):
     path = tmp_path / "sales.csv"
     path.write_text(SALES)
     return path
+
+
+@pytest.fixture(scope="session")
+def large_parts(tmp_path_factory):
+    """A Hive folder of a few kilobytes, which stays on disk with `memory=256m`."""
+    import duckdb
+
+    folder = tmp_path_factory.mktemp("large") / "events"
+    rows = "SELECT 2024 + range % 2 AS year, range % 3 AS shop, 1::BIGINT AS amount"
+    duckdb.connect().execute(
+        f"COPY ({rows} FROM range(6000000)) TO '{folder}' (FORMAT parquet, PARTITION_BY year)"
+    )
+    return folder

@@ -6,9 +6,9 @@ import pytest
 
 from tabwright_sandbox.host import container, folder as staging
 
-# It takes several times the memory that DuckDB is given below.
+# It takes more than the memory that DuckDB is given below.
 SPILLING = """
-query = "SELECT md5(range::TEXT) AS a, md5(a) AS b, md5(b) AS c FROM range(1500000)"
+query = "SELECT hash(range) AS a, hash(a) AS b, hash(b) AS c FROM range(9000000)"
 duckdb.execute(f"CREATE TABLE held AS {query}")
 result = duckdb.sql("SELECT count(*), sum(size) > 0 FROM duckdb_temporary_files()").fetchone()[1]
 """
@@ -60,6 +60,8 @@ result = [
         ("duckdb.sql('SELECT 0.10')", 0.1),
         ("duckdb.sql(\"SELECT DATE '2025-01-02'\")", "2025-01-02"),
         ("duckdb.execute('SELECT 1')", 1),
+        ("duckdb.sql('CREATE VIEW v AS FROM 订单; SELECT count(*) FROM v')", 3),
+        ("duckdb.sql('SELECT 7').fetchone()[0]", 7),
         ("{'n': duckdb.sql('SELECT max(id) FROM big WHERE false')}", {"n": None}),
         ("duckdb.sql('FROM big WHERE false')", {"columns": ["id", "kind"], "rows": []}),
         (

@@ -149,7 +149,13 @@ def connection() -> "DuckDBPyConnection":
 
     # Closing the default connection would let DuckDB open another, without limits.
     vars(duckdb).update(connect=connect, cursor=connect, close=lambda **_: None)
+    # DuckDB 2 has dropped it, but it is how nearly every model takes a single value.
+    setattr(duckdb.DuckDBPyRelation, "fetchone", _first_row)  # noqa: B010
     return opened
+
+
+def _first_row(relation: Any) -> Any:
+    return next(iter(relation.limit(1).fetchall()), None)
 
 
 def prepare(code: str, tree: ast.Module, namespace: dict[str, Any]) -> None:

@@ -23,7 +23,9 @@ def fetch(value: object, depth: int = 0) -> object:
     if isinstance(value, sql.TableOnDisk):
         raise sql.TableOnDiskError(sql.reduce_first(value.name))
     if isinstance(value, duckdb.DuckDBPyRelation):
-        return _rows(value.to_arrow_reader(_BATCH_ROWS))
+        # A view finds its DataFrames among the variables of the frame that runs the query.
+        namespace, read = vars(sys.modules["__main__"]), value.to_arrow_reader
+        return _rows(eval(f"_read({_BATCH_ROWS})", namespace, {"_read": read}))
     if isinstance(value, duckdb.DuckDBPyConnection) and value.description:
         frame = value.df()
         return frame.iat[0, 0] if frame.shape == (1, 1) else frame

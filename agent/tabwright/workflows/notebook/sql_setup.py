@@ -18,6 +18,8 @@ COPIES = """
 # A query never changes and a connection is shared, so neither needs a copy.
 for _kind in (duckdb.DuckDBPyRelation, duckdb.DuckDBPyConnection):
     _kind.__deepcopy__ = lambda self, memo: self"""
+FIRST_ROW = """
+duckdb.DuckDBPyRelation.fetchone = lambda self: next(iter(self.limit(1).fetchall()), None)"""
 FETCH = "fetch_rows"
 FETCH_ROWS = f'''
 
@@ -38,7 +40,12 @@ _FETCHES = re.compile(r"df|to_df|fetch\w*|show|arrow|to_arrow\w+")
 def sql_setup(mentioned: Collection[str], reads_with_sql: bool) -> str:
     if not reads_with_sql and "duckdb" not in mentioned:
         return ""
-    parts = {"connect": SHARED_CONNECTION, "deepcopy": COPIES, FETCH: FETCH_ROWS}
+    parts = {
+        "connect": SHARED_CONNECTION,
+        "deepcopy": COPIES,
+        "fetchone": FIRST_ROW,
+        FETCH: FETCH_ROWS,
+    }
     return SETUP + "".join(part for word, part in parts.items() if word in mentioned)
 
 
