@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -284,7 +285,7 @@ def test_what_a_sample_lacks_is_sought_in_all_the_rows(large, tmp_path, row_grou
 
 def test_two_large_tables_are_joined_by_all_the_partners_of_a_sample(large):
     large()
-    facts = pd.DataFrame({"key": [n % 700 for n in range(3_000)], "amount": 1.5})
+    facts = pd.DataFrame({"key": np.random.default_rng(1).integers(700, size=3_000), "amount": 1.5})
     data = {"facts": facts, "keys": pd.DataFrame({"key": range(900), "kind": "a"})}
     for join in ("facts JOIN keys", "keys JOIN facts"):
         query = f"SELECT sum(amount) FROM {join} USING (key)"

@@ -99,7 +99,7 @@ def _holds_own_total(rows: Any) -> bool:
 
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
-    tables = (context.tables.get(name) for name in str(op.table).split(" + "))
+    tables = (context.tables.in_memory.get(name) for name in str(op.table).split(" + "))
     table = next((table for table in tables if getattr(table, "attrs", None)), None)
     if table is None or not context.first_time(op):
         return None

@@ -20,7 +20,7 @@ class Tables(Mapping[str, pd.DataFrame]):
     def __init__(
         self, frames: Mapping[str, pd.DataFrame], on_disk: Mapping[str, DiskTable]
     ) -> None:
-        self.on_disk = on_disk
+        self.in_memory, self.on_disk = frames, on_disk
         self._tables: dict[str, pd.DataFrame | DiskTable] = {**frames, **on_disk}
 
     def __getitem__(self, name: str) -> pd.DataFrame:

@@ -14,8 +14,8 @@ import pyarrow as pa
 from ...sql import ParquetFiles, connection
 
 _FIRST_ROWS = 2_000
-_PLACES = 48
-_FEWEST_PLACES = 24
+_PLACES = 32
+_FEWEST_PLACES = 20
 _NO_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 from sqlglot import exp
 
 from ..record.graph import Op, one_line
@@ -75,9 +74,11 @@ class Groups(Expressions):
         )
         op.influences += self._without_gaps(op, dropped)
         tracer.check(op, rows)
-        groups = tracer.counted(tracer.exactly(rows).then(self.scope.rendered(clause)), rows)
+        text = self.scope.rendered(clause)
+        groups = tracer.counted(tracer.exactly(rows).then(text), rows)
         if groups.count is None and rows.sample is not None and rows.count is not None:
-            groups = replace(groups, count=_estimate(frame[names], rows.count), is_estimate=True)
+            count = _estimate(tracer, f"{rows.sample} {text}", rows.count)
+            groups = replace(groups, count=count, is_estimate=True)
         self.rows = tracer.step(op, "group", rows, groups, kept=rows.full)
         self._each.rows = replace(rows, op=op)
         return self.rows
@@ -160,7 +161,7 @@ class Groups(Expressions):
     def _every_row(self, node: exp.Expr) -> Op:
         """A count of rows needs no values, unless some of the rows are a sheet's totals."""
         rows = self._each.rows
-        table = self.tracer.context.tables.get(rows.op.table or "")
+        table = self.tracer.context.tables.in_memory.get(rows.op.table or "")
         frame = None
         if table is not None and table.attrs and rows.sample and not self._keys:
             frame = self.tracer.probe.frame(f"SELECT * {rows.sample} LIMIT {rows.seen}")
@@ -169,8 +170,10 @@ class Groups(Expressions):
         return op
 
 
-def _estimate(keys: pd.DataFrame, rows: int) -> int:
+def _estimate(tracer: Tracer, grouped_sample: str, rows: int) -> int:
     """Chao's estimate adds the groups that a sample missed, from those that it barely met."""
-    sizes = keys.astype(str).value_counts(dropna=False)
-    once, twice = int((sizes == 1).sum()), int((sizes == 2).sum())
-    return min(rows, len(sizes) + once * (once - 1) // (2 * twice + 2))
+    counts = "count(*), count(*) FILTER (size = 1), count(*) FILTER (size = 2)"
+    met, once, twice = tracer.probe.row(
+        f"SELECT {counts} FROM (SELECT count(*) AS size {grouped_sample})"
+    )
+    return min(rows, int(met + once * (once - 1) // (2 * twice + 2)))

@@ -15,6 +15,12 @@ from ..record.disk import DiskTable
 from ..record.graph import Op, Site, one_line
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+# sqlglot writes these otherwise than people do.
+_USUAL_FORMS = {
+    r'\bNOT ([\w."]+) IS NULL': r"\1 IS NOT NULL",
+    r'\bNOT ([\w."]+) (IN|BETWEEN)\b': r"\1 NOT \2",
+    r"\bCAST\(('[^']*'|\?) AS (DATE|TIMESTAMP)\)": r"\2 \1",
+}
 
 
 class NotFollowed(Exception):
@@ -95,8 +101,10 @@ class Place:
     def shown(self, node: exp.Expr) -> str:
         """Give a part as a label, with `?` for whatever did not come from the code."""
         masked = node.transform(lambda part: exp.Var(this="?") if self.is_computed(part) else part)
-        text = re.sub(r"\bNOT ([\w.\"]+) IS NULL", r"\1 IS NOT NULL", sql(masked))
-        return one_line(re.sub(r"\bNOT ([\w.\"]+) (IN|BETWEEN)\b", r"\1 NOT \2", text))
+        text = sql(masked)
+        for pattern, usual in _USUAL_FORMS.items():
+            text = re.sub(pattern, usual, text)
+        return one_line(text)
 
 
 def sql(node: exp.Expr) -> str:
