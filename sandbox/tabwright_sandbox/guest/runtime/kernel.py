@@ -27,6 +27,7 @@ PRELOADABLE = (
     "matplotlib.pyplot",
     "scipy.stats",
     "seaborn",
+    "sqlglot.dialects.duckdb",
     "statsmodels.api",
     "statsmodels.formula.api",
     "sklearn.cluster",
