@@ -61,7 +61,7 @@ result = [
         ("duckdb.sql(\"SELECT DATE '2025-01-02'\")", "2025-01-02"),
         ("duckdb.execute('SELECT 1')", 1),
         ("duckdb.sql('CREATE VIEW v AS FROM 订单; SELECT count(*) FROM v')", 3),
-        ("duckdb.sql('SELECT 7').fetchone()[0]", 7),
+        ("duckdb.sql('CREATE VIEW v AS FROM 订单; SELECT max(id) FROM v').fetchone()[0]", 3),
         ("{'n': duckdb.sql('SELECT max(id) FROM big WHERE false')}", {"n": None}),
         ("duckdb.sql('FROM big WHERE false')", {"columns": ["id", "kind"], "rows": []}),
         (
@@ -88,6 +88,12 @@ def test_a_name_that_is_bound_again_means_the_new_rows(local_sandbox, tables, na
 def test_pandas_on_a_table_on_disk_is_told_what_to_do(local_sandbox, tables, code):
     reason = run(local_sandbox, tables, code).reason
     assert "big is too large for pandas" in reason and "duckdb.sql(" in reason
+
+
+def test_a_printed_query_hides_no_column(local_sandbox):
+    wide = "wide = pd.DataFrame({f'column_number_{n}': [n] for n in range(20)})"
+    printed = run(local_sandbox, {}, wide, "print(duckdb.sql('FROM wide'))").stdout
+    assert printed.count("column_number_") == 20
 
 
 def test_too_many_rows_are_refused_before_they_fill_the_memory(local_sandbox):

@@ -93,6 +93,7 @@ class Executor:
             report, blobs = describe_failure(error, filename, self._namespace), []
         finally:
             sys.stdout, sys.stderr = streams
+            sql.rest()
         if self._stop:
             charts.discard()
             return {"outcome": "ok", "stop": self._stop}, []

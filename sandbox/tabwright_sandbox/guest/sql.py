@@ -5,11 +5,14 @@ no setting up: DuckDB finds them among the variables of the frame that calls it.
 """
 
 import ast
+import contextlib
 import functools
 import glob
+import io
 import os
 import resource
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -35,6 +38,11 @@ class Room:
     """This much is taken before the kernel starts, by the libraries and the tables."""
     spill_folder: str = ""
     spill_bytes: int = 0
+
+    @property
+    def query_bytes(self) -> int:
+        free = self.memory_bytes - self.resident_bytes
+        return max(int(free * _SHARE_OF_FREE_MEMORY), _LEAST_MEMORY_BYTES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,9 +129,7 @@ def connection() -> "DuckDBPyConnection":
     """Give the connection behind `duckdb.sql`. The first call imports DuckDB and opens it."""
     import duckdb
 
-    free = room.memory_bytes - room.resident_bytes
-    memory = max(int(free * _SHARE_OF_FREE_MEMORY), _LEAST_MEMORY_BYTES)
-    cores = len(os.sched_getaffinity(0))
+    memory, cores = room.query_bytes, len(os.sched_getaffinity(0))
     opened = duckdb.connect(
         config={
             "memory_limit": f"{memory}B",
@@ -138,24 +144,50 @@ def connection() -> "DuckDBPyConnection":
     )
     # So that a query gives the same days wherever it is run again.
     opened.execute(f"SET GLOBAL TimeZone = 'UTC'; {_QUIET}")
+    opened.execute("SET GLOBAL parquet_metadata_cache = true")
     # A spill file may be larger than any that the scratch folder may hold.
     _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
     duckdb.set_default_connection(opened)
 
+    _adapt(duckdb, opened)
+    return opened
+
+
+def in_code_frame(call: Callable[[], Any]) -> Any:
+    """Call DuckDB as the code would. A view looks for its DataFrames in the calling frame."""
+    return eval("_call()", vars(sys.modules["__main__"]), {"_call": call})
+
+
+def _adapt(duckdb: Any, opened: "DuckDBPyConnection") -> None:
     def connect(*_: object, **__: object) -> "DuckDBPyConnection":
         """Every connection shares the one database, with its views and its limits."""
         return opened.cursor().execute(_QUIET)
 
+    def fetchone(relation: Any) -> Any:
+        """DuckDB 2 has dropped it, but it is how nearly every model takes a single value."""
+        return next(iter(in_code_frame(relation.limit(1).fetchall)), None)
+
+    def as_text(relation: Any) -> str:
+        """What a model prints to look at the data should hide no column."""
+        with contextlib.redirect_stdout(io.StringIO()) as text:
+            in_code_frame(relation.show)
+        return text.getvalue().removesuffix("\n")
+
     # Closing the default connection would let DuckDB open another, without limits.
     vars(duckdb).update(connect=connect, cursor=connect, close=lambda **_: None)
-    # DuckDB 2 has dropped it, but it is how nearly every model takes a single value.
-    setattr(duckdb.DuckDBPyRelation, "fetchone", _first_row)  # noqa: B010
-    return opened
+    relation = duckdb.DuckDBPyRelation
+    relation.fetchone = fetchone
+    relation.show = functools.partialmethod(relation.show, max_width=100_000, max_col_width=200)
+    relation.__str__ = relation.__repr__ = as_text
 
 
-def _first_row(relation: Any) -> Any:
-    return next(iter(relation.limit(1).fetchall()), None)
+def rest() -> None:
+    """Give back the memory that queries have freed, which an idle kernel would keep."""
+    if connection.cache_info().currsize:
+        # Setting the limit is what makes DuckDB do so. It fails if the code has closed it.
+        with contextlib.suppress(Exception), connection().cursor() as own:
+            own.execute(f"SET memory_limit = '{room.query_bytes}B'")
 
 
 def prepare(code: str, tree: ast.Module, namespace: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -23,9 +24,7 @@ def fetch(value: object, depth: int = 0) -> object:
     if isinstance(value, sql.TableOnDisk):
         raise sql.TableOnDiskError(sql.reduce_first(value.name))
     if isinstance(value, duckdb.DuckDBPyRelation):
-        # A view finds its DataFrames among the variables of the frame that runs the query.
-        namespace, read = vars(sys.modules["__main__"]), value.to_arrow_reader
-        return _rows(eval(f"_read({_BATCH_ROWS})", namespace, {"_read": read}))
+        return _rows(sql.in_code_frame(partial(value.to_arrow_reader, _BATCH_ROWS)))
     if isinstance(value, duckdb.DuckDBPyConnection) and value.description:
         frame = value.df()
         return frame.iat[0, 0] if frame.shape == (1, 1) else frame

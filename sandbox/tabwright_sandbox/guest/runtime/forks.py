@@ -13,7 +13,7 @@ import os
 import signal
 import socket
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,6 +95,16 @@ def _fork(main: Callable[[], None], closing: socket.socket | None = None) -> int
         os._exit(1)
 
 
+def _import(modules: Iterable[str]) -> None:
+    for name in modules:
+        # A kernel that needs the module will meet the same error, and report it.
+        with contextlib.suppress(Exception):
+            if name == "matplotlib.pyplot":
+                charts.preload()
+            else:
+                importlib.import_module(name)
+
+
 class _Parent:
     def __init__(self, channel: socket.socket, settings: GuestSettings) -> None:
         self._channel = channel
@@ -135,16 +145,11 @@ class _Parent:
         for table in self._tables.values():
             if isinstance(table, sql.ParquetFiles):
                 self._files += [table.path, *table.files]
+                _import(kernel.SQL_MODULES)
         return True
 
     def _preload(self, modules: list[str]) -> None:
-        for name in modules:
-            # A kernel that needs the module will meet the same error, and report it.
-            with contextlib.suppress(Exception):
-                if name == "matplotlib.pyplot":
-                    charts.preload()
-                else:
-                    importlib.import_module(name)
+        _import(modules)
         self._tell({"preloaded": True})
 
     def _fork_kernel(self, request: Message, descriptors: list[int]) -> None:

@@ -22,8 +22,9 @@ from ..executor import Executor
 from ..tables import LoadedTable
 from .jupyter import Kernel, Session
 
+SQL_MODULES = ("duckdb", "tabwright_sandbox.guest.watch.sql.calls")
 PRELOADABLE = (
-    "duckdb",
+    *SQL_MODULES,
     "matplotlib.pyplot",
     "scipy.stats",
     "seaborn",
