@@ -27,6 +27,7 @@ def names_in(code: str) -> Names:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         compiled = compile(code, "<cell>", "exec", dont_inherit=True)
+        queries = list(tables_read(code))
     # `query` and `eval` name variables inside their text.
     read = set(re.findall(r"@(\w+)", code))
     needed: set[str] = set()
@@ -42,7 +43,7 @@ def names_in(code: str) -> Names:
             first_bound.setdefault(step.argval, (step.positions and step.positions.lineno) or 0)
             imported |= {step.argval} if importing else set()
         importing = step.opname.startswith("IMPORT_")
-    for line, tables in tables_read(code):
+    for line, tables in queries:
         read |= tables
         needed |= {name for name in tables if first_bound.get(name, line) >= line}
     return Names(*map(frozenset, (read, bound, imported, needed | (read - bound))))
