@@ -144,7 +144,8 @@ def shop():
 
 def examples(batch):
     """Yields (kind, tables, question, code); sound code has no kind."""
-    question, data = "", {"held_out": other_tables, "sql_traps": shop}.get(batch, tables)()
+    question = ""
+    data = other_tables() if "held_out" in batch else shop() if "traps" in batch else tables()
     text = (PAIRS / f"{batch}.txt").read_text(encoding="utf-8")
     for entry in filter(None, text.replace("\n  ", "\0").splitlines()):
         mark, body = entry[0], entry[2:].replace("\0", "\n")

@@ -6,7 +6,7 @@ import pytest
 from watch.examples import BATCHES, examples, tables
 from watch.watching import Kernel
 
-CASES = [case for batch in BATCHES if batch != "held_out" for case in examples(batch)]
+CASES = [case for batch in BATCHES if "held_out" not in batch for case in examples(batch)]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def ground(text: str, goal: str, findings: Mapping[str, Computed]) -> Prose:
     for finding in findings.values():
         solution = finding.solution
         computed.update(solution.value.shape[:1] if solution.value else ())
-        computed.update(n for s in solution.receipt.steps for n in (s.rows_in, s.rows_out))
+        counted = [step for step in solution.receipt.steps if not step.estimated]
+        computed.update(n for step in counted for n in (step.rows_in, step.rows_out))
         # A year or a threshold of the question that the code really used.
         computed |= set(_numbers_in([goal, finding.about])) & set(_numbers_in(solution.code))
     unproven: list[str] = []

@@ -178,6 +178,7 @@ class WatchedCell:
             derivation = Derivation(roots, derivation.tables, self._question, self._number)
         derivation.value, derivation.has_value = fetched, has_value
         derivation.statements, derivation.errors = recorder.statements, recorder.errors
+        derivation.uses_duckdb = self._watch.sql is not None
         derivation.variables_read = self._block.reads
         return derivation
 

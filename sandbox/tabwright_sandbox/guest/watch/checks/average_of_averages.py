@@ -26,8 +26,8 @@ _ASKS_FOR_IT = (
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     # Counting the groups costs time, so only code that could average twice pays for it.
-    twice = len(re.findall(r"(?i)mean|average|avg|len\(|pivot_table", context.source)) > 1
-    if twice and (sizes := _group_sizes(op)) and sizes[0] != sizes[1]:
+    twice = len(re.findall(r"mean|average|len\(|pivot_table", context.source)) > 1
+    if (twice or op.is_sql) and (sizes := _group_sizes(op)) and sizes[0] != sizes[1]:
         op.notes["group sizes"] = sizes
     if op.name in ("count", "size") and isinstance(op.source, GROUPED) and op.value.ndim == 1:
         op.notes["counts"] = op.value.min(), op.value.max()

@@ -33,7 +33,7 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
             return None
     for side, other, stays in ((left, right, how == "left"), (right, left, how == "right")):
         if _holds_the_facts(side, other, side is left) and not _is_a_choice(other):
-            lost = side.unmatched(other)
+            lost = side.lost(other)
             if lost.any():
                 return _suspicion(op, side, other, lost, stays)
     return None

@@ -6,7 +6,7 @@ from ..record.derivation import Derivation
 from ..record.graph import Op
 from ..record.recorder import WATCHED_PASSES
 
-_RUNS_SQL = frozenset({"sql", "execute"})
+_RUNS_SQL = frozenset({"sql", "query", "execute"})
 
 
 def _is_unwatched(op: Op) -> bool:
@@ -21,7 +21,7 @@ def _is_unwatched(op: Op) -> bool:
 
 
 def review(derivation: Derivation) -> AnswerWarning | None:
-    for op in derivation.ops:
-        if op.site and op.site.words & _RUNS_SQL and _is_unwatched(op):
+    for op in derivation.ops if derivation.uses_duckdb else ():
+        if op.site and _RUNS_SQL & {*op.site.words, *op.site.reads} and _is_unwatched(op):
             return warn("not_checked", op.line, case="sql")
     return None

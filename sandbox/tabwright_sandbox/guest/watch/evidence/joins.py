@@ -31,6 +31,10 @@ class Side:
     def unmatched(self, other: "Side") -> Any:
         return ~self.index.isin(other.index)
 
+    def lost(self, other: "Side") -> Any:
+        """A row that a query's WHERE would reject anyway is no loss."""
+        return self.unmatched(other) & self.op.notes.get("wanted", True)
+
 
 def _key_values(frame: Any, key: Any) -> Any:
     if not pd.api.types.is_hashable(key):

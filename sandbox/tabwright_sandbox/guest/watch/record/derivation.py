@@ -28,7 +28,7 @@ class Derivation:
     def __init__(self, roots: Sequence[Op], tables: Tables, question: str, cell: int) -> None:
         self.roots, self.tables, self.question, self.cell = roots, tables, question, cell
         self.value: Any = None
-        self.has_value = False
+        self.has_value = self.uses_duckdb = False
         self.variables_read: set[str] = set()
         self.statements: Sequence[Op] = ()
         self.errors: Mapping[Site, Mapping[tuple[str, str], int]] = {}

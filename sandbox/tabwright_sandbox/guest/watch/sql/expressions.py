@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 from sqlglot import exp
 
@@ -50,7 +51,7 @@ class Expressions(Values):
         if isinstance(node, exp.Columns | exp.PositionalColumn):
             raise NotFollowed
         kind = function_name(node)
-        if kind in _COMPARISONS:
+        if kind in _COMPARISONS and not node.args.get("field"):
             return self._comparison(_COMPARISONS[kind], node, guard)
         if kind in _SEARCHES and isinstance(node.expression, exp.Literal):
             return self._search(kind, node, guard)
@@ -105,7 +106,8 @@ class Expressions(Values):
         elif isinstance(node, exp.Condition):
             with contextlib.suppress(duckdb.BinderException):  # It may be part of a lambda.
                 value = self.tracer.probe.frame(f"SELECT {sql(node)}").iat[0, 0]
-                value = value.item() if hasattr(value, "item") else value
+                value = value.item() if isinstance(value, np.generic) else value
+                value = value if pd.api.types.is_scalar(value) else None
         op = self.tracer.literal(value)
         query = self.tracer.query
         if any(map(query.place.is_computed, node.walk())):

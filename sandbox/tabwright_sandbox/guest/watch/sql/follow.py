@@ -48,7 +48,7 @@ def follow(
     _keep_rows(tracer, query)
     for op in tracer.ops:
         op.release()
-        for key in ("ranked", "rows", "source", "gaps"):
+        for key in ("ranked", "rows", "source", "gaps", "wanted"):
             op.notes.pop(key, None)
     return last
 

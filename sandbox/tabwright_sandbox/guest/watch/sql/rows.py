@@ -177,7 +177,7 @@ class Tracer:
             return [no_values() for _ in items]
         listed = ", ".join(f"{item} AS __value_{n}" for n, item in enumerate(items))
         frame = self.probe.frame(f"SELECT {listed} {rows.sample} LIMIT {probe.WHOLE}")
-        return [column for _, column in frame.items()]
+        return [_comparable(column) for _, column in frame.items()]
 
     def exactly(self, rows: Rows) -> Rows:
         """A grouping or a ranking of a sample says little, so it takes all the rows or none."""
@@ -214,6 +214,14 @@ class Tracer:
         step.is_estimate, op.last_step = after.is_estimate, step
         step.rows = _lister(self.probe.frames, {"kept": after.full} | fates)
         return replace(after, op=op, step=step)
+
+
+def _comparable(values: pd.Series) -> pd.Series:
+    """SQL compares and groups lists and records, which pandas cannot hash."""
+    is_nested = values.dtype == object and not all(
+        map(pd.api.types.is_hashable, values.dropna()[:1])
+    )
+    return values.map(lambda value: (str(value),), na_action="ignore") if is_nested else values
 
 
 def _lister(

@@ -32,6 +32,10 @@ class Values:
     def value(self, node: exp.Expr, guard: str = "") -> pd.Series:
         return self._values.get(self._text(node, guard), no_values())
 
+    def all_hold(self, conditions: Sequence[exp.Expr]) -> pd.Series:
+        tests = [self.value(one).fillna(False).astype(bool) for one in conditions]
+        return pd.concat(tests, axis=1).all(axis=1)
+
     def _text(self, node: exp.Expr, guard: str) -> str:
         text = self.scope.rendered(node)
         return f"CASE WHEN {guard} THEN {text} END" if guard else f"({text})"
