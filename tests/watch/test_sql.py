@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tabwright
 from tabwright_sandbox.guest.sql import ParquetFiles
 from tabwright_sandbox.guest.watch.sql import probe, rows
 from watch.examples import as_code, shop, tables
@@ -163,11 +164,13 @@ def test_a_query_in_a_loop_is_one_step():
         "SELECT max(COLUMNS('amount|rating')) FROM orders",
         "WITH RECURSIVE n(i) AS (SELECT min(order_id) FROM orders UNION ALL "
         "SELECT i + 1 FROM n WHERE i < 5) FROM n",
-        "duckdb.sql('CREATE TABLE t AS FROM orders')\nduckdb.sql('DELETE FROM t WHERE rating < 0')\n"
+        "duckdb.sql('CREATE TABLE t AS FROM orders')\n"
+        "duckdb.sql('DELETE FROM t WHERE rating < 0')\n"
         "result = duckdb.sql('SELECT avg(rating) FROM t')",
         "result = 0\nwhile not result:\n"
         "  result = duckdb.sql('SELECT avg(rating) FROM orders').fetchall()",
-        "def count(n):\n  return duckdb.sql(f'SELECT count(*) FROM orders WHERE box > {n}::TEXT').df()\n"
+        "def count(n):\n"
+        "  return duckdb.sql(f'SELECT count(*) FROM orders WHERE box > {n}::TEXT').df()\n"
         "looks = [count(n) for n in range(12)]\nresult = count(99)",
     ],
 )
@@ -312,3 +315,17 @@ def test_following_stops_at_its_time_limit(monkeypatch):
     # DuckDB filters both sides first, but the query's own order joins 400 million pairs.
     query = "SELECT count(*) FROM t a JOIN t b ON a.n + b.n > 5 WHERE a.n = 1 AND b.n = 9"
     assert kinds(run(query, {"t": pd.DataFrame({"n": range(20_000)})})) == ["not_checked.cost"]
+
+
+def test_a_sampled_receipt_reaches_the_user_from_a_real_kernel(tmp_path, monkeypatch):
+    monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
+    towns = np.resize(["York", "york", "Hull", "Hull"], 300_000)
+    pd.DataFrame({"town": towns}).to_parquet(path := tmp_path / "visits.parquet")
+    # The pause makes the query count as slow.
+    query = "SELECT count(*), sleep_ms(600) FROM visits WHERE town = 'York'"
+    code = as_code(query) + ".fetchall()[0][0]"
+    answer = tabwright.run(path, code, sandbox="local")
+    assert answer.value == 75_000
+    assert answer.receipt[0].startswith("visits 300,000 -> [1] town = 'York' ~7")
+    assert answer.receipt[1].endswith("town; checked on a sample of the rows")
+    assert [warning.kind for warning in answer.warnings] == ["spelling_variants"]

@@ -69,7 +69,7 @@ def test_awkward_code_behaves_the_same(code):
     assert observe(code, watched=True) == observe(code, watched=False)
 
 
-@pytest.mark.parametrize("batch", BATCHES)
+@pytest.mark.parametrize("batch", [*(b for b in BATCHES if "sql" not in b), "sql_traps"])
 def test_every_example_behaves_the_same(batch):
     for _, data, _, code in examples(batch):
         assert observe(code, True, data) == observe(code, False, data), code

@@ -55,7 +55,7 @@ class Kernel:
         tree = ast.parse(code)
         sql.prepare(code, tree, self.namespace)
         if self.watch is None:
-            self.value = self._execute(tree)
+            self.value = sql_values.fetch(self._execute(tree))
             return None
         self.cell = self.watch.begin(code, "<cell>", question, rows_of)
         tree = self.cell.instrument(tree)
