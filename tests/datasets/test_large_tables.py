@@ -233,6 +233,7 @@ def orders(tmp_path, monkeypatch):
         amount=lambda f: (f.id % 977 / 4).mask(f.id == 500, -9999).mask(f.id == 501),
         customer_id=lambda f: f.id % 50,
         day="2024-01-31",
+        week=lambda f: f.id // 100,
     )
     frame.to_parquet(path := tmp_path / "orders.parquet", row_group_size=3_000)
     return path
@@ -245,7 +246,8 @@ def test_parquet_is_read_in_place_and_estimates_are_marked(orders, on_disk):
     assert list(orders.parent.glob("orders.*")) == [orders]
     described = json.loads(json.dumps(dataset.to_json()))["tables"][0]
     assert (described["on_disk"], described["duplicate_rows"]) == (True, None)
-    _, region, amount, *_ = table.columns
+    _, region, amount, *_, week = table.columns
+    assert (week.distinct, week.histogram, "distinct" in week.estimated) == (200, (), False)
     assert region.frequent[-1] == ("Atlantis", 1) and not region.estimated
     assert (amount.missing, amount.minimum, amount.sentinels) == (1, -9999, ((-9999, 1),))
     assert "mean" in amount.estimated and "minimum" not in amount.estimated
@@ -289,6 +291,18 @@ def test_sizes_are_estimated_closely(orders, write, open_data):
     for path in (orders, repeated, feather, write(text), packed, records):
         actual = open_data(path).tables[0].memory_bytes
         assert 0.7 < sizes.estimate([path], ReadOptions()).loaded / actual < 1.4, path
+
+
+def test_every_type_of_parquet_is_profiled(tmp_path, on_disk, monkeypatch):
+    monkeypatch.setattr(profiling, "SAMPLE_CELLS", 2_000)
+    cells = (
+        "i::DECIMAL(18, 2), [i], {'a': i}, uuid(), 'ab'::BLOB, INTERVAL 1 DAY, TIME '10:00', "
+        "now(), 'nan'::FLOAT, NULL::INT, map([1], [2]), i % 2 = 0, 'infinity'::DATE, '{}'::JSON"
+    )
+    duckdb.sql(f"SELECT {cells} FROM range(900) t(i)").to_parquet(str(path := tmp_path / "a.pq"))
+    table = on_disk(path).tables[0]
+    assert table.on_disk and (table.columns[0].maximum, table.columns[9].missing) == (899, 900)
+    json.dumps(table.to_json(), allow_nan=False)
 
 
 def test_an_arrow_file_is_copied_in_batches(orders, on_disk):

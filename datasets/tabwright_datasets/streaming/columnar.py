@@ -19,7 +19,6 @@ from .streamed import Streamed
 from .text_source import escaped_path
 from .translating import SqlColumn, SqlTable, translate
 
-JUDGED_ROWS = 2_400
 CHANGING_RULES = {"strip", "replace", "missing", "type", "format"}
 
 
@@ -60,7 +59,7 @@ def settle_columns(
     if not (judged := [n for n in kinds if kinds[n] == "VARCHAR" or n in ruled]):
         return
     part = table.select(", ".join(map(quoted, judged)))
-    sample = take_sample(part, len(table), row_bytes, JUDGED_ROWS).to_pandas(date_as_object=False)
+    sample = take_sample(part, len(table), row_bytes, stretches=2).to_pandas(date_as_object=False)
     recipe = Recipe([])
     recipe.scope["table"] = sample.copy()
     settings = replace(settings, rules={**settings.rules, "drop_duplicates": False})

@@ -16,7 +16,7 @@ from tabwright_common.missing import PANDAS_MISSING
 from ..reading.cells import show
 from ..reading.columns.codes import are_short_codes
 from ..reading.recipe import Recipe
-from ..sql_engine import Connection, Relation
+from ..sql_engine import Connection, Relation, one_row
 from ..table import TABLE_SLOT, Note
 from .csv_query import CsvQuery, Scan, Surprises, typed
 from .streamed import CannotStreamError
@@ -106,19 +106,19 @@ def prove(
     as_text: Collection[str],
 ) -> list[Note]:
     """Settle each column on SQL that gives what the recipe gave. Failing that, it stays text."""
-    database.execute("DROP TABLE IF EXISTS sample")
-    query.cells(database, path).to_table("sample")
-    cells, frame, notes = database.table("sample"), recipe.frame, []
+    cells, frame, notes = query.cells(database, path).to_arrow_table(), recipe.frame, []
     if len(cells) != len(frame):
         raise MisreadError
-    surprises.start()
-    query.odd_shapes = [test for test in query.odd_shapes if not len(cells.filter(test))]
+    counts = [f"count_if({test})" for test in ["false", *query.odd_shapes]]
+    _, *seen = one_row(database.from_arrow(cells), counts)
+    query.odd_shapes = [test for test, n in zip(query.odd_shapes, seen, strict=True) if not n]
     for name in frame.columns.difference(list(query.columns)):
         summary = "A column that its layout implies is left out of a table on disk."
         notes.append(Note(None, "ambiguous", f"{summary} It would be {name!r}.", summary))
     for name, column in query.columns.items():
         choices = _choices(column, frame[name]) if name in frame and name not in as_text else ()
-        proven = next((c for c in choices if _gives(cells, c, frame[name], surprises)), None)
+        own = database.from_arrow(cells.select([column.source])).select("*, NULL AS cells")
+        proven = next((c for c in choices if _gives(own, c, frame[name], surprises)), None)
         query.columns[name] = proven or SqlColumn(column.source, column.source)
         if proven is None:
             summary = "Kept as the file's text: on disk, it cannot be read as in a small file."

@@ -162,7 +162,7 @@ class Conversion:
         """Where it pads rows, DuckDB drops all that follows an open quote without a word."""
         if self.scan.spare_cells and not self.source.rewritten_from:
             self.surprises.start()
-            sample = query.checked(self.database.table("sample"))
+            sample = query.checked(query.cells(self.database, self.sample_path))
             tables = sample, read_parquet(self.database, self.target)
             ends = [rows.limit(1, len(rows) - 1).to_arrow_table() for rows in tables]
             if str(ends[0].to_pylist()) != str(ends[1].to_pylist()):

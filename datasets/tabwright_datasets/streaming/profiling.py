@@ -4,7 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabwright_common.missing import SENTINELS, is_placeholder
 
@@ -13,7 +15,8 @@ from ..sql_engine import Relation, one_row, quoted
 from ..table import CellValue, Column, Note
 
 SAMPLE_ROWS, SAMPLE_BYTES, SAMPLE_CELLS = 48_000, 16 << 20, 600_000
-STRETCHES = 24
+# Each costs the unpacking of a page of every column.
+STRETCHES, COLUMNS_AT_ONCE = 12, 40
 # The values of text columns are counted in up to this many cells, which takes about a second.
 COUNTED_CELLS = 250_000_000
 # A column with this many rows for each value in the sample has shown most of its values.
@@ -22,20 +25,26 @@ ROWS_PER_VALUE = 10
 FEWEST_SCALED = 5
 
 
-def take_sample(table: Relation, rows: int, row_bytes: float, most: int = SAMPLE_ROWS) -> pa.Table:
+def take_sample(
+    table: Relation, rows: int, row_bytes: float, stretches: int = STRETCHES
+) -> pa.Table:
     """Take stretches from the first row to the last. DuckDB skips the row groups between them."""
-    wanted = min(most, SAMPLE_BYTES / max(1, row_bytes), SAMPLE_CELLS / len(table.columns))
+    wanted = min(SAMPLE_ROWS, SAMPLE_BYTES / max(1, row_bytes), SAMPLE_CELLS / len(table.columns))
     length = max(1, int(wanted) // STRETCHES)
-    if rows <= length * STRETCHES:
-        return _plain(table.to_arrow_table())
-    starts = [step * (rows - length) // (STRETCHES - 1) for step in range(STRETCHES)]
-    return _plain(pa.concat_tables(table.limit(length, at).to_arrow_table() for at in starts))
+    starts = [step * (rows - length) // (stretches - 1) for step in range(stretches)]
+    if rows <= length * stretches:
+        starts, length = [0], rows
+    names, columns = list(map(quoted, table.columns)), []
+    for first in range(0, len(names), COLUMNS_AT_ONCE):
+        some = table.select(", ".join(names[first : first + COLUMNS_AT_ONCE]))
+        columns += pa.concat_tables(
+            some.limit(length, at).to_arrow_table() for at in starts
+        ).columns
+    return _plain(pa.table(columns, names=table.columns))
 
 
 def _plain(sample: pa.Table) -> pa.Table:
     """Decimals count as numbers in a profile, and NaN as missing."""
-    import pyarrow.compute as pc
-
     for index, field in enumerate(sample.schema):
         if pa.types.is_decimal(field.type) or pa.types.is_floating(field.type):
             data = sample.column(index).cast(pa.float64(), safe=False)
@@ -47,7 +56,7 @@ def whole_profile(
     table: Relation,
     rows: int,
     sampled: list[Column],
-    sample_rows: int,
+    sample: pa.Table,
     values: dict[str, list[str]],
 ) -> tuple[list[Column], list[Note]]:
     """Turn the profile of a sample into that of its table. `values` is completed as well."""
@@ -56,15 +65,38 @@ def whole_profile(
         sampled, table.types, _stored_facts(table, sampled), strict=True
     ):
         column = replace(column, dtype=str(kind))
-        if sample_rows < rows:
-            column = _scaled(column, rows, sample_rows, *exact)
-            is_category = column.type in ("text", "boolean") and not column.unique
-            if is_category and column.distinct is not None and (budget := budget - rows) >= 0:
+        if len(sample) < rows:
+            is_few = _is_few(column, len(sample))
+            column = _scaled(column, rows, len(sample), *exact)
+            if column.minimum is not None and _is_sorted(sample[column.name]):
+                column = replace(column, histogram=(), frequent=())
+                column = column if column.unique else replace(column, distinct=None)
+            is_category = is_few and (column.distinct is None or column.type in ("text", "boolean"))
+            if is_category and (budget := budget - rows) >= 0:
                 column = _counted(table, column, values)
-            column = _with_rare_codes(table, column)
+            stated = (name for name in column.estimated if _is_stated(getattr(column, name)))
+            column = _with_rare_codes(table, replace(column, estimated=tuple(stated)))
         columns.append(column)
         notes += column_notes(column, values.get(column.name, []))
     return columns, notes
+
+
+def _is_few(column: Column, rows: int) -> bool:
+    return column.distinct is not None and column.distinct * ROWS_PER_VALUE <= rows - column.missing
+
+
+def _is_stated(figure: object) -> bool:
+    return figure is not None and figure is not False and figure != ()
+
+
+def _is_sorted(data: Any) -> bool:
+    """Where the file is ordered by a column, a few stretches of rows say little of its values."""
+    numbers = data.drop_null().to_numpy().astype("float64")
+    if len(numbers) < 2 * STRETCHES:
+        return False
+    with np.errstate(all="ignore"):
+        widths = [np.ptp(stretch) for stretch in np.array_split(numbers, STRETCHES)]
+        return bool(2 * np.median(widths) < np.ptp(np.percentile(numbers, [10, 90])))
 
 
 def _stored_facts(table: Relation, columns: list[Column]) -> list[tuple[Any, ...]]:
@@ -92,7 +124,7 @@ def _scaled(column: Column, rows: int, sample_rows: int, count: int, low: Any, h
     factor = count / max(1, seen)
     has_room = not isinstance(low, int) or high - low + 1 >= rows
     unique = column.unique and count == rows and has_room
-    is_few = column.distinct is not None and column.distinct * ROWS_PER_VALUE <= seen
+    is_few = _is_few(column, sample_rows)
     # To DuckDB, NaN is the largest number.
     has_nan = isinstance(high, float) and math.isnan(high)
     guesses = ["distinct", "unique", "median", "mean", "std", "frequent", "histogram", "sentinels"]
@@ -112,17 +144,22 @@ def _scaled(column: Column, rows: int, sample_rows: int, count: int, low: Any, h
     unlisted = {whole.minimum, whole.maximum} - {None, *(value for value, _ in whole.frequent)}
     if unlisted and whole.frequent:
         whole = replace(whole, distinct=None, frequent=())
-    stated = (name for name in guesses if getattr(whole, name) not in (None, (), False))
-    return replace(whole, estimated=tuple(stated))
+    return replace(whole, estimated=tuple(guesses))
 
 
 def _counted(table: Relation, column: Column, values: dict[str, list[str]]) -> Column:
     """A rare category is just what a sample misses, and what a question may ask for."""
     name = quoted(column.name)
-    groups = table.filter(f"{name} IS NOT NULL").aggregate(f"{name}, count(*)", name)
+    shown = f"CAST({name} AS VARCHAR)" if column.type == "date" else name
+    groups = table.filter(f"{name} IS NOT NULL").aggregate(f"{shown}, count(*)", name)
     counts = groups.limit(LISTED_VALUES + 1).fetchall()
     if len(counts) > LISTED_VALUES:
         return replace(column, distinct=None)
+    if column.type in ("number", "date"):
+        is_listed = column.type == "number" and len(counts) <= FREQUENT
+        frequent = tuple((_end(v), n) for v, n in sorted(counts, key=lambda p: -p[1]) if is_listed)
+        rest = tuple(name for name in column.estimated if name not in ("distinct", "frequent"))
+        return replace(column, distinct=len(counts), frequent=frequent, estimated=rest)
     counts.sort(key=lambda pair: (-pair[1], pair[0]))
     frequent = tuple((cell(value), count) for value, count in counts[:FREQUENT])
     column = replace(column, distinct=len(counts), frequent=frequent, estimated=())

@@ -1,6 +1,7 @@
 """This module estimates what a file would take once loaded, from its metadata and a sample."""
 
 import contextlib
+import functools
 import importlib
 import io
 import re
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabwright_common.encoding import guess_encoding
 from tabwright_common.parquet import parquet_files
@@ -33,6 +35,7 @@ CELL_BYTES = 8
 PROBE_BYTES, PROBE_ROWS, PROBES = 64 << 10, 200, 6
 UNPACKED_PROBE_BYTES = 8 << 20
 XML_BYTES_PER_CELL = 40
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 JSON_VALUE = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|[-\d][\d.eE+-]*|true|false|null')
 
 
@@ -69,6 +72,11 @@ def format_of(path: Path, options: ReadOptions) -> Format:
 
 
 def _file_size(path: Path, options: ReadOptions) -> Size:
+    return _probed_size(path, signature(path), options)
+
+
+@functools.lru_cache(PROBES)
+def _probed_size(path: Path, _signature: object, options: ReadOptions) -> Size:
     try:
         blob = peek_blob([path], 0, path.name)
         if blob.packer or not is_archive(blob):
@@ -131,7 +139,6 @@ def _text_size(blob: Blob, options: ReadOptions) -> Size:
 
 
 def _parquet_size(path: Path) -> int:
-    import pyarrow.compute as pc
     import pyarrow.parquet as pq
 
     metadata = pq.read_metadata(path)
@@ -141,7 +148,7 @@ def _parquet_size(path: Path) -> int:
     ]
     leaves = [metadata.schema.column(index) for index in range(metadata.num_columns)]
     texts = [c.path for c in leaves if c.physical_type == "BYTE_ARRAY" and c.path not in narrow]
-    flat = [name for name in texts if name in schema.names]
+    flat = [f.name for f in schema if f.name in texts and f.type in TEXT_TYPES]
     rows = loaded = 0
     # As dictionaries, since one long text that is stored once may fill every row.
     with pq.ParquetFile(path, metadata=metadata, read_dictionary=flat, buffer_size=1 << 16) as file:
@@ -149,8 +156,7 @@ def _parquet_size(path: Path) -> int:
             group, lengths = metadata.row_group(index), {}
             for batch in file.iter_batches(PROBE_ROWS, [index], flat) if flat else ():
                 for name, cells in zip(batch.schema.names, batch.columns, strict=True):
-                    total = pc.sum(pc.binary_length(cells.dictionary).take(cells.indices))
-                    lengths[name] = (total.as_py() or 0) / len(batch)
+                    lengths[name] = _text_bytes(cells) / len(batch)
                 break
             rows += group.num_rows
             for chunk in map(group.column, range(group.num_columns)):
@@ -160,6 +166,12 @@ def _parquet_size(path: Path) -> int:
                     stored = chunk.total_uncompressed_size - 4 * count
                     loaded += max(stored, int(count * lengths.get(name, 0)))
     return int(loaded * metadata.num_rows // max(1, rows))
+
+
+def _text_bytes(cells: pa.Array) -> int:
+    if not pa.types.is_dictionary(cells.type):
+        return int(cells.nbytes)
+    return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
 
 
 def _sheet_sizes(path: Path) -> list[int]:

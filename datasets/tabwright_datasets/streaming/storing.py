@@ -38,7 +38,7 @@ def store_on_disk(
         sample = take_sample(table, rows, work.loaded_bytes / max(1, rows))
         stored, values = store_rows(sample, cache, key, report)
         sampled = list(map(Column.from_json, stored["columns"]))
-        columns, notes = whole_profile(table, rows, sampled, len(sample), values)
+        columns, notes = whole_profile(table, rows, sampled, sample, values)
         notes = [*streamed.notes, *run_checks(table, work.settings(0)), *notes]
         copy = None
         if streamed.path.is_relative_to(scratch):
