@@ -13,8 +13,11 @@ import os
 import signal
 import socket
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+
+from tabwright_common.parquet import parquet_files
 
 from ...protocol.frames import Message
 from .. import charts, sql
@@ -92,6 +95,16 @@ def _fork(main: Callable[[], None], closing: socket.socket | None = None) -> int
         os._exit(1)
 
 
+def _import(modules: Iterable[str]) -> None:
+    for name in modules:
+        # A kernel that needs the module will meet the same error, and report it.
+        with contextlib.suppress(Exception):
+            if name == "matplotlib.pyplot":
+                charts.preload()
+            else:
+                importlib.import_module(name)
+
+
 class _Parent:
     def __init__(self, channel: socket.socket, settings: GuestSettings) -> None:
         self._channel = channel
@@ -120,7 +133,8 @@ class _Parent:
 
     def _load(self, request: Message) -> bool:
         restrict.limit_memory(self._settings.memory_bytes)
-        self._files = request["files"]
+        parts = (str(file) for path in request["files"] for file in parquet_files(Path(path)))
+        self._files = list({*request["files"], *parts})
         for name, path in request["tables"]:
             try:
                 self._tables[name] = load_table(path)
@@ -130,17 +144,12 @@ class _Parent:
                 return False
         for table in self._tables.values():
             if isinstance(table, sql.ParquetFiles):
-                self._files += table.files
+                self._files += [table.path, *table.files]
+                _import(kernel.SQL_MODULES)
         return True
 
     def _preload(self, modules: list[str]) -> None:
-        for name in modules:
-            # A kernel that needs the module will meet the same error, and report it.
-            with contextlib.suppress(Exception):
-                if name == "matplotlib.pyplot":
-                    charts.preload()
-                else:
-                    importlib.import_module(name)
+        _import(modules)
         self._tell({"preloaded": True})
 
     def _fork_kernel(self, request: Message, descriptors: list[int]) -> None:

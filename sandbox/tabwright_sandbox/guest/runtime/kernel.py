@@ -22,11 +22,13 @@ from ..executor import Executor
 from ..tables import LoadedTable
 from .jupyter import Kernel, Session
 
+SQL_MODULES = ("duckdb", "tabwright_sandbox.guest.watch.sql.calls")
 PRELOADABLE = (
-    "duckdb",
+    *SQL_MODULES,
     "matplotlib.pyplot",
     "scipy.stats",
     "seaborn",
+    "sqlglot.dialects.duckdb",
     "statsmodels.api",
     "statsmodels.formula.api",
     "sklearn.cluster",
