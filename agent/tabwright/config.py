@@ -87,6 +87,8 @@ def _parse(option: Option, value: object) -> object:
             return int(float(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
         case "size":
             raise ValueError("a size such as 512m or 4g")
+        case "list" if isinstance(value, Mapping):
+            return tuple(f"{name}={item}" for name, item in value.items())
         case "list":
             return _listed(value)
         case _ if option.metavar == "MODEL" and not isinstance(value, str):

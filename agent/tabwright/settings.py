@@ -111,6 +111,13 @@ class Settings:
         None, "reading", "count", "The row that holds the names, from 1; 0 for none.", "N"
     )
     sheet: str | None = _option(None, "reading", "text", "Read only this sheet.", "NAME")
+    query: tuple[str, ...] = _option(
+        (), "reading", "list", "Make a table of your own query to the database.", "NAME=SQL"
+    )
+    refresh: bool = _option(False, "reading", "flag", "Copy again from a database or the web.")
+    max_copy: int = _option(
+        10_000_000, "reading", "count", "Rows of one table to copy from a database.", "N", least=1
+    )
     stack: bool = _option(False, "reading", "flag", "Make one table of all the files.")
 
 

@@ -33,6 +33,8 @@ class Skipped:
 class TableSource(Protocol):
     def read(self, dataset: "Dataset", names: Collection[str]) -> "Dataset": ...
 
+    def glance(self, dataset: "Dataset", name: str, rows: int) -> tuple["Dataset", Table]: ...
+
     def stored_documents(self, documents: tuple[Document, ...]) -> Path: ...
 
     def cells_of(self, table: Table) -> Table: ...
@@ -51,12 +53,19 @@ class Dataset:
     documents: tuple[Document, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     shelf: TableSource | None = field(default=None, repr=False, compare=False)
+    notices: tuple[str, ...] = ()
 
     def read(self, names: Collection[str] | None = None) -> "Dataset":
         """Give it with these tables, or all, read in full. A large folder starts as a catalog."""
         if self.shelf is None or all(table.is_read for table in self.tables):
             return self
         return self.shelf.read(self, [t.name for t in self.tables] if names is None else names)
+
+    def glance(self, table: Table, rows: int) -> tuple["Dataset", Table]:
+        """Read a database's table if it has so few rows. Else profile only those."""
+        if self.shelf is None or table.is_read or not table.origin:
+            return self, table
+        return self.shelf.glance(self, table.name, rows)
 
     def documents_file(self) -> Path | None:
         """Give an Arrow file with the `name` and `text` of each document, for a kernel."""

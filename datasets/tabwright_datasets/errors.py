@@ -14,6 +14,14 @@ class NoTableError(DataError):
     """A document was looked through for tables, and has none."""
 
 
+class TooManyRowsError(DataError):
+    def __init__(self, label: str, most: int) -> None:
+        super().__init__(
+            f"{label} has more than {most:,} rows, the most that are copied. Narrow it with "
+            "`query=NAME=SQL`, or raise `max_copy=`."
+        )
+
+
 @contextmanager
 def as_data_error(where: object) -> Iterator[None]:
     try:

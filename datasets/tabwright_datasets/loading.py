@@ -8,15 +8,20 @@ from pathlib import Path
 
 from tabwright_common.text import common_start
 
+from .addresses import WEB
 from .cache import Cache, digest, reader_version, signature
 from .catalog.documents import read_documents
 from .catalog.families import catalogued, find_families
+from .catalog.keys import with_key_notes, with_sqlite_keys
 from .catalog.names import identifier, variable_names
 from .catalog.peeking import peek
 from .catalog.places import Place, match_places
 from .catalog.sources import Found, Source, gather, looks_like_data, unpacked_name
+from .copying.copying_shelf import CopyingShelf
+from .copying.opening import check_queries, database_tables, downloaded, from_origin, is_copied
 from .dataset import Dataset, Skipped
 from .dictionary.borrowing import with_borrowed
+from .dictionary.declared import with_declared
 from .errors import DataError, NoTableError, as_data_error
 from .meter import Progress
 from .options import ReadOptions
@@ -37,18 +42,21 @@ def load(
     names: Sequence[str | Place] = (),
     progress: Progress | None = None,
 ) -> Dataset:
-    """Read a path, a DataFrame, or a list or dict of them.
+    """Read a path, an address, a DataFrame, or a list or dict of them.
 
     `names` are those of earlier tables, whose places these take. `progress` gets a label, the work
     done and the total, if known; it may be called from another thread.
     """
     with as_data_error(cache_dir):
-        shelf = Shelf(Cache(Path(cache_dir)), options, progress)
+        shelf = CopyingShelf(Cache(Path(cache_dir)), options, progress)
         found = gather(sources, shelf.cache)
+        found.sources = [downloaded(source, shelf) for source in found.sources]
+        if options.queries:
+            check_queries(found.sources, is_rerun=bool(names))
         tables = _stacked(found, shelf) if options.stack else _file_tables(found, shelf)
         documents = tuple(read_documents(found.documents, shelf.cache, found.skipped))
         places = [Place(name) if isinstance(name, str) else name for name in names]
-        tables = _with_families(tables, found, places, shelf)
+        tables = with_key_notes(_with_families(tables, found, places, shelf))
         for folder in found.folders:
             shelf.dictionaries.entry(folder / "any")
         dataset = Dataset(
@@ -58,8 +66,13 @@ def load(
             documents=documents,
             skipped=tuple(found.skipped),
             shelf=shelf,
+            notices=tuple(shelf.notices),
         )
-        return _related(dataset, shelf)
+        # A fault in the user's own query is best heard of at once.
+        needed = [
+            t.name for t in tables if t.origin and (t.part in options.queries or not tables[1:])
+        ]
+        return _related(with_declared(dataset.read(needed) if needed else dataset), shelf)
 
 
 def _related(dataset: Dataset, shelf: Shelf) -> Dataset:
@@ -80,22 +93,30 @@ def _related(dataset: Dataset, shelf: Shelf) -> Dataset:
 
 def _stacked(found: Found, shelf: Shelf) -> list[Table]:
     group = found.sources
+    if any(is_copied(source) or (source.origin and group[1:]) for source in group):
+        raise DataError("`stack=True` takes files. For a database, use UNION ALL in `query=`.")
     if len(group) > 1 and any(source.path is None or source.is_stdin for source in group):
         raise DataError("Only files can be stacked. Use pd.concat for DataFrames.")
     name = group[0].name
     if len(group) > 1 and not group[0].named_by_caller:
         shared = "".join(common_start([source.name for source in group])).rstrip("0123456789-_ .")
         name = shared if len(shared) > 1 else "stacked"
-    return _named(shelf.tables_of(group), name)
+    return from_origin(_named(shelf.tables_of(group), name), group[0])
 
 
-def _file_tables(found: Found, shelf: Shelf) -> list[Table]:
-    entries = _catalog(found.sources, shelf)
+def _file_tables(found: Found, shelf: CopyingShelf) -> list[Table]:
+    copied = {id(source) for source in found.sources if is_copied(source)}
+    entries = _catalog([s for s in found.sources if id(s) not in copied and not s.origin], shelf)
     tables: list[Table] = []
     failures: list[DataError] = []
     for source in found.sources:
         try:
-            tables += _named(entries.get(source.path) or shelf.tables_of([source]), source.name)
+            if id(source) in copied:
+                own = database_tables(source, shelf)
+            else:
+                own = entries.get(source.path) or with_sqlite_keys(shelf.tables_of([source]))
+                own = from_origin(own, source)
+            tables += _named_within(own, source)
         except (DataError, PermissionError) as error:
             if isinstance(error, NoTableError) and found.sources[1:]:
                 continue
@@ -134,6 +155,18 @@ def _catalog(sources: list[Source], shelf: Shelf) -> dict[Path | None, list[Tabl
     return entries
 
 
+def _named_within(tables: list[Table], source: Source) -> list[Table]:
+    """A query has its own name. So has a table of a database that was given by its address."""
+    is_bare = source.address and source.address.scheme not in WEB and not source.named_by_caller
+    own = [table for table in tables if not (is_bare or table.has_note("query"))]
+    # The one table of a file has the file's name, with views beside it or without.
+    stored = [table for table in own if not table.has_note("view")]
+    if len(stored) == len(tables):
+        return _named(tables, source.name)
+    names = {t.part: t.name for t in (*_named(own, source.name), *_named(stored, source.name))}
+    return [replace(table, name=names.get(table.part, str(table.part))) for table in tables]
+
+
 def _named(tables: list[Table], name: str) -> list[Table]:
     is_one_sheet = sum(not table.layout.is_further for table in tables) == 1
 
@@ -152,7 +185,7 @@ def _with_families(
     """Add the families, and give every table its variable."""
     count = Counter(identifier(table.name) for table in tables)
     wishes = [
-        f"{t.paths[0].parent.name}_{t.name}"
+        f"{t.files[0].parent.name}_{t.name}"
         if "/" in t.label and count[identifier(t.name)] > 1
         else t.name
         for t in tables

@@ -1,9 +1,13 @@
 import codecs
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
+from . import limits
 from .errors import DataError
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+READS = re.compile(r"(?is)(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with|values|table|from)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,28 @@ class ReadOptions:
     header_row: int | None = None
     sheet: str | None = None
     stack: bool = False
+    query: tuple[str, ...] = ()
+    # The form of the options is part of the cache's key, and these two shape no table.
+    refresh: bool = field(default=False, repr=False)
+    max_copy: int = field(default=limits.MAX_COPY_ROWS, repr=False)
+
+    @property
+    def queries(self) -> dict[str, str]:
+        """These are the user's own queries, by the name of the table that each makes."""
+        found: dict[str, str] = {}
+        for given in self.query:
+            name, _, sql = (part.strip() for part in given.partition("="))
+            if not name.isidentifier() or not sql:
+                raise DataError(
+                    "`query=` takes a name and SQL, as in "
+                    "\"recent=SELECT * FROM orders WHERE day > '2025-01-01'\"."
+                )
+            if name in found:
+                raise DataError(f"Two queries are named {name}. Rename one.")
+            if not READS.match(sql):
+                raise DataError(f"The query {name} must only read. Start it with SELECT or WITH.")
+            found[name] = re.sub(r";[\s;]*(--[^\n']*\s*)?\Z", "", sql)
+        return found
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

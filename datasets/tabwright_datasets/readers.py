@@ -51,12 +51,28 @@ COLUMNAR = Reader(
     (".parquet", ".pq", ".feather", ".arrow"),
     (b"PAR1\x15", b"ARROW1\0"),
 )
+ARROW_STREAM = Reader(_late("databases:read_arrow_stream"), (".arrows", ".ipc"), (b"\xff" * 4,))
+DUCKDB = Reader(_late("databases:refuse_duckdb"), (".duckdb", ".ddb"))
+STATA = Reader(
+    _late("statistical:read_stata"),
+    (".dta",),
+    (b"<stata_dta>", *(bytes([n, order, 1]) for n in range(102, 116) for order in (0, 1, 2))),
+)
+SPSS = Reader(_late("statistical:read_spss"), (".sav", ".zsav", ".por"), (b"$FL2@(#)", b"$FL3@(#)"))
+SAS = Reader(
+    _late("statistical:read_sas"),
+    (".sas7bdat", ".xpt"),
+    (bytes(12) + b"\xc2\xea\x81\x60", b"HEADER RECORD***"),
+)
 HTML = Reader(_late("html:read_html"), (".html", ".htm"))
 READERS: Registry[Reader] = Registry(
     "tabwright.readers",
     {
         name: f"{__name__}:{name.upper()}"
-        for name in ("text", "workbook", "sqlite", "columnar", "html")
+        for name in (
+            *("text", "workbook", "sqlite", "columnar", "arrow_stream", "html"),
+            *("duckdb", "stata", "spss", "sas"),
+        )
     },
     lambda plugin: isinstance(plugin, Reader),
 )
@@ -81,4 +97,13 @@ def reader_of(suffix: str, head: bytes) -> Reader:
     named, ours = reader_of_suffix(suffix), READERS.ours().values()
     if named and (named not in ours or named is HTML):
         return named
-    return next((reader for reader in ours if head.startswith(reader.signatures)), TEXT)
+    if is_duckdb(head):
+        return DUCKDB
+    # SPSS's portable files are text, and start with anything.
+    fallback = SPSS if suffix.lower() == ".por" else TEXT
+    return next((reader for reader in ours if head.startswith(reader.signatures)), fallback)
+
+
+def is_duckdb(head: bytes) -> bool:
+    """Its mark is followed by a version number, whose last bytes no text has."""
+    return head[8:12] == b"DUCK" and head[14:16] == bytes(2)

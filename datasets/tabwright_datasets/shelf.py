@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import limits
-from .cache import Cache, digest, reader_version, signature
+from .cache import KEY_LENGTH, Cache, digest, reader_version, signature
 from .catalog.families import Family
 from .catalog.names import identifier
 from .catalog.sources import Source
@@ -179,7 +180,8 @@ def _labels(paths: list[Path]) -> list[str]:
         labels = ["/".join(path.parts[-depth:]) for path in paths]
         if len(set(labels)) == len(set(paths)):
             break
-    return labels
+    # A copy in the cache is known by the name that follows its key.
+    return [re.sub(rf"^[0-9a-f]{{{KEY_LENGTH}}}\.(?=.+\.)", "", label) for label in labels]
 
 
 def _import_readers() -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from .origins import Key, Origin
 from .sheet_layout import Layout
 
 CellValue = str | int | float | bool | None
@@ -93,6 +94,9 @@ class Table:
     last_rows: tuple[tuple[CellValue, ...], ...] = field(default=(), repr=False)
     # A table that is only catalogued has no profile yet, and its columns are a quick guess.
     is_read: bool = True
+    # A table of a database or from the web has no `paths`, and says here where it came from.
+    origin: Origin | None = None
+    keys: tuple[Key, ...] = field(default=(), repr=False)
     # This is its file's path within the folder that was given.
     label: str = ""
     # A family lists the tables that it stacks.
@@ -105,6 +109,20 @@ class Table:
     def caption(self) -> str | None:
         """This tells it from the other tables of its sheet, or else of its file."""
         return str(self.part).rpartition("/")[2] if self.layout.is_further else self.part
+
+    def has_note(self, kind: str) -> bool:
+        return any(note.kind == kind for note in self.notes)
+
+    @property
+    def paths_to_reread(self) -> tuple[Path, ...]:
+        """These are its `paths`, unless its code needs a library that a notebook may not have."""
+        return () if "import pyreadstat\n" in self.template else self.paths
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """These are its `paths`, or else the DuckDB file that it is copied from."""
+        is_file = self.origin and "://" not in self.origin.address
+        return (Path(self.origin.address),) if self.origin and is_file else self.paths
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -144,6 +162,7 @@ class Table:
             ],
             "paths": [str(path) for path in self.paths],
             "part": self.part,
+            "origin": asdict(self.origin) if self.origin else None,
             "range": self.layout.range,
             "title": self.layout.title,
             "unit": self.layout.unit,
@@ -181,3 +200,5 @@ class Dictionary:
     paths: tuple[Path, ...] = ()
     # These meanings are cells of another table, which is named here. They are as private as it is.
     borrowed: dict[tuple[str, str | None], str] = field(default_factory=dict)
+    # These meanings are a database's comments or a file's labels, and not the user's words.
+    declared: frozenset[tuple[str, str | None]] = frozenset()

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -90,7 +90,11 @@ def batch(
     with ExitStack() as stack:
         stack.enter_context(reserved(path))
         queue = stack.enter_context(closing(QuestionQueue()))
-        queue.read(source, files, Contents(), tolerance, notice)
+        contents = Contents(caller.settings.home, caller.settings.refresh)
+        queue.read(source, files, contents, tolerance, notice)
+        # A cluster's workers have caches of their own, which only they can refresh.
+        if scheduler is None:
+            caller = replace(caller, settings=replace(caller.settings, refresh=False))
         if bar is not None and all(item.question.expected is None for item in queue.items()):
             raise InputError(f"`fail_under=` needs expected values, and {source} has none.")
         backend = stack.enter_context(closing(_backend(scheduler, caller)))

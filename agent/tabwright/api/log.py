@@ -69,6 +69,12 @@ def find_answer(name: str) -> Answer:
     return Answer(open_store(home_folder()).run(name))
 
 
+def last_turn(name: str) -> Run:
+    """Give the run that a session or an answer with this id would be resumed from."""
+    store = open_store(home_folder())
+    return store.run(store.conversations().get(name, name))
+
+
 def full_record(answer: Answer) -> dict[str, Any]:
     """Give the answer's object with every model call and every execution."""
     store = open_store(home_folder())

@@ -51,6 +51,9 @@ class Options(TypedDict, total=False):
     dayfirst: bool
     header_row: int
     sheet: str | int
+    query: str | Sequence[str] | Mapping[str, str]
+    refresh: bool
+    max_copy: int
     stack: bool
 
 

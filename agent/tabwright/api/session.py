@@ -1,6 +1,5 @@
 """`ask` and `run` give one answer, and a `Session` gives answers that build on each other."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 from os import PathLike
@@ -13,7 +12,7 @@ from tabwright.api.options import Options, caller_for
 from tabwright.config import home_folder
 from tabwright.core.caller import Caller
 from tabwright.core.context import DataContext
-from tabwright.core.data import READING_OPTIONS, Data
+from tabwright.core.data import READING_OPTIONS, Data, as_input_error
 from tabwright.errors import InputError
 from tabwright.events import Notice
 from tabwright.settings import OPTIONS
@@ -22,6 +21,7 @@ from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.replay import reopen, same_data
 from tabwright_datasets import Dataset
+from tabwright_datasets.addresses import located
 
 FIXED_FOR_A_SESSION = {*READING_OPTIONS, "sandbox", "memory", "runtime", "package", "share", "hide"}
 
@@ -29,7 +29,7 @@ FIXED_FOR_A_SESSION = {*READING_OPTIONS, "sandbox", "memory", "runtime", "packag
 def ask(
     data: Data, question: str, *, plan_file: PlanFile | None = None, **options: Unpack[Options]
 ) -> Answer:
-    """Answer one question about a path, a DataFrame, or a list or dict of them.
+    """Answer one question about a path, an address, a DataFrame, or a list or dict of them.
 
     A question that finds no answer gives an `Answer` whose `status` says so. Bad input raises
     `InputError`, and a model or sandbox that cannot be had raises `UnavailableError`.
@@ -71,7 +71,8 @@ class Session:
         """
         store = open_store(home_folder())
         heads = store.conversations()
-        sources = tuple(map(os.path.abspath, files))
+        with as_input_error():
+            sources = tuple(map(located, files))
         runs = map(store.run, [heads.get(id, id)] if id else heads.values())
         last = next((r for r in runs if id or not files or r.inputs.sources == sources), None)
         if last is None:
@@ -97,7 +98,7 @@ class Session:
 
     @property
     def files(self) -> list[str]:
-        """These files and folders were given. There are none if any data was a DataFrame."""
+        """These files, folders and addresses were given; none if any data was a DataFrame."""
         return list(self._talk.context.inputs.sources)
 
     @property

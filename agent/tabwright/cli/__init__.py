@@ -78,7 +78,12 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _report(message: str, status: int, arguments: Sequence[str], run_id: str | None = None) -> int:
+    from tabwright_datasets.addresses import redacted
+
     message = " ".join(message.split("\n"))
+    # A message may quote an argument, such as an address that was given in the wrong place.
+    if any(redacted(argument) != argument for argument in arguments):
+        message = redacted(message)
     say(message if status == INTERRUPTED else f"Error: {message}")
     if "--json" in arguments:
         print_failure(message, run_id)

@@ -114,7 +114,7 @@ class Chat:
         user = user_at(self.reporter, yes=self.yes, as_json=self.as_json)
         with self.reporter.doing("Thinking"):
             answer = self.talk.ask(question, user=user)
-        keepable = any(table.paths for table in self.talk.dataset.tables)
+        keepable = any(table.files for table in self.talk.dataset.tables)
         correction = self.talk.correction if keepable else None
         if self.as_json:
             print_json(answer.to_json() | ({"correction": correction} if correction else {}))

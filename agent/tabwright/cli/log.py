@@ -58,7 +58,9 @@ def show_run(answer: Answer, as_json: bool, out: Path | None, force: bool) -> in
         return 0
 
     screen, run = console(), record_of(answer)
-    files = ", ".join(dict.fromkeys(p for t in run.inputs.tables for p in t.paths or [t.name]))
+    files = ", ".join(
+        dict.fromkeys(p for t in run.inputs.tables for p in t.paths or [t.origin or t.name])
+    )
     screen.print(plain(run.question or f"({run.kind})", "bold"))
     screen.print(plain(f"{_local_time(run.started)} · {files}\n", "dim"))
     show_answer(answer, view_of(answer), saved)

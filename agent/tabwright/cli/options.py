@@ -1,6 +1,7 @@
 """Several commands share these flags. Their values are parsed where all settings are."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -67,9 +68,15 @@ def files_and_text(
 ) -> tuple[list[str], str]:
     """Split `FILE... TEXT`, catching the slip of leaving one of them out."""
     *files, text = arguments or ("",)
-    if arguments and default is not None and (not files or text == "-" or os.path.exists(text)):
+    # An address may hold a password, and must never be taken for the text and sent to a model.
+    is_data = re.match(r"[\w+.:-]{2,}://\S*$", text) is not None
+    if (
+        arguments
+        and default is not None
+        and (not files or text == "-" or is_data or os.path.exists(text))
+    ):
         return list(arguments), default
-    if not files or os.path.isfile(text):
+    if not files or is_data or os.path.isfile(text):
         raise InputError(f'Give one or more files, then the {what} in quotes: orders.csv "...".')
     return files, text
 

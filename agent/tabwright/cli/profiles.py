@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tabwright.cli.screen import code_block, console, counted, listing, plain, section
-from tabwright.values.format import format_value
+from tabwright.values.format import format_moment, format_value
 from tabwright.views.options import as_flags
 from tabwright_common.text import printable
 from tabwright_datasets import Column, Dataset, Join, Table
@@ -66,6 +66,9 @@ def table_title(table: Table) -> Text:
     )
     place = table.layout.range if table.layout.is_report else ""
     origin = " · ".join(filter(None, (files if table.paths else "", table.part, place)))
+    if copy := table.origin:
+        as_of = f"as of {format_moment(copy.as_of)}" if copy.as_of else ""
+        origin = " · ".join(filter(None, (copy.address, table.part, as_of)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
 

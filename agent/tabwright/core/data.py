@@ -12,6 +12,7 @@ from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Table, load
+from tabwright_datasets.addresses import from_log, is_address, located
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,6 +21,8 @@ Source: TypeAlias = Union[str, os.PathLike[str], "DataFrame"]
 Data: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 READING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "reading")
+# These say how the tables came out. A later run need not copy again because an earlier one did.
+SHAPING_TABLES = tuple(name for name in READING_OPTIONS if name != "refresh")
 # The libraries, and room for one working copy of the data.
 KERNEL_BYTES = 100 << 20
 COPIES = 2
@@ -38,6 +41,8 @@ def read_data(
             names=names,
             progress=reporters(emit)[0],
         )
+    for notice in dataset.notices:
+        emit(Notice(notice))
     if left_out := [item.file for item in dataset.skipped]:
         listed = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5:,} more" * bool(left_out[5:]))
         emit(Notice(f"Not read: {listed}. `tabwright describe` says why."))
@@ -88,21 +93,23 @@ def record_table(table: Table) -> TableRecord:
         str(table.arrow_path) if table.is_read else "",
         table.part,
         table.members,
+        table.origin.address if table.origin else "",
+        table.origin.as_of if table.origin else "",
     )
 
 
 def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
     tables = tuple(map(record_table, dataset.tables))
-    options = changed_options(settings, (*READING_OPTIONS, "allow", "package"))
-    on_disk = all(table.paths for table in tables)
-    sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if on_disk else ()
+    options = changed_options(settings, (*SHAPING_TABLES, "allow", "package"))
+    on_disk = all(table.paths or table.origin for table in tables)
+    sources = tuple(located(str(source)) for source in _listed(data)) if on_disk else ()
     return Inputs(dataset.fingerprint, tables, sources, options)
 
 
 def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
     """Give a logged run's data, and whether it is the original files rather than cached copies."""
-    if inputs.sources and all(map(os.path.exists, inputs.sources)):
-        return list(inputs.sources), True
+    if inputs.sources and all(is_address(s) or os.path.exists(s) for s in inputs.sources):
+        return from_log(inputs.sources), True
     import pyarrow as pa
 
     frames = {}
@@ -110,7 +117,7 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
         if not table.arrow_path and any(other.arrow_path for other in inputs.tables):
             continue
         if not Path(table.arrow_path).is_file():
-            origin = ", ".join(table.paths) or f"The data of {table.name}"
+            origin = ", ".join(table.paths) or table.origin or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
         with pa.OSFile(table.arrow_path) as file:
             frames[table.name] = pa.ipc.open_file(file).read_pandas()
@@ -136,5 +143,5 @@ def together_with(data: Data, more: Data) -> Data:
     """Give both as one list. A path that is there already is not added again."""
     both: list[Any] = [s for d in (data, more) for s in (d if isinstance(d, list | tuple) else [d])]
     is_path = (str, os.PathLike)
-    once = {os.path.abspath(s) if isinstance(s, is_path) else id(s): s for s in both}
+    once = {located(s) if isinstance(s, is_path) else id(s): s for s in both}
     return list(once.values())

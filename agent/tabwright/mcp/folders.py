@@ -6,12 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tabwright.api.data import files_behind
+from tabwright.api.data import as_input_error, files_behind
 from tabwright.errors import InputError
+from tabwright_datasets.addresses import is_address, located
 
 
 class Folders:
-    def __init__(self, folders: Sequence[str], home: Path) -> None:
+    def __init__(self, sources: Sequence[str], home: Path) -> None:
+        folders = [source for source in sources if not is_address(source)]
+        # The assistant knows an address by its public form, and never sees its password.
+        with as_input_error():
+            self.addresses = {located(s): s for s in sources if is_address(s)}
         self.roots = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders]
         for given, root in zip(folders, self.roots, strict=True):
             if not given or not os.path.isdir(root):
@@ -21,12 +26,21 @@ class Folders:
     def to_read(self, names: Sequence[str]) -> list[str]:
         if not names:
             raise InputError(f"Name at least one file or folder under {self._listed()}.")
-        return [str(self._readable(name)) for name in names]
+        return [self._address(name) or str(self._readable(name)) for name in names]
 
     def to_write(self, name: str) -> Path:
         """Give the path with no link left in it, so that what is checked is what is written."""
+        if not self.roots:
+            raise InputError("This server was started with no folder, so it can write no file.")
         with _explained(name):
             return self._inside(self.roots[0] / os.path.expanduser(name), name)
+
+    def _address(self, name: str) -> str | None:
+        if name in self.addresses:
+            return self.addresses[name]
+        if is_address(name.strip()) or not self.roots:
+            raise InputError(f"This server was not started with that. Stay in {self._listed()}.")
+        return None
 
     def _readable(self, name: str) -> Path:
         if name.strip() in ("", "-"):
@@ -60,7 +74,7 @@ class Folders:
         )
 
     def _listed(self) -> str:
-        return ", ".join(map(str, self.roots))
+        return ", ".join(map(str, [*self.roots, *self.addresses]))
 
 
 def _real(path: str | Path) -> Path:

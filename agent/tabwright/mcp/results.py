@@ -13,6 +13,7 @@ from tabwright.api.answer import record_of
 from tabwright.api.data import outline_for_model
 from tabwright.settings import Settings
 from tabwright.views.answer import remarks
+from tabwright.views.copies import as_of_lines
 from tabwright.views.options import as_flags, respelt
 from tabwright.views.wording import Words
 from tabwright_common.text import shorten
@@ -56,6 +57,8 @@ def answer_form(answer: Answer) -> dict[str, Any]:
     printed = "".join(attempt.stdout for attempt in solution.attempts[-1:])
     texts = {part.key: part.text for part in remarks(solution, Words.like(answer.question))}
     texts |= {"reason": answer.reason, "assumptions": answer.assumptions}
+    if copies := as_of_lines(record_of(answer), Words.like(answer.question)):
+        texts["as_of"] = "\n".join(copies[:-1])
     texts["printed"] = "" if printed.rstrip("\n") == value else printed
     return {
         "id": answer.id,
@@ -90,7 +93,7 @@ def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[st
         tables.append(
             {
                 "name": table.name,
-                "files": list(map(str, table.paths)),
+                "files": [table.origin.address] if table.origin else list(map(str, table.paths)),
                 "rows": table.rows if table.is_read else None,
                 "columns": [
                     {"name": c.name, "type": c.type}

@@ -39,7 +39,9 @@ Overwrite = Annotated[bool, Field(description="Replace a file that exists.")]
 
 
 def build_server(folders: Folders, options: Mapping[str, object]) -> MCPServer[Any]:
-    instructions = INSTRUCTIONS.format(folders=", ".join(map(str, folders.roots)))
+    instructions = INSTRUCTIONS.format(folders=", ".join(map(str, folders.roots)) or "none")
+    if folders.addresses:
+        instructions += f"\nThese can be given as files too: {', '.join(folders.addresses)}"
     server: MCPServer[Any] = MCPServer(
         "tabwright", instructions=instructions, version=tabwright.__version__, log_level="WARNING"
     )

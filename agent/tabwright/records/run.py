@@ -29,6 +29,10 @@ class TableRecord:
     """This is its sheet, or its table within a database or an archive."""
     members: tuple[str, ...] = ()
     """A family lists the tables that it stacks."""
+    origin: str = ""
+    """It was copied from this address, which holds no secret, or from this DuckDB file."""
+    as_of: str = ""
+    """Its copy is of this time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,7 @@ class Inputs:
     fingerprint: str
     tables: tuple[TableRecord, ...]
     sources: tuple[str, ...] = ()
-    """These files and folders were given. There are none if any data was a DataFrame or stream."""
+    """These files, folders and addresses were given; none if any data was a DataFrame or stream."""
     options: dict[str, Any] = field(default_factory=dict)
     """These are the options that were set and that shape the tables or what code may import."""
 

@@ -49,7 +49,7 @@ class Store:
             os.urandom(6).hex(), kind, question, now(), solution=Solution("failed"), **details
         )
         tables = run.inputs.tables
-        files = dict.fromkeys(Path(p).name for t in tables for p in t.paths or [t.name])
+        files = dict.fromkeys(Path(p).name for t in tables for p in t.paths or [t.origin or t.name])
         self._db.insert(
             "runs",
             id=run.id,

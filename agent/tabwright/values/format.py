@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from tabwright.values.compare import is_table
@@ -55,6 +56,11 @@ def format_column(
         format(cell, layout) if type(cell) is float else text
         for cell, text in zip(cells, texts, strict=True)
     ]
+
+
+def format_moment(moment: str) -> str:
+    """Write an ISO time in this computer's zone, which it names."""
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def text_width(text: str) -> int:

@@ -30,9 +30,11 @@ def run_json(run: Run, max_rows: int | None = None) -> dict[str, Any]:
         "fingerprint": run.inputs.fingerprint,
         "tables": [
             {"name": t.name, "rows": t.rows, "files": t.paths, "fingerprint": t.fingerprint}
+            | ({"origin": t.origin, "as_of": t.as_of or None} if t.origin else {})
             for t in run.inputs.tables
             if t.arrow_path
         ],
+        "as_of": min((t.as_of for t in run.inputs.tables if t.as_of), default=None),
         "documents": list(run.documents),
     }
 

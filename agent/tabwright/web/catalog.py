@@ -108,6 +108,8 @@ def _profile(dataset: Dataset, table: Table) -> Json:
 
 
 def _file_of(table: Table) -> str:
+    if table.origin:
+        return table.files[0].name if table.files else table.origin.address
     return "" if table.members or not table.paths else table.label or table.paths[0].name
 
 

@@ -9,27 +9,44 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from tabwright.api.data import as_input_error
 from tabwright.errors import InputError, UnavailableError
 from tabwright.web.added import AddedFiles
 from tabwright.web.folders import unpack
 from tabwright.web.names import safe_name
 from tabwright.web.schemas import File
+from tabwright_datasets.addresses import is_address, located
 
 
 class Files:
     def __init__(self, folder: Path, max_upload: int, given: Sequence[str] = ()) -> None:
         self._folder, self.max_upload = folder, max_upload
         self.added = AddedFiles(folder / "added")
-        self._paths: dict[str, Path] = {}
-        self.given = [self.offer(os.path.abspath(os.path.expanduser(path))) for path in given]
+        self._paths: dict[str, str] = {}
+        with as_input_error():
+            places = {located(os.path.expanduser(source)): source for source in given}
+        # An address keeps its password here, and nowhere else.
+        self._addresses = {place: source for place, source in places.items() if is_address(place)}
+        self.given = list(map(self.offer, places))
 
     def offer(self, path: str | Path) -> File:
         """Let clients use a file that came from the command line, an upload or the log."""
         file_id = hashlib.sha256(os.fsencode(path)).hexdigest()[:24]
-        self._paths[file_id] = Path(path)
-        return File(id=file_id, name=Path(path).name)
+        self._paths[file_id] = place = str(path)
+        return File(id=file_id, name=place if is_address(place) else Path(path).name)
 
-    def path(self, file_id: str) -> Path:
+    def check_addresses(self, sources: Sequence[str]) -> None:
+        """The log has runs from anywhere, and none may lead this server to another address."""
+        for source in sources:
+            if is_address(source) and source not in self._addresses:
+                raise InputError(f"This server was not started with {source}. Start it with that.")
+
+    def source(self, file_id: str) -> str:
+        """Give what there is to read: a path, or an address as it was given at the start."""
+        self.check_addresses([place := self.path(file_id)])
+        return self._addresses.get(place, place)
+
+    def path(self, file_id: str) -> str:
         if file_id not in self._paths:
             raise InputError("No file has that id. Upload it again.")
         return self._paths[file_id]

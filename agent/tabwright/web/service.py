@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from tabwright import Session
 from tabwright.api.answer import record_of
-from tabwright.api.log import find_answer
+from tabwright.api.log import find_answer, last_turn
 from tabwright.config import resolve
 from tabwright.errors import InputError
 from tabwright.settings import OPTIONS
@@ -19,6 +19,7 @@ from tabwright.web.files import Files
 from tabwright.web.schemas import ConversationState, MoreFiles, NewConversation, Reading
 from tabwright.web.views import profile_texts
 from tabwright_datasets import Dataset
+from tabwright_datasets.addresses import from_log
 
 # Idle conversations beyond the first number give their kernels back at once, since all share
 # the sandbox's memory. Those beyond the second are left to the log.
@@ -53,24 +54,28 @@ class Service:
     def create(self, asked: NewConversation) -> LiveConversation:
         if asked.run:
             return self._reopen(asked.run)
-        paths = [self.files.path(file_id) for file_id in dict.fromkeys(asked.files)]
+        paths = [self.files.source(file_id) for file_id in dict.fromkeys(asked.files)]
         options = {**self.options, **asked.reading.model_dump(exclude_unset=True)}
+        # The queries that this server was started with are for its own database.
+        if not {file.id for file in self.files.given} <= set(asked.files):
+            options.pop("query", None)
         return self._keep(LiveConversation(partial(Session, paths, **options)))
 
     def add(self, live: LiveConversation, asked: MoreFiles) -> tuple[LiveConversation, list[str]]:
         """Give the conversation that has the files, and the names of its new tables."""
-        given = [str(self.files.path(file_id)) for file_id in dict.fromkeys(asked.files)]
-        leaving = {str(self.files.path(file_id)) for file_id in asked.replaces} - set(given)
+        given = [self.files.path(file_id) for file_id in dict.fromkeys(asked.files)]
+        leaving = {self.files.path(file_id) for file_id in asked.replaces} - set(given)
         with live.between_turns():
             files, before = live.talk.files, {table.name for table in live.talk.dataset.tables}
             fresh = [path for path in given if path not in files]
+            self.files.check_addresses(fresh)
             if not leaving <= set(files):
                 raise InputError("The file to replace is not in this conversation.")
             if leaving:
                 after = self._with_files(live, [*(f for f in files if f not in leaving), *fresh])
                 tables = [t.name for t in after.talk.dataset.tables if t.name not in before]
             else:
-                after, tables = live, live.talk.add(fresh) if fresh else []
+                after, tables = live, live.talk.add(from_log(fresh)) if fresh else []
         if after is not live:
             with self._lock:
                 self._open.pop(live.talk.id, None)
@@ -128,8 +133,9 @@ class Service:
     def _resume(
         self, name: str, files: Sequence[str] = (), branch: bool = False
     ) -> LiveConversation:
+        self.files.check_addresses(files or last_turn(name).inputs.sources)
         return LiveConversation(
-            partial(Session.resume, name, files, branch=branch, **self.options_for_logged)
+            partial(Session.resume, name, from_log(files), branch=branch, **self.options_for_logged)
         )
 
     def _with_files(self, live: LiveConversation, files: list[str]) -> LiveConversation:
@@ -138,7 +144,7 @@ class Service:
         if not (answers := talk.answers):
             reading = {name: talk.options[name] for name in Reading.model_fields}
             options: dict[str, Any] = {**self.options, **reading}
-            return LiveConversation(partial(Session, files, **options))
+            return LiveConversation(partial(Session, from_log(files), **options))
         last = record_of(answers[-1])
         return self._resume(last.id, files, branch=last.conversation != talk.id)
 

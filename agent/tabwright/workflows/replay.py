@@ -81,6 +81,8 @@ def same_data(old: Inputs, dataset: Dataset) -> bool:
     # An earlier release made no families, and read no subfolders.
     folders = {Path(path).parent for record in old.tables for path in record.paths}
     added = (table for table in dataset.tables if table.name not in names and not table.members)
+    # Nor did it read views. A database's table that the answer never read is no change either.
+    added = (table for table in added if not table.origin and not table.has_note("view"))
     if any("/" not in table.label or table.paths[0].parent in folders for table in added):
         return False
     tables = {table.name: table for table in dataset.tables}

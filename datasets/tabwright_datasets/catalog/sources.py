@@ -11,9 +11,11 @@ from typing import Any
 from tabwright_common.text import did_you_mean
 
 from .. import limits
+from ..addresses import FILES, Address, is_address, parse_address, redacted
 from ..cache import KEY_LENGTH, Cache
 from ..dataset import Skipped
 from ..errors import DataError
+from ..origins import Origin
 from ..readers import reader_of_suffix
 from .documents import PROSE_STEMS, holds_tables, is_document
 from .walking import natural_order as natural_order, walk
@@ -30,6 +32,9 @@ class Source:
     is_stdin: bool = False
     label: str = ""
     """A file that was found in a folder has its path within that folder."""
+    address: Address | None = None
+    origin: Origin | None = None
+    """It is set once a file on the web has been copied to `path`."""
 
 
 @dataclass(slots=True)
@@ -82,7 +87,14 @@ def gather(sources: object, cache: Cache) -> Found:
 
 def _expand(source: object, name: str | None, cache: Cache, found: Found) -> Iterator[Source]:
     pandas = sys.modules.get("pandas")
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str) and is_address(source):
+        address = parse_address(source)
+        path = Path(address.path) if address.scheme in FILES else None
+        if path and not path.is_file():
+            raise DataError(f"{path} does not exist. An absolute path takes four slashes.")
+        stem = unpacked_name(address.name).stem
+        yield Source(name or stem, path, named_by_caller=name is not None, address=address)
+    elif isinstance(source, str | os.PathLike):
         yield from _expand_path(os.fspath(source), name, cache, found)
     elif isinstance(source, Mapping):
         for key, item in source.items():
@@ -95,7 +107,7 @@ def _expand(source: object, name: str | None, cache: Cache, found: Found) -> Ite
     else:
         raise DataError(
             f"Cannot read a value of type {type(source).__name__}. "
-            "Give a path, a pandas DataFrame, or a list or dict of them."
+            "Give a path, an address, a pandas DataFrame, or a list or dict of them."
         )
 
 
@@ -107,7 +119,7 @@ def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> It
         yield Source(name or "stdin", _spool(sys.stdin.buffer, cache), None, named, is_stdin=True)
         return
     if not given or "\0" in given:
-        raise DataError(f"{given!r} is not a file name. Check the path.")
+        raise DataError(f"{redacted(given)!r} is not a file name. Check the path.")
     path = Path(os.path.abspath(os.path.expanduser(given)))
     if path.is_dir():
         found.folders.append(path)
@@ -123,11 +135,9 @@ def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> It
             yield Source(name or "piped", _spool(pipe, cache), None, named, is_stdin=True)
     elif path.exists():
         raise DataError(f"{given} is not a regular file. Name a data file or a folder.")
-    elif "://" in given:
-        raise DataError(f"{given} is an address, not a file. Download it first.")
     else:
         near = did_you_mean(path.name, os.listdir(path.parent) if path.parent.is_dir() else (), 0.8)
-        raise DataError(f"{given} does not exist.{near or ' Check the path.'}")
+        raise DataError(f"{redacted(given)} does not exist.{near or ' Check the path.'}")
 
 
 def _spool(stream: Any, cache: Cache) -> Path:

@@ -21,6 +21,8 @@ WEIGHTS = (4, 2, 1, 0.7)
 VALUES_RANKED, COLUMNS_LISTED = 400, 50
 # A family beyond these is described by its last member, until code needs all of it.
 FAMILY_FILES, FAMILY_BYTES = 40, 64 << 20
+# A database's table beyond this is described by its first rows, and copied only for code.
+GLANCE_ROWS = 50_000
 
 
 def ranked_tables(facts: Facts, tables: Sequence[Table], question: str) -> list[Table]:
@@ -51,6 +53,8 @@ def readable(dataset: Dataset, table: Table) -> tuple[Dataset, Table]:
     )
     name = table.members[-1] if is_large else table.name
     with suppress(DataError):
+        if table.origin:
+            return dataset.glance(table, GLANCE_ROWS)
         if not table.is_read:
             dataset = dataset.read([name])
             found = next(other for other in dataset.tables if other.name == name)
@@ -72,7 +76,7 @@ def index_lines(facts: Facts, tables: Sequence[Table], room: int) -> tuple[list[
 
 def index_line(facts: Facts, table: Table) -> str:
     # The catalog's guess at a header may be a row of values.
-    names = table.column_names if table.is_read or facts.is_open else ()
+    names = table.column_names if table.is_read or table.origin or facts.is_open else ()
     listed = " ".join(literal(name, 60) for name in names[:COLUMNS_LISTED])
     return "; ".join(
         filter(None, (facts.size(table), listed + " …" * bool(names[COLUMNS_LISTED:])))

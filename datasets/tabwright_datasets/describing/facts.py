@@ -15,7 +15,7 @@ Share = Literal["schema", "stats", "samples"]
 LONGEST_NAME = 200
 FEWEST_FOR_STATS, MEMBERS_LISTED = 10, 4
 MARKUP = re.compile(r"<(?=[/|!?A-Za-z])|`|~(?=~~)")
-URGENT_NOTES = ("ambiguous", "check", "family", "totals", "sentinel")
+URGENT_NOTES = ("ambiguous", "glance", "key", "check", "family", "totals", "sentinel")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,23 +69,30 @@ class Facts:
         self._notes.pop(table.name, None)
 
     def share_of(self, table: Table, column: Column) -> Share:
+        return "schema" if self._is_hidden(table, column.name) else self.share
+
+    def _is_hidden(self, table: Table, column: str) -> bool:
         if not self.hidden:
-            return self.share
+            return False
         # What is hidden in a member is hidden in its family, and the other way round.
         kin = [table.name, *table.members, *self._kin.get(table.name, ())]
         kin += ["df"] * (self.dataset.tables[0].name in kin)
         owners = ["", *(f"{name}." for name in kin)]
         # A repeated name was numbered on reading; hiding it hides every copy.
-        names = (column.name, re.sub(r"\.\d+$", "", column.name))
+        names = (column, re.sub(r"\.\d+$", "", column))
         is_hidden = any(fold(owner + name) in self.hidden for owner in owners for name in names)
         # A family's column may hold a hidden one that some members name otherwise.
         is_hidden |= bool(table.members) and any(
-            note.kind in ("family", "stacked") for note in self._notes_on(table, column.name)
+            note.kind in ("family", "stacked") for note in self._notes_on(table, column)
         )
-        return "schema" if is_hidden else self.share
+        return is_hidden
 
     def meaning(self, table: Table, column: str | None) -> str | None:
         known, key = self.dataset.dictionary, (table.name, column)
+        # A comment may quote the values that it is about.
+        about = table.column_names if column is None else (column,)
+        if key in known.declared and any(self._is_hidden(table, name) for name in about):
+            return None
         return known.meanings.get(key) if self.is_open or key not in known.borrowed else None
 
     def _notes_on(self, table: Table, column: str | None) -> list[Note]:
@@ -162,6 +169,9 @@ class Facts:
         if meaning := self.meaning(table, column.name):
             line += f"; means {literal(meaning, 4 * detail.width + 60)}"
         notes = self.note_texts(table, column.name, detail)
+        if share == "samples" and detail.all_notes:
+            own = self._notes_on(table, column.name)
+            notes[:0] = [literal(n.message, 12 * detail.width) for n in own if n.kind == "labels"]
         if share == "samples" and column.sentinels:
             codes = ", ".join(f"{literal(code)} in {n} rows" for code, n in column.sentinels)
             notes = [text.replace("a likely code", f"{codes}: a likely code") for text in notes]

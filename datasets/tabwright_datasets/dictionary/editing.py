@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ def _extend(owner: Any, key: str, items: list[Any]) -> None:
 
 
 def _from_files(tables: Sequence[Table]) -> list[Table]:
-    if found := [table for table in tables if table.paths]:
+    if found := [replace(table, paths=table.files) for table in tables if table.files]:
         return found
     raise DataError("A dictionary lives beside a data file, and this data has none. Save it first.")
 

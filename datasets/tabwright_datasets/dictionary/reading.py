@@ -38,7 +38,7 @@ class Dictionaries:
     def merged(self, tables: Sequence[Table]) -> Dictionary:
         meanings: dict[tuple[str, str | None], str] = {}
         for table in tables:
-            for path in table.paths:
+            for path in table.files:
                 entry = self.entry(path)
                 entry = _merged(entry, entry.get("parts", {}).get(table.part, {}))
                 columns = entry.get("columns", {})

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tabwright_common.spelling import bare_name
 
+from ..catalog.keys import declared_joins
 from ..table import Column, Join, Table
 
 MOST_TRIALS = 400
@@ -72,6 +73,9 @@ def _key_share(table: Table, column: Column) -> float:
 
 
 def _candidates(one: Table, other: Table) -> Iterator[tuple[Table, Column, Table, Column, bool]]:
+    if declared := [*declared_joins(one, other), *declared_joins(other, one)]:
+        yield from ((*pair, True) for pair in declared)
+        return
     ours, theirs = (
         [(column, bare_name(column.name)) for column in table.columns if _could_be_key(column)][
             :100

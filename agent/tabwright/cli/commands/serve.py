@@ -54,6 +54,8 @@ def command(
     if files:
         with Reporter() as reporter:
             describe(files, listener=reporter, **given)
+    # The copies are new now, and need not be made again for each conversation.
+    given["refresh"] = False
     token = os.environ.get("TABWRIGHT_TOKEN")
     server = Server(given, files, port=port, token=token, max_upload=max_upload << 20, idle=idle)
     with server, suppress(KeyboardInterrupt):

@@ -82,6 +82,7 @@ def download_run(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"tabwright-{run.id}.{format}")
         if format == "ipynb":
+            service.files.check_addresses(record_of(run).inputs.sources)
             export_answer(run, path, force=False, movable=True, **service.options_for_logged)
         else:
             run.save(path)
@@ -92,6 +93,7 @@ def download_run(
 @router.post("/api/runs/{run_id}/steps/{step}/rows", response_model=schemas.StepRows)
 def find_step_rows(run: TheRun, step: str, service: TheService) -> Json:
     """Rerun the code with no model, for the rows behind step "2" of its receipt, or "3.2"."""
+    service.files.check_addresses(record_of(run).inputs.sources)
     events: list[Event] = []
     found = log.step_rows(run, step, listener=events.append, **service.options_for_logged).run
     if not found.solution.answered:

@@ -14,6 +14,7 @@ from tabwright.settings import Settings
 from tabwright.workflows.batch.queue import QuestionQueue, QueuedQuestion
 from tabwright.workflows.batch.reuse import Programs, layout_of
 from tabwright.workflows.batch.sources import BatchData
+from tabwright_datasets.addresses import as_given
 
 
 @dataclass(slots=True)
@@ -58,12 +59,13 @@ class OpenDatasets:
     def _read(self, source: BatchData) -> DataContext | str:
         settings, emit = self._settings, self._emit
         names = [source.replaces] if source.replaces else []
+        paths = list(map(as_given, source.paths))
         try:
             if self._programs:
-                dataset = read_data(source.paths, settings, emit, names)
+                dataset = read_data(paths, settings, emit, names)
                 own = [table.name for table in dataset.tables]
                 names = list(self._programs.names(layout_of(dataset, source.replaces), own))
-            return DataContext(source.paths, Caller(settings, emit), names, runs_code=False)
+            return DataContext(paths, Caller(settings, emit), names, runs_code=False)
         except InputError as error:
             return str(error)
         except Exception as error:

@@ -9,6 +9,8 @@ from typing import Any
 
 from tabwright.workflows.batch.spellings import as_boolean, as_collection, as_number
 from tabwright.workflows.batch.tolerance import Tolerance
+from tabwright_datasets import DataError
+from tabwright_datasets.addresses import is_address, located, redacted
 
 MAX_QUESTION = 8_000
 TYPES = {
@@ -80,6 +82,8 @@ def read_question(
 
 
 def locate(name: str, folder: Path) -> str:
+    if is_address(name):
+        return located(name)
     path = os.path.join(folder, os.path.expanduser(name))
     # A set typed on Windows.
     return os.path.abspath(path if os.path.exists(path) else path.replace("\\", "/"))
@@ -95,7 +99,7 @@ def _items(cell: object, separators: str) -> list[str]:
 
 def _files(cell: object, folder: Path, has_data: bool) -> list[str]:
     def missing(names: list[str]) -> list[str]:
-        return [name for name in names if not os.path.exists(locate(name, folder))]
+        return [n for n in names if not is_address(n) and not os.path.exists(locate(n, folder))]
 
     # A file's own name may hold a comma or a space, so the widest reading that exists is taken.
     readings = [_items(cell, marks) for marks in ("\n", ";|；\n", ",;|，；、\n", r",;|，；、\s")]
@@ -103,8 +107,14 @@ def _files(cell: object, folder: Path, has_data: bool) -> list[str]:
     if not names and not has_data:
         raise Fault("it names no file. Fill in `files`, or pass `data=`")
     if absent := missing(names[has_data:]):
-        raise Fault(f"{absent[0]} does not exist (looked for {locate(absent[0], folder)})")
-    return names
+        raise Fault(
+            redacted(f"{absent[0]} does not exist (looked for {locate(absent[0], folder)})")
+        )
+    try:
+        # Results repeat these names, so an address has to lose its secrets here.
+        return [located(name) if is_address(name) else name for name in names]
+    except DataError as error:
+        raise Fault(str(error).rstrip(".")) from None
 
 
 def _type(cell: object) -> str | None:

@@ -9,19 +9,27 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tabwright.core.data import READING_OPTIONS, changed_options
+from tabwright.core.data import SHAPING_TABLES, as_input_error, changed_options
 from tabwright.errors import InputError
 from tabwright.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
 from tabwright_common.files import file_sha256
 from tabwright_datasets import DataError
+from tabwright_datasets.addresses import is_address, located
+from tabwright_datasets.cache import Cache
 from tabwright_datasets.catalog.sources import looks_like_data, natural_order, unpacked_name
 from tabwright_datasets.catalog.walking import walk
+from tabwright_datasets.copying.copies import Copies
 from tabwright_datasets.dictionary.reading import FILE_NAME, Dictionaries, read_dictionary
 
 METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "method")
 # Limits are left out: more time or more repairs would not change an answer that was found.
-SHAPING_OPTIONS = ("share", "hide", *METHOD_OPTIONS, *READING_OPTIONS)
+SHAPING_OPTIONS = (
+    "share",
+    "hide",
+    *METHOD_OPTIONS,
+    *(n for n in SHAPING_TABLES if n != "max_copy"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +53,12 @@ def method_key(settings: Settings, model: str, reuse_code: bool) -> str:
 def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list[str]:
     """A folder stands for the data files in it."""
     seen = {os.path.realpath(path) for path in leave_out}
-    files = []
+    files: list[str] = []
     for pattern in map(os.path.expanduser, patterns):
+        if is_address(pattern):
+            with as_input_error():
+                files = list(dict.fromkeys([*files, located(pattern)]))
+            continue
         if os.path.isdir(pattern):
             found = [os.path.join(pattern, n) for n in os.listdir(pattern) if looks_like_data(n)]
         else:
@@ -69,17 +81,24 @@ def sources_of(question: Question, folder: Path, files: Sequence[str]) -> Iterat
         yield BatchData(paths, ", ".join(question.files))
     for file in files:
         replaces = unpacked_name(Path(paths[0]).name).stem if paths else None
-        yield BatchData([os.path.abspath(file), *paths[1:]], file, file, replaces)
+        yield BatchData([located(file), *paths[1:]], file, file, replaces)
 
 
 class Contents:
     """It digests files by name, content and dictionary, so a moved folder keeps its results."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: Path = Path(), refresh: bool = False) -> None:
+        self._home, self._refresh = home, refresh
         self._dictionaries = Dictionaries()
         self.of = cache(self._of)
 
     def _of(self, path: str) -> str:
+        if is_address(path):
+            # All the questions share one copy, so it is declared old here, and only once.
+            copies = Copies(Cache(self._home / "cache"), path)
+            if self._refresh:
+                copies.refresh()
+            return digest(path, copies.refreshed)
         try:
             if not os.path.isdir(path):
                 return self._of_file(Path(path))

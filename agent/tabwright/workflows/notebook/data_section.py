@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tabwright.export.document import Block, Section
-from tabwright.values.format import format_value
+from tabwright.values.format import format_moment, format_value
 from tabwright.views.blocks import Bullets, Grid, Text
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.opening import Opening
@@ -30,6 +30,11 @@ def data_section(dataset: Dataset, opening: Opening, words: Words, columns: bool
 
 
 def source_of(table: Table, words: Words) -> str:
+    if copy := table.origin:
+        time = copy.as_of and format_moment(copy.as_of)
+        return words(
+            "copy_of", address=table.files[0].name if table.files else copy.address, time=time
+        )
     return words.listed((path.name for path in table.paths), 4) or words("in_memory")
 
 
@@ -46,7 +51,7 @@ def _about(table: Table, words: Words) -> Iterator[Block]:
     listed = words.listed((f"{column.name} ({column.missing:,})" for column in gaps), 5)
     text = words.sentences(
         words("table_from", n=table.rows, rows=table.rows, columns=columns, source=source),
-        "" if table.paths else words("copied"),
+        "" if table.paths_to_reread else words("copied"),
         words("some_missing", columns=listed) if gaps else words("no_missing"),
         words("said_duplicates", n=n) if (n := table.duplicate_rows) else words("no_duplicates"),
     )

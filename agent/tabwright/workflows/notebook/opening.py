@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tabwright.export.document import Code
@@ -124,7 +124,7 @@ def opening_for(
 
     Paths are relative to `folder`, or with None absolute.
     """
-    tables = dataset.tables
+    tables = [replace(table, paths=table.paths_to_reread) for table in dataset.tables]
     mentioned = set(re.findall(r"\w+", "\n".join(answers)))
     taken = mentioned | {table.name for table in tables}
     files: dict[Path, DataFile] = {}

@@ -164,7 +164,9 @@ def _publish(
 
 def _in_use(dataset: Dataset, sources: Sequence[str]) -> Dataset:
     """Of many tables, or of a family and its members, a notebook reads those that it names."""
-    if len(dataset.tables) <= FEW_TABLES and not any(table.members for table in dataset.tables):
+    if len(dataset.tables) <= FEW_TABLES and all(
+        t.is_read and not t.members for t in dataset.tables
+    ):
         return dataset
     named = set(re.findall(r"\w+", "\n".join(sources)))
     if "df" in named or named.isdisjoint(table.name for table in dataset.tables):

@@ -1,12 +1,14 @@
 """This module reads SQLite, Parquet and Arrow files."""
 
 import contextlib
+import sqlite3
+import time
 from collections.abc import Iterator
 
 import pandas as pd
 
 from ... import limits
-from ...errors import DataError
+from ...errors import DataError, TooManyRowsError
 from ...table import TABLE_SLOT as TABLE, path_slot
 from ..blob import Blob
 from ..columns.convert import convert_columns
@@ -15,11 +17,13 @@ from ..frames import check_width, distinct_names
 from ..recipe import Expression, Recipe, call
 from ..settings import FileSettings, choose_parts
 
-# Views are left out: they are code, and one could run for ever.
 TABLES = (
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
     " AND sql NOT LIKE 'CREATE VIRTUAL%'"
 )
+VIEWS = "SELECT name FROM sqlite_master WHERE type = 'view'"
+# A view is code, and could run for ever. Each has the first limit, and all together the second.
+VIEW_SECONDS, VIEWS_SECONDS, VIEW_ROWS, VIEW_CHARACTERS = 5, 20, 1_000_000, 256 << 20
 
 
 def _connection_code(recipe: Recipe, blob: Blob) -> str:
@@ -27,29 +31,103 @@ def _connection_code(recipe: Recipe, blob: Blob) -> str:
     return f"{recipe.needs('sqlite3')}.connect({address} + '?mode=ro', uri=True)"
 
 
+def _select_all(name: str) -> str:
+    return 'SELECT * FROM "{}"'.format(name.replace('"', '""'))
+
+
 def read_sqlite(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     if not blob.is_plain:
         raise DataError(f"{blob.label} is a packed SQLite database. Unpack it first.")
-    probe = Recipe(blob.paths)
+    probe, options = Recipe(blob.paths), settings.options
+    queries, left_out = options.queries, {}
     with contextlib.closing(probe.evaluate(_connection_code(probe, blob))) as database:
         names = [name for (name,) in database.execute(TABLES)]
-    if not names:
-        raise DataError(f"{blob.label} is empty: it has no tables. Check the file.")
-    for name in choose_parts(names, settings, blob.label):
-        recipe = Recipe(blob.paths, name)
-        recipe.bind("_database", _connection_code(recipe, blob))
-        with contextlib.closing(recipe.scope["_database"]):
-            query = 'SELECT * FROM "{}"'.format(name.replace('"', '""'))
-            # By way of Python objects, since long integers beside NULL would become floats.
-            recipe.bind("_rows", f"_database.execute({query!r})")
-            names_code = Expression("[column[0] for column in _rows.description]")
-            rows = Expression("_rows.fetchall()")
-            recipe.assign(call("pd.DataFrame", rows, columns=names_code, dtype="object"))
-        recipe.lines.append("_database.close()")
-        own = settings.for_part(name)
-        settle_types(recipe, own)
-        convert_columns(recipe, own)
+        # In a stack, a view would repeat the rows of its tables.
+        has_views = options.sheet is not None or not options.stack
+        views = [name for (name,) in database.execute(VIEWS) if has_views]
+        if not names and not views:
+            raise DataError(f"{blob.label} is empty: it has no tables. Check the file.")
+        names = [
+            n for n in choose_parts([*names, *views], settings, blob.label) if n not in queries
+        ]
+        for name, query in queries.items():
+            _check_query(database, name, query, options.max_copy)
+        end = time.monotonic() + VIEWS_SECONDS
+        for name in (name for name in names if name in views):
+            if fault := _fault_of_view(database, name, min(end, time.monotonic() + VIEW_SECONDS)):
+                left_out[name] = f"The view {name} is left out: {fault}."
+    selects = queries | {name: _select_all(name) for name in names if name not in left_out}
+    if not selects:
+        raise DataError(f"{blob.label} has no table to read. {next(iter(left_out.values()))}")
+    for name, select in selects.items():
+        recipe = _selected(blob, name, select, settings.for_part(name))
+        if name in queries:
+            summary = "It holds the rows of the user's own query."
+            recipe.note(None, "query", f"It holds the rows of: {select}", summary)
+        elif name in views:
+            recipe.note(None, "view", "It is a view.", "It is a view.")
+        while left_out:
+            view = next(iter(left_out))
+            recipe.note(
+                None, "skipped", left_out.pop(view), f"The view {view!r} could not be read."
+            )
         yield recipe
+
+
+def _selected(blob: Blob, name: str, query: str, settings: FileSettings) -> Recipe:
+    recipe = Recipe(blob.paths, name)
+    recipe.bind("_database", _connection_code(recipe, blob))
+    with contextlib.closing(recipe.scope["_database"]):
+        # By way of Python objects, since long integers beside NULL would become floats.
+        recipe.bind("_rows", f"_database.execute({query!r})")
+        names_code = Expression("[column[0] for column in _rows.description]")
+        rows = Expression("_rows.fetchall()")
+        recipe.assign(call("pd.DataFrame", rows, columns=names_code, dtype="object"))
+    recipe.lines.append("_database.close()")
+    if recipe.frame.columns.has_duplicates:
+        _plain_axes(recipe, blob)
+    settle_types(recipe, settings)
+    convert_columns(recipe, settings)
+    return recipe
+
+
+def _check_query(database: sqlite3.Connection, name: str, query: str, most: int) -> None:
+    try:
+        counted = database.execute(
+            f"SELECT count(*) FROM (SELECT 1 FROM ({query}\n) LIMIT {most + 1})"
+        )
+    except sqlite3.Error as error:
+        raise DataError(f"The query {name} cannot be run ({error}). Correct it.") from None
+    if counted.fetchone()[0] > most:
+        raise TooManyRowsError(f"The query {name}", most)
+
+
+def _fault_of_view(database: sqlite3.Connection, name: str, deadline: float) -> str:
+    """Run a view once without keeping its rows, to see that it ends."""
+    way_out = "; `query=NAME=SQL` reads it, or a part of it"
+    database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+    try:
+        rows, size = database.execute(_select_all(name)), 0
+        for number, row in enumerate(rows, 1):
+            size += sum(len(cell) for cell in row if isinstance(cell, str | bytes))
+            if number > VIEW_ROWS or size > VIEW_CHARACTERS:
+                return f"it is too large{way_out}"
+    except sqlite3.Error as error:
+        return f"it takes too long{way_out}" if time.monotonic() > deadline else str(error)
+    return ""
+
+
+def refuse_duckdb(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
+    """A DuckDB file is copied from, table by table. Only one that cannot be comes here."""
+    raise DataError(f"{blob.label} is a packed DuckDB database. Unpack it, and name it itself.")
+
+
+def read_arrow_stream(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
+    recipe = Recipe(blob.paths)
+    stream = call(f"{recipe.needs('pyarrow')}.ipc.open_stream", blob.argument(recipe))
+    recipe.bind("_arrow", f"{stream}.read_all()")
+    recipe.assign("_arrow.to_pandas(integer_object_nulls=True)")
+    yield tidy_typed(recipe, blob, settings)
 
 
 def read_columnar(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:

@@ -1,0 +1,207 @@
+"""This shelf also holds the tables of databases, and copies each when it is first needed."""
+
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ..cache import Cache, digest
+from ..catalog.families import catalogued
+from ..catalog.sources import Source
+from ..dataset import Dataset
+from ..dictionary.declared import MEANING, with_declared
+from ..dictionary.reading import Dictionaries
+from ..errors import DataError, as_data_error
+from ..meter import Progress
+from ..options import ReadOptions
+from ..origins import Origin
+from ..shelf import Shelf
+from ..table import Note, Table
+from .copies import Copies, now
+from .database import Copier, Database, Relation, UnreachableError, Wanted
+
+
+class _Rules(Dictionaries):
+    """A copy is read by what its database declares, as a file is by its dictionary."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._of_copies: dict[Path, dict[str, Any]] = {}
+
+    def declare(self, copy: Path, table: Table, texts: Sequence[str]) -> None:
+        """The dictionary beside a DuckDB file has its say too, and wins."""
+        own = self.reading_rules(table.files[0]) if table.files else {}
+        part = own.get("parts", {}).get(table.part, {})
+        columns = {**own.get("columns", {}), **part.get("columns", {})}
+        columns |= {name: {"type": "text", **columns.get(name, {})} for name in texts}
+        self._of_copies[copy] = {**own, **part, "columns": columns}
+
+    def reading_rules(self, data: Path) -> dict[str, Any]:
+        return self._of_copies.get(data) or super().reading_rules(data)
+
+
+class CopyingShelf(Shelf):
+    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None) -> None:
+        super().__init__(cache, options, progress)
+        self.dictionaries = self._rules = _Rules()
+        self.progress = progress
+        self.notices: list[str] = []
+        self._relations: dict[tuple[str, str | None], tuple[Database, Relation]] = {}
+        # A conversation keeps the copies that it began with, whatever is refreshed elsewhere.
+        self._records: dict[tuple[str, str | None], dict[str, Any]] = {}
+        self._tables_read: dict[str, Table] = {}
+        self._copying = threading.Lock()
+
+    def catalog(self, database: Database, is_logged: bool = False, as_of: str = "") -> list[Table]:
+        """Give an unread table for each query and each table. A query replaces one of its name."""
+        queries, relations = self.options.queries, self._listed(database, is_logged)
+        if self.options.sheet is not None:
+            from ..reading.settings import FileSettings, choose_parts
+
+            parts = [relation.part for relation in relations]
+            (chosen,) = choose_parts(parts, FileSettings(self.options, {}), database.address)
+            relations = [relation for relation in relations if relation.part == chosen]
+        own = [Relation(name, query=sql) for name, sql in queries.items()]
+        tables = []
+        for relation in (*own, *(r for r in relations if r.part not in queries)):
+            self._relations[database.address, relation.part] = database, relation
+            tables.append(_entry(Origin(database.address, as_of), relation))
+        if not tables:
+            raise DataError(f"{database.address} has no table that you may read. Check its name.")
+        return tables
+
+    def read(self, dataset: Dataset, names: Collection[str]) -> Dataset:
+        theirs = {table.name for table in dataset.tables if table.origin}
+        entries = [t for t in dataset.tables if t.origin and not t.is_read and t.name in names]
+        dataset = _with(dataset, self._copied(entries, None))
+        return with_declared(super().read(dataset, set(names) - theirs))
+
+    def glance(self, dataset: Dataset, name: str, rows: int) -> tuple[Dataset, Table]:
+        (table,) = self._copied([t for t in dataset.tables if t.name == name], rows)
+        return _with(dataset, [table] * table.is_read), table
+
+    def _listed(self, database: Database, is_logged: bool) -> list[Relation]:
+        if database.version is not None:
+            return database.relations()
+        copies, refresh = Copies(self.cache, database.address), self.options.refresh
+        known = None if refresh else copies.recall("relations")
+        if not (known and is_logged):
+            try:
+                relations = database.relations()
+            except UnreachableError as error:
+                if not known:
+                    raise
+                self.notices.append(f"{error} Until then, earlier copies are used.")
+            else:
+                copies.keep(list(map(asdict, relations)), "relations")
+                if refresh:
+                    copies.refresh()
+                return relations
+        return list(map(Relation.from_json, known))
+
+    def _copied(self, entries: Sequence[Table], glance: int | None) -> list[Table]:
+        with self._copying, as_data_error(self.cache.folder):
+            with ExitStack() as stack:
+                snapshots: dict[str, tuple[Copier, str]] = {}
+                records = [self._record(entry, glance, snapshots, stack) for entry in entries]
+            # The transactions have ended, so no server waits while the copies are profiled.
+            return list(map(self._table, entries, records))
+
+    def _record(
+        self,
+        entry: Table,
+        glance: int | None,
+        snapshots: dict[str, tuple[Copier, str]],
+        stack: ExitStack,
+    ) -> dict[str, Any]:
+        place = _place(entry)
+        if place in self._records:
+            return self._records[place]
+        database, relation = self._relations[place]
+        copies = Copies(self.cache, database.address)
+        what = relation.part, relation.columns, relation.query, database.version
+        found = [copies.latest(*what), copies.latest(*what, glance) if glance else None]
+        old = max(filter(None, found), key=lambda record: record["as_of"], default=None)
+        # A whole copy that is current is better than a later glance.
+        record = next((r for r in found if r and r["as_of"] >= copies.refreshed), None)
+        if record is None:
+            wanted = Wanted(relation, glance or self.options.max_copy, is_glance=bool(glance))
+            try:
+                if database.address not in snapshots:
+                    snapshots[database.address] = stack.enter_context(database.snapshot()), now()
+                record = self._copy(wanted, copies, what, *snapshots[database.address])
+            except UnreachableError:
+                # The answer will say how old it is.
+                if old is None or self.options.refresh:
+                    raise
+                record = old
+        if record["is_whole"]:
+            self._records[place] = record
+        return record
+
+    def _copy(
+        self, wanted: Wanted, copies: Copies, what: tuple[object, ...], copy: Copier, as_of: str
+    ) -> Any:
+        def count(rows: int, total: int | None) -> None:
+            if self.progress:
+                self.progress(f"Copying {wanted.relation.part}", rows, total)
+
+        file = copies.name_for(f"{wanted.relation.part}.parquet", as_of)
+        with self.cache.writing(file) as draft:
+            copied = copy(wanted, draft, count)
+        is_whole = not wanted.is_glance or copied.rows <= wanted.most_rows
+        details = {**asdict(copied), "is_whole": is_whole}
+        return copies.record(file, as_of, details, *what, *[wanted.most_rows] * (not is_whole))
+
+    def _table(self, entry: Table, record: dict[str, Any]) -> Table:
+        path, database = self.cache.folder / record["file"], self._relations[_place(entry)][0]
+        if path.name not in self._tables_read:
+            self._rules.declare(path, entry, record["texts"])
+            self._tables_read[path.name] = self.tables_of([Source("", path)])[0]
+        table = self._tables_read[path.name]
+        notes = [*entry.notes, *(Note(**note) for note in record["notes"]), *table.notes]
+        table = replace(
+            table,
+            name=entry.name,
+            part=entry.part,
+            paths=(),
+            copy_path=path,
+            aliases=(entry.fingerprint, *table.aliases),
+            notes=tuple(notes),
+            is_new=entry.is_new,
+            keys=entry.keys,
+            origin=entry.origin if database.version else Origin(database.address, record["as_of"]),
+        )
+        if record["is_whole"]:
+            return table
+        said = f"It is larger, and these figures are of its first {table.rows:,} rows alone."
+        notes.insert(0, Note(None, "glance", said, said))
+        return replace(table, is_read=False, notes=tuple(notes), sample=(), duplicate_rows=0)
+
+
+def _entry(origin: Origin, relation: Relation) -> Table:
+    notes = [Note(column or None, MEANING, text) for column, text in relation.comments.items()]
+    if relation.query:
+        summary = "It holds the rows of the user's own query."
+        notes.append(Note(None, "query", f"It holds the rows of: {relation.query}", summary))
+    if relation.is_view:
+        notes.append(Note(None, "view", "It is a view.", "It is a view."))
+    return replace(
+        catalogued(relation.part, (), relation.part, list(relation.columns)),
+        fingerprint=digest(origin.address, relation.part, relation.columns, relation.query),
+        notes=tuple(notes),
+        keys=relation.keys,
+        origin=origin,
+    )
+
+
+def _place(table: Table) -> tuple[str, str | None]:
+    assert table.origin
+    return table.origin.address, table.part
+
+
+def _with(dataset: Dataset, tables: Sequence[Table]) -> Dataset:
+    by_name = {table.name: table for table in tables}
+    return replace(dataset, tables=tuple(by_name.get(t.name, t) for t in dataset.tables))
