@@ -14,12 +14,14 @@ WEB, FILES = ("http", "https"), ("sqlite", "duckdb")
 SERVERS = {"postgresql": "postgres", "postgres": "postgres", "mysql": "mysql", "mariadb": "mysql"}
 # One letter would be a drive on Windows.
 SCHEME = re.compile(r"([A-Za-z][\w+.:-]+)://")
+SECRET_NAME = r"\w*(?:pass(?!file)|pwd|secret|token|credential|apikey|api_key|conninfo|dsn)\w*"
+# An @ in any other parameter is the end of a login, whose password only looks like a query.
+PARAMETER = rf"(?:(?i:{SECRET_NAME}|\w*user\w*|ssl\w+|application_name|options)=[^&]*|\w+=[^&@]*)"
 AFTER_LOGIN = re.compile(
     r"(?P<host>\[[\w:.%]+\]|[\w.%-]*)(?::(?P<port>\d{1,5}))?(?:/(?P<path>[^?@]*))?"
-    r"(?:\?(?P<query>\w+=[^&]*(?:&\w+=[^&]*)*))?"
+    rf"(?:\?(?P<query>{PARAMETER}(?:&{PARAMETER})*)?)?"
 )
-SECRET_NAME = r"\w*(?:pass(?!file)|pwd|secret|token|credential|apikey|api_key|conninfo|dsn)\w*"
-# The query of a web address may be a token under any name, so a digest stands in for all of it.
+# The user or the query of a web address may be a token. A digest stands in, to tell them apart.
 WITHHELD = re.compile(r"withheld=[0-9a-f]{12}")
 MASK = "…"
 
@@ -80,7 +82,7 @@ def parse_address(text: str) -> Address:
             f"The {scheme} address is not of the form {scheme}://USER:PASSWORD@HOST:PORT/NAME. "
             "Check it, and write the signs in a password as %40 for @, %2F for / and so on."
         )
-    if address.password or address.query or address.public not in _given:
+    if address.password or parse_qsl(address.query) != parse_qsl(address.public.partition("?")[2]):
         _given[address.public] = text
     return address
 
@@ -112,8 +114,9 @@ def _web(scheme: str, rest: str, is_logged: bool) -> Address | None:
         return None
     if not host:
         return None
-    if query and not WITHHELD.fullmatch(query):
-        query = f"withheld={hashlib.sha256(ascii(query).encode()).hexdigest()[:12]}"
+    if (query or parts.username) and not WITHHELD.fullmatch(query):
+        content = hashlib.sha256(ascii((parts.username, query)).encode())
+        query = f"withheld={content.hexdigest()[:12]}"
     public = f"{scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}{'?' * bool(query)}{query}"
     login = unquote(parts.username or ""), unquote(parts.password or "")
     return Address(scheme, public, host, port, parts.path, *login, parts.query, is_logged)
@@ -142,5 +145,5 @@ def redacted(text: str) -> str:
     """Mask whatever looks like a secret, in a message that may quote a mistyped address."""
     text = re.sub(r"(?i)\b(https?:/+)[^\s/]*@", r"\1", text)
     text = re.sub(r"(?i)\b(https?:/[^\s?]*\?)(?!withheld=)\S*[^\s.,)'\"]", rf"\1{MASK}", text)
-    text = re.sub(r"(\w\w:?/+[^\s:/@]*):\S+@", rf"\1:{MASK}@", text)
+    text = re.sub(r"([^\s:/@]+):(?!//|\\)\S+@", rf"\1:{MASK}@", text)
     return re.sub(rf"(?i)\b({SECRET_NAME}=)[^\s&;`]+", rf"\1{MASK}", text)

@@ -53,12 +53,12 @@ def load(
         found.sources = [downloaded(source, shelf) for source in found.sources]
         if options.queries:
             check_queries(found.sources, is_rerun=bool(names))
+        for folder in found.folders:
+            shelf.dictionaries.cover(folder)
         tables = _stacked(found, shelf) if options.stack else _file_tables(found, shelf)
         documents = tuple(read_documents(found.documents, shelf.cache, found.skipped))
         places = [Place(name) if isinstance(name, str) else name for name in names]
         tables = with_key_notes(_with_families(tables, found, places, shelf))
-        for folder in found.folders:
-            shelf.dictionaries.entry(folder / "any")
         dataset = Dataset(
             tuple(tables),
             digest([(table.name, table.fingerprint) for table in tables if not table.members]),

@@ -12,8 +12,8 @@ from tabwright.events import Listener, Notice
 from tabwright.settings import Settings
 from tabwright_datasets import DataError, Dataset
 from tabwright_datasets.catalog.walking import walk
-from tabwright_datasets.copying.database import UnreachableError
 from tabwright_datasets.dictionary.reading import FILE_NAME
+from tabwright_datasets.errors import UnreachableError
 from tabwright_datasets.loading import MOST_JOINED
 
 __all__ = ["as_input_error", "describe", "files_behind", "outline_for_model"]
@@ -41,8 +41,9 @@ def describe(data: Data, **options: Unpack[Options]) -> Dataset:
 
 def _with_small_copies(dataset: Dataset, emit: Listener) -> Dataset:
     """A database of many tables, and a large table, are shown by their schema alone."""
+    shelf = dataset.shelf
     waiting = [table for table in dataset.tables if table.origin and not table.is_read]
-    if not waiting or len(waiting) > MOST_JOINED or dataset.shelf is None:
+    if not waiting or len(waiting) > MOST_JOINED or shelf is None:
         return dataset
     for table in waiting:
         try:
@@ -52,7 +53,7 @@ def _with_small_copies(dataset: Dataset, emit: Listener) -> Dataset:
         except DataError as error:
             emit(Notice(str(error)))
     read = [table for table in dataset.without_members() if table.is_read]
-    return replace(dataset, joins=dataset.shelf.joins_among(read[:MOST_JOINED]))
+    return replace(dataset, joins=shelf.joins_among(read[:MOST_JOINED]))
 
 
 def outline_for_model(dataset: Dataset, settings: Settings, question: str, budget: int) -> str:

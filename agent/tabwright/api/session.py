@@ -21,7 +21,7 @@ from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.replay import reopen, same_data
 from tabwright_datasets import Dataset
-from tabwright_datasets.addresses import located
+from tabwright_datasets.addresses import from_log, located
 
 FIXED_FOR_A_SESSION = {*READING_OPTIONS, "sandbox", "memory", "runtime", "package", "share", "hide"}
 
@@ -79,7 +79,7 @@ class Session:
             about = " about these files" if files else ""
             raise InputError(f"There is no conversation{about} to resume. Start a new one.")
         caller = caller_for(options, last.options)
-        context = reopen(last, caller, list(files) or None)
+        context = reopen(last, caller, from_log(files) or None)
         if not same_data(last.inputs, context.dataset):
             caller.emit(Notice("The data has changed since then. Earlier code runs on today's."))
         session = cls.__new__(cls)

@@ -14,6 +14,7 @@ from tabwright.events import Attempted, Executing, Notice
 from tabwright.records.attempt import Attempt
 from tabwright.records.solution import GivenValue, KernelState
 from tabwright.views.warnings import worded
+from tabwright_datasets.errors import CopyError
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.sandbox import Kernel
 from tabwright_sandbox.protocol.execution import Execution
@@ -100,6 +101,8 @@ def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> 
         if cell.purpose != "restore":
             slot.provide(job, [*(code for code in after if isinstance(code, str)), cell.code])
     except InputError as error:
+        if isinstance(error.__cause__, CopyError):
+            raise
         # It may quote the file, and a model can only choose other tables.
         reason = str(error) if job.disclosure.is_open else "A table that it names cannot be loaded."
         if not job.disclosure.is_open:

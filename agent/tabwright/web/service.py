@@ -135,7 +135,7 @@ class Service:
     ) -> LiveConversation:
         self.files.check_addresses(files or last_turn(name).inputs.sources)
         return LiveConversation(
-            partial(Session.resume, name, from_log(files), branch=branch, **self.options_for_logged)
+            partial(Session.resume, name, files, branch=branch, **self.options_for_logged)
         )
 
     def _with_files(self, live: LiveConversation, files: list[str]) -> LiveConversation:

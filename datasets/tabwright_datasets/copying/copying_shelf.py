@@ -1,6 +1,7 @@
 """This shelf also holds the tables of databases, and copies each when it is first needed."""
 
 import threading
+import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -13,14 +14,16 @@ from ..catalog.sources import Source
 from ..dataset import Dataset
 from ..dictionary.declared import MEANING, with_declared
 from ..dictionary.reading import Dictionaries
-from ..errors import DataError, as_data_error
+from ..errors import DataError, UnreachableError, as_data_error
 from ..meter import Progress
 from ..options import ReadOptions
 from ..origins import Origin
 from ..shelf import Shelf
 from ..table import Note, Table
 from .copies import Copies, now
-from .database import Copier, Database, Relation, UnreachableError, Wanted
+from .database import Copier, Database, Relation, Wanted
+
+RETRY_SECONDS = 120
 
 
 class _Rules(Dictionaries):
@@ -52,6 +55,7 @@ class CopyingShelf(Shelf):
         # A conversation keeps the copies that it began with, whatever is refreshed elsewhere.
         self._records: dict[tuple[str, str | None], dict[str, Any]] = {}
         self._tables_read: dict[str, Table] = {}
+        self._failures: dict[object, tuple[float, DataError]] = {}
         self._copying = threading.Lock()
 
     def catalog(self, database: Database, is_logged: bool = False, as_of: str = "") -> list[Table]:
@@ -129,17 +133,28 @@ class CopyingShelf(Shelf):
         if record is None:
             wanted = Wanted(relation, glance or self.options.max_copy, is_glance=bool(glance))
             try:
+                self._check_failures(place, wanted)
                 if database.address not in snapshots:
                     snapshots[database.address] = stack.enter_context(database.snapshot()), now()
                 record = self._copy(wanted, copies, what, *snapshots[database.address])
-            except UnreachableError:
+            except DataError as error:
+                is_down = isinstance(error, UnreachableError)
+                if all(error is not known for _, known in self._failures.values()):
+                    self._failures[place[0] if is_down else place] = time.monotonic(), error
                 # The answer will say how old it is.
-                if old is None or self.options.refresh:
+                if old is None or self.options.refresh or not is_down:
                     raise
                 record = old
         if record["is_whole"]:
             self._records[place] = record
         return record
+
+    def _check_failures(self, place: tuple[str, str | None], wanted: Wanted) -> None:
+        """A description tries ten tables, and must not wait out the same time-out for each."""
+        for key in (place[0], place) if wanted.is_glance else ():
+            when, error = self._failures.get(key, (0, None))
+            if error and time.monotonic() < when + RETRY_SECONDS:
+                raise error
 
     def _copy(
         self, wanted: Wanted, copies: Copies, what: tuple[object, ...], copy: Copier, as_of: str

@@ -8,16 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..errors import DataError
 from ..origins import Key
 from ..table import Note
 
 # A glance is for a description, which no one should have to wait long for.
 GLANCE_SECONDS = 10
-
-
-class UnreachableError(DataError):
-    """The server cannot be reached, or has gone away."""
 
 
 @dataclass(frozen=True, slots=True)

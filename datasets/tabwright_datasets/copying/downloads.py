@@ -34,7 +34,7 @@ def download(
     if refresh or not record or record["as_of"] < copies.refreshed:
         if WITHHELD.fullmatch(address.query):
             raise DataError(
-                f"The query of {address.public} may hold a token, and so was not kept. "
+                f"A part of {address.public} may be a secret, and so was not kept. "
                 "Give the whole address again."
             )
         as_of = now()

@@ -64,6 +64,8 @@ class DuckDBFile:
     def _copy(
         self, connection: Any, draft: Path, wanted: Wanted, to: Path, count: Counter
     ) -> Copied:
+        from pyarrow.parquet import read_metadata
+
         from .spooling import lost_times
 
         relation = wanted.relation
@@ -89,12 +91,12 @@ class DuckDBFile:
                     f"{v} AS {quoted(n)}" for v, n in zip(values, names, strict=True)
                 )
                 rows.project(listed).write_parquet(str(draft), use_tmp_file=False)
-                total = connection.read_parquet(str(draft)).count("*").fetchone()[0]
+                total = read_metadata(draft).num_rows
                 if total > wanted.most_rows and is_capped and not wanted.is_glance:
                     raise TooManyRowsError(label, wanted.most_rows)
                 times = {n: v for n, v in zip(names, values, strict=True) if "isfinite" in v[:20]}
                 counts = ", ".join(f"count({quoted(n)}) - count({v})" for n, v in times.items())
-                lost = rows.aggregate(counts).fetchone() if times else ()
+                lost = rows.aggregate(counts).fetchall()[0] if times else ()
         finally:
             timer.cancel()
         draft.replace(to)

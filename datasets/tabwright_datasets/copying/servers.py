@@ -11,13 +11,12 @@ from urllib.parse import parse_qsl, unquote
 from tabwright_common.text import shorten
 
 from ..addresses import SERVERS, Address
-from ..errors import DataError, TooManyRowsError
+from ..errors import CopyError, DataError, TooManyRowsError, UnreachableError
 from .database import (
     Copied,
     Copier,
     Counter,
     Relation,
-    UnreachableError,
     Wanted,
     assembled,
     select,
@@ -81,10 +80,17 @@ class Server:
 
         try:
             query = dict(parse_qsl(address.query))
-            login = address.user or None, address.password or None
-            place = address.host or None, address.port, unquote(address.path) or None
+            user, host, name = address.user, address.host, unquote(address.path)
             arguments = dialect.connect_arguments(address, query, is_brief)
-            url = URL.create(dialect.DRIVER, *login, *place, query)
+            url = URL.create(
+                dialect.DRIVER,
+                user or None,
+                address.password or None,
+                host or None,
+                address.port,
+                name or None,
+                query,
+            )
             engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
             connection = engine.connect().execution_options(no_parameters=True)
         except Exception as error:
@@ -107,7 +113,7 @@ class Server:
                 if self._address.password or not self._address.is_logged
                 else "No password is ever kept, so give the address again with it."
             )
-            return DataError(f"{self.address} refused the login ({said}). {way_out}")
+            return CopyError(f"{self.address} refused the login ({said}). {way_out}")
         if self._dialect.is_loss(error):
             return UnreachableError(
                 f"{self.address} cannot be reached ({said}). "

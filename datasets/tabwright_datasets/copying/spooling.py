@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from tabwright_common.text import distinct
 
 from .. import limits
-from ..errors import DataError, TooManyRowsError
+from ..errors import CopyError, DataError, TooManyRowsError
 from ..table import Note
 from .database import Copied, Wanted
 
@@ -82,7 +82,7 @@ def spool(
                 if size > (
                     most := limits.MAX_GLANCE_BYTES if wanted.is_glance else limits.MAX_COPY_BYTES
                 ):
-                    raise DataError(
+                    raise CopyError(
                         f"{label} takes more than {most / limits.GIB:g} GiB, the most that is "
                         "copied. Narrow it with `query=NAME=SQL`."
                     )

@@ -25,7 +25,8 @@ def read_stata(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     with warnings.catch_warnings(action="ignore"), blob.open() as file:
         recipe.assign(call("pd.read_stata", blob.argument(recipe), convert_categoricals=False))
         with pd.read_stata(file, iterator=True) as reader:
-            meanings = {None: reader.data_label, **reader.variable_labels()}
+            meanings: dict[Any, str] = {None: reader.data_label}
+            meanings |= reader.variable_labels()
             sets: Any = reader.value_labels()
             # pandas has no public way to tell which column uses which set of labels.
             used = zip(recipe.frame.columns, vars(reader)["_lbllist"], strict=True)
