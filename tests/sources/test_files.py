@@ -139,7 +139,7 @@ def test_a_duckdb_file_that_cannot_be_opened(tmp_path):
 def write_survey(path):
     write = {".dta": "dta", ".sav": "sav", ".xpt": "xport", ".por": "por"}[path.suffix]
     more = {"variable_value_labels": LABELS} if write in ("dta", "sav") else {}
-    meanings = {"sex": "Sex of the respondent", "age": "Age in years"}
+    meanings = ["Sex of the respondent", "Age in years", None, None]
     getattr(pyreadstat, f"write_{write}")(SURVEY, path, column_labels=meanings, **more)
     return path
 

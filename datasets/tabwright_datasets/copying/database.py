@@ -108,7 +108,7 @@ def assembled(tables: Rows, columns: Rows, keys: Rows) -> list[Relation]:
         for schema, table, about, is_view in tables
         if types[schema, table]
     ]
-    return sorted(relations, key=lambda each: (each.schema or "", each.is_view, each.name))
+    return sorted(relations, key=lambda each: (each.is_view, each.schema or "", each.name))
 
 
 def part_name(schema: str | None, name: str) -> str:
