@@ -25,6 +25,7 @@ from .dictionary.declared import with_declared
 from .errors import DataError, NoTableError, as_data_error
 from .meter import Progress
 from .options import ReadOptions
+from .placing import Room
 from .shelf import Shelf
 from .table import Note, Table
 
@@ -41,14 +42,16 @@ def load(
     options: ReadOptions = DEFAULT_OPTIONS,
     names: Sequence[str | Place] = (),
     progress: Progress | None = None,
+    room: Room | None = None,
 ) -> Dataset:
     """Read a path, an address, a DataFrame, or a list or dict of them.
 
     `names` are those of earlier tables, whose places these take. `progress` gets a label, the work
-    done and the total, if known; it may be called from another thread.
+    done and the total, if known; it may be called from another thread. A table that needs more
+    than `room` stays on disk.
     """
     with as_data_error(cache_dir):
-        shelf = CopyingShelf(Cache(Path(cache_dir)), options, progress)
+        shelf = CopyingShelf(Cache(Path(cache_dir)), options, progress, room)
         found = gather(sources, shelf.cache)
         found.sources = [downloaded(source, shelf) for source in found.sources]
         if options.queries:

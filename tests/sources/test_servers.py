@@ -56,7 +56,8 @@ def test_what_the_model_is_told_obeys_share_and_hide(one_shop, cli):
     assert all(part in prompt() for part in ("Net of tax", "checkout", "Foreign key", "'Ann'"))
     schema = prompt("--share", "schema")
     assert ("Net of tax" in schema, "Foreign key" in schema, "Ann" in schema) == (True, True, False)
-    assert "987654" not in prompt("--hide", "orders.amount")
+    hidden = prompt("--hide", "orders.amount")
+    assert "987654" not in hidden and "10.5" not in hidden
     assert "4321" not in prompt("--share", "schema", "--query", "q=SELECT 1 AS n WHERE 4321 > 0")
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.errors import InputError
@@ -11,7 +11,7 @@ from tabwright.events import Listener, Notice, reporters
 from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
-from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Table, load
+from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Room, Table, load
 from tabwright_datasets.addresses import from_log, is_address, located
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def read_data(
             options=options,
             names=names,
             progress=reporters(emit)[0],
+            room=Room((settings.memory - KERNEL_BYTES) // COPIES, partial(_too_large, settings)),
         )
     for notice in dataset.notices:
         emit(Notice(notice))
@@ -52,7 +53,7 @@ def read_data(
 def held_together(dataset: Dataset, settings: Settings) -> bool:
     """Tell whether every kernel gets all the tables. If not, it gets those that its code names."""
     tables = dataset.tables
-    size = sum(table.memory_bytes for table in tables)
+    size = _loaded_bytes(tables)
     is_light = KERNEL_BYTES + 2 * COPIES * size <= settings.memory
     return len(tables) == 1 or (
         len(tables) <= FEW_HELD and is_light and all(t.is_read for t in tables)
@@ -60,13 +61,20 @@ def held_together(dataset: Dataset, settings: Settings) -> bool:
 
 
 def check_fit(tables: Collection[Table], settings: Settings) -> None:
-    size = sum(table.memory_bytes for table in tables)
-    needed = KERNEL_BYTES + COPIES * size
-    if needed > settings.memory:
-        raise InputError(
-            f"The data takes {format_size(size)} once loaded, too much to work on in "
-            f"{format_size(settings.memory)}. Pass `memory={format_size(needed)}` or more."
-        )
+    size = _loaded_bytes(tables)
+    if KERNEL_BYTES + COPIES * size > settings.memory:
+        raise InputError(f"The data takes {_too_large(settings, size)}")
+
+
+def _loaded_bytes(tables: Collection[Table]) -> int:
+    return sum(table.memory_bytes for table in tables if not table.on_disk)
+
+
+def _too_large(settings: Settings, size: int) -> str:
+    return (
+        f"{format_size(size)} once loaded, too much to work on in {format_size(settings.memory)}. "
+        f"Pass `memory={format_size(KERNEL_BYTES + COPIES * size)}` or more."
+    )
 
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
@@ -101,8 +109,8 @@ def record_table(table: Table) -> TableRecord:
 def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
     tables = tuple(map(record_table, dataset.tables))
     options = changed_options(settings, (*SHAPING_TABLES, "allow", "package"))
-    on_disk = all(table.paths or table.origin for table in tables)
-    sources = tuple(located(str(source)) for source in _listed(data)) if on_disk else ()
+    has_files = all(table.paths or table.origin for table in tables)
+    sources = tuple(located(str(source)) for source in _listed(data)) if has_files else ()
     return Inputs(dataset.fingerprint, tables, sources, options)
 
 
@@ -112,13 +120,16 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
         return from_log(inputs.sources), True
     import pyarrow as pa
 
-    frames = {}
+    frames: dict[str, Source] = {}
     for table in inputs.tables:
         if not table.arrow_path and any(other.arrow_path for other in inputs.tables):
             continue
-        if not Path(table.arrow_path).is_file():
+        if not (table.arrow_path and os.path.exists(table.arrow_path)):
             origin = ", ".join(table.paths) or table.origin or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
+        if not table.arrow_path.endswith(".arrow"):  # It stayed on disk, as Parquet.
+            frames[table.name] = table.arrow_path
+            continue
         with pa.OSFile(table.arrow_path) as file:
             frames[table.name] = pa.ipc.open_file(file).read_pandas()
     return frames, False

@@ -18,6 +18,7 @@ from ..errors import DataError, UnreachableError, as_data_error
 from ..meter import Progress
 from ..options import ReadOptions
 from ..origins import Origin
+from ..placing import Room
 from ..shelf import Shelf
 from ..table import Note, Table
 from .copies import Copies, now
@@ -46,8 +47,8 @@ class _Rules(Dictionaries):
 
 
 class CopyingShelf(Shelf):
-    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None) -> None:
-        super().__init__(cache, options, progress)
+    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None, room: Room | None) -> None:
+        super().__init__(cache, options, progress, room)
         self.dictionaries = self._rules = _Rules()
         self.progress = progress
         self.notices: list[str] = []
