@@ -47,7 +47,9 @@ class _Rules(Dictionaries):
 
 
 class CopyingShelf(Shelf):
-    def __init__(self, cache: Cache, options: ReadOptions, progress: Progress | None, room: Room | None) -> None:
+    def __init__(
+        self, cache: Cache, options: ReadOptions, progress: Progress | None, room: Room | None
+    ) -> None:
         super().__init__(cache, options, progress, room)
         self.dictionaries = self._rules = _Rules()
         self.progress = progress
