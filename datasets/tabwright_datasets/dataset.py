@@ -1,12 +1,13 @@
 """A dataset is all that the user gave: tables, documents, and what had to be left out."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from . import limits
+from .cache import digest
 from .table import Dictionary, Join, Table
 
 # So many are listed for code that names no table.
@@ -30,10 +31,16 @@ class Skipped:
     """It is of a format that we read, so an answer may lack its rows."""
 
 
+def fingerprint_of(tables: Iterable[Table]) -> str:
+    return digest([(table.name, table.fingerprint) for table in tables if not table.members])
+
+
 class TableSource(Protocol):
     def read(self, dataset: "Dataset", names: Collection[str]) -> "Dataset": ...
 
-    def glance(self, dataset: "Dataset", name: str, rows: int) -> tuple["Dataset", Table]: ...
+    def glance(
+        self, dataset: "Dataset", name: str, rows: int, may_stop: bool
+    ) -> tuple["Dataset", Table]: ...
 
     def stored_documents(self, documents: tuple[Document, ...]) -> Path: ...
 
@@ -61,11 +68,12 @@ class Dataset:
             return self
         return self.shelf.read(self, [t.name for t in self.tables] if names is None else names)
 
-    def glance(self, table: Table, rows: int) -> tuple["Dataset", Table]:
-        """Read a database's table if it has so few rows. Else profile only those."""
+    def glance(self, table: Table, rows: int, may_stop: bool = True) -> tuple["Dataset", Table]:
+        """Read a database's table if it has so few rows. Of a larger one, if it `may_stop`, give
+        the profile of the first rows, and leave it unread in the dataset."""
         if self.shelf is None or table.is_read or not table.origin:
             return self, table
-        return self.shelf.glance(self, table.name, rows)
+        return self.shelf.glance(self, table.name, rows, may_stop)
 
     def documents_file(self) -> Path | None:
         """Give an Arrow file with the `name` and `text` of each document, for a kernel."""

@@ -19,7 +19,7 @@ from .catalog.places import Place, match_places
 from .catalog.sources import Found, Source, gather, looks_like_data, unpacked_name
 from .copying.copying_shelf import CopyingShelf
 from .copying.opening import check_queries, database_tables, downloaded, from_origin, is_copied
-from .dataset import Dataset, Skipped
+from .dataset import Dataset, Skipped, fingerprint_of
 from .dictionary.borrowing import with_borrowed
 from .dictionary.declared import with_declared
 from .errors import DataError, NoTableError, as_data_error
@@ -64,7 +64,7 @@ def load(
         tables = with_key_notes(_with_families(tables, found, places, shelf))
         dataset = Dataset(
             tuple(tables),
-            digest([(table.name, table.fingerprint) for table in tables if not table.members]),
+            fingerprint_of(tables),
             shelf.dictionaries.merged(tables),
             documents=documents,
             skipped=tuple(found.skipped),

@@ -126,6 +126,12 @@ def test_the_types_of_duckdb_and_its_views_stay_inside(tmp_path, sales, cells, m
     assert "outside the database" in refused.reason
 
 
+def test_fixes_for_a_database_file_are_kept_beside_it(make, cli):
+    path = make("CREATE TABLE t AS SELECT 1 AS n, 'a' AS s UNION ALL SELECT 1, 'a'")
+    assert cli("clean", path, "--yes").status == 0
+    assert tabwright.describe(path).tables[0].rows == 1
+
+
 def test_a_duckdb_file_that_cannot_be_opened(tmp_path):
     with duckdb.connect(path := tmp_path / "a.duckdb") as database:
         database.execute("CREATE TABLE t AS SELECT 1")

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client as Assistant, StdioServerParameters
 
 import tabwright
-from harness import SALES, reply
+from harness import SALES, reply, start
 from sources.servers import Line
 from tabwright import InputError
 from tabwright.web.server import Server
@@ -51,11 +51,39 @@ def test_a_plan_and_its_notebook(one_shop, cli, model, tmp_path, no_secret):
     step = {"step": 1, "goal": "Sum orders", "depends_on": [], "expected_output": "a number"}
     model.replies = [json.dumps({"goal": "Total", "steps": [step]}), reply(TOTAL), "It is 34.75."]
     planned = cli("notebook", one_shop.address(), "Total", "--output", "total.py", "--yes")
-    explored = cli("notebook", one_shop.address(), "--output", "look.html")
+    explored = cli("notebook", one_shop.address(), "--output", "look.html", "--max-copy", "2")
     assert (planned.status, explored.status) == (0, 0), (planned, explored)
     rerun = subprocess.run([sys.executable, "total.py"], capture_output=True, text=True, check=True)
     assert "34.75" in rerun.stdout and "as of" in (tmp_path / "total.py").read_text()
     no_secret(planned, explored)
+
+
+def test_a_table_that_is_too_large_to_describe_is_listed(one_shop, cli, home, monkeypatch):
+    monkeypatch.setattr("tabwright.api.data.COPIED_ROWS", 2)
+    assert "id, buyer, amount, day" in cli("describe", one_shop.address()).out
+    assert cli("clean", one_shop.address()).status == 0
+    assert not list(home.rglob("*.orders.parquet"))
+
+
+def test_a_saved_plan_finds_its_tables_by_name(one_shop, model):
+    step = {
+        "step": 1,
+        "goal": "Sum",
+        "depends_on": [],
+        "expected_output": "a number",
+        "code": TOTAL,
+    }
+    plan = {"goal": "Total", "tables": ["customers", "orders", "large"], "steps": [step]}
+    one_shop.run("CREATE TABLE accounts AS SELECT 1 AS amount")
+    assert tabwright.ask(one_shop.address(), "Total", plan_file=plan).value == 34.75
+
+
+def test_a_chat_takes_in_an_address(one_shop, model, sales, no_secret):
+    model.replies = [reply(TOTAL)]
+    chat = start("chat", sales, stdin=subprocess.PIPE)
+    out, err = chat.communicate(f"/add {one_shop.address()}\nWhat is the total of orders?\n")
+    assert "34.75" in out
+    no_secret(out, err)
 
 
 def test_a_batch(one_shop, model, tmp_path, no_secret):

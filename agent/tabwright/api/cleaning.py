@@ -34,7 +34,7 @@ def start_dictionary(dataset: Dataset) -> Path:
 
 def propose(dataset: Dataset) -> list[Proposal]:
     with as_input_error():
-        offers = [(table, fix) for table in dataset.tables for fix in propose_fixes(table)]
+        offers = [(t, fix) for t in dataset.tables if t.is_read for fix in propose_fixes(t)]
     return [Proposal(number, *offer) for number, offer in enumerate(offers, 1)]
 
 
@@ -54,7 +54,7 @@ def check_cleaned_target(dataset: Dataset, out: str | os.PathLike[str], *, force
     path, tables = Path(out), dataset.tables
     if path.suffix.lower() not in TABLES:
         raise InputError(f"{path} must end in {', '.join(TABLES)}.")
-    if path.exists() and any(path.samefile(source) for table in tables for source in table.paths):
+    if path.exists() and any(path.samefile(source) for table in tables for source in table.files):
         raise InputError(f"{path} is the data itself, which is never changed. Choose another name.")
     if any(table.on_disk for table in tables) and (tables[1:] or path.suffix.lower() != ".parquet"):
         raise InputError("A table too large for `memory=` is saved alone, and as .parquet.")
@@ -73,6 +73,8 @@ def save_cleaned(dataset: Dataset, out: str | os.PathLike[str], *, force: bool =
     from tabwright.export.tables import save_table
     from tabwright_sandbox.values.value import Value, ValueRefused
 
+    with as_input_error():
+        dataset = dataset.read()
     check_cleaned_target(dataset, out, force=force)
     if dataset.tables[0].on_disk:
         from tabwright_datasets.streaming.surveying import save_parquet

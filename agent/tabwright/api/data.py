@@ -13,7 +13,7 @@ from tabwright.settings import Settings
 from tabwright_datasets import DataError, Dataset
 from tabwright_datasets.catalog.walking import walk
 from tabwright_datasets.dictionary.reading import FILE_NAME
-from tabwright_datasets.errors import UnreachableError
+from tabwright_datasets.errors import TooManyRowsError, UnreachableError
 from tabwright_datasets.loading import MOST_JOINED
 
 __all__ = ["as_input_error", "describe", "files_behind", "outline_for_model"]
@@ -47,7 +47,9 @@ def _with_small_copies(dataset: Dataset, emit: Listener) -> Dataset:
         return dataset
     for table in waiting:
         try:
-            dataset = dataset.glance(table, COPIED_ROWS)[0]
+            dataset = dataset.glance(table, COPIED_ROWS, may_stop=False)[0]
+        except TooManyRowsError:
+            continue
         except UnreachableError as error:
             raise InputError(str(error)) from error
         except DataError as error:

@@ -17,6 +17,7 @@ from tabwright.cli.screen import code_block, console, counted, plain
 from tabwright.config import home_folder
 from tabwright.errors import TabwrightError
 from tabwright_common.encoding import decode
+from tabwright_datasets.addresses import redacted
 
 # A question may begin with a path: "/api/orders had how many calls?"
 COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -98,7 +99,7 @@ class Chat:
         try:
             line = (given if isinstance(given, str) else decode(given)).strip()
             if echo and not self.as_json:
-                console().print(plain(f"\n> {line}", "bold cyan"))
+                console().print(plain(f"\n> {redacted(line)}", "bold cyan"))
             if command := COMMAND.fullmatch(OTHER_SPELLINGS.get(line.lower(), line)):
                 about = {"command": command[1].lower()}
                 return self._obey(command[1].lower(), command[2] or "")

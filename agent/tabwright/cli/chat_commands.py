@@ -9,6 +9,7 @@ from pathlib import Path
 from tabwright import Answer, Session
 from tabwright.errors import InputError
 from tabwright_common.text import did_you_mean
+from tabwright_datasets.addresses import is_address
 
 FORCE = re.compile(r"(^|\s)--force(\s|$)")
 KEYS = """\
@@ -48,7 +49,8 @@ def _undo(talk: Session, argument: str) -> CommandResult:
 def _add(talk: Session, argument: str) -> CommandResult:
     if not argument:
         raise InputError("Name a file or a folder: /add october.csv.")
-    names = talk.add(_target(argument, "")[0])
+    address = argument.strip().strip("'\"")
+    names = talk.add(address if is_address(address) else _target(argument, "")[0])
     return CommandResult(f"Added {', '.join(names) or 'no new table'}.", {"added": names})
 
 
@@ -111,7 +113,7 @@ def _target(argument: str, default: str) -> tuple[Path, bool]:
 
 
 COMMANDS = {
-    "/add": Command(_add, "FILE", "Take in another file or folder"),
+    "/add": Command(_add, "FILE", "Take in another file, folder or address"),
     "/undo": Command(_undo, "", "Take back the last answer"),
     "/code": Command(_code, "[all]", "Show the code of the last answer, or of all"),
     "/save": Command(_save, "FILE", "Save the last answer: .csv, .xlsx, .parquet or .png"),

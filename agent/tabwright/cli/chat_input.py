@@ -17,6 +17,7 @@ from rich.cells import cell_len
 
 from tabwright_common.text import printable
 from tabwright_datasets import Dataset
+from tabwright_datasets.addresses import redacted
 
 HISTORY_FILE = "chat-history"
 TAKE_A_PATH = ("/save", "/notebook")
@@ -56,7 +57,7 @@ class _PrivateHistory(FileHistory):
     def store_string(self, string: str) -> None:
         with suppress(OSError, UnicodeError):
             Path(os.fsdecode(self.filename)).touch(0o600)
-            super().store_string(string)
+            super().store_string(redacted(string))
 
 
 class ChatCompleter(Completer):

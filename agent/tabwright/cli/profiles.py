@@ -12,7 +12,7 @@ from rich.text import Text
 from tabwright.cli.screen import code_block, console, counted, listing, plain, section
 from tabwright.values.format import format_moment, format_value
 from tabwright.views.options import as_flags
-from tabwright_common.text import printable
+from tabwright_common.text import printable, shorten
 from tabwright_datasets import Column, Dataset, Join, Table
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None 
         _show_table(screen, table, dataset, whole)
     shown = {table.name for table in profiled}
     lists = {
-        "More tables": [table_title(table) for table in tables if table.name not in shown],
+        "More tables": [_listed(table) for table in tables if table.name not in shown],
         "Documents": [plain(document.name) for document in dataset.documents],
         "Not read": [plain(f"{item.file}: {as_flags(item.reason)}") for item in dataset.skipped],
     }
@@ -72,6 +72,12 @@ def table_title(table: Table) -> Text:
         origin = " · ".join(filter(None, (copy.address, table.part, as_of)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
+
+
+def _listed(table: Table) -> Text:
+    """A database declares its columns, so they are known before the table is read."""
+    names = ", ".join(table.column_names) if table.origin and not table.is_read else ""
+    return Text.assemble(table_title(table), plain(f"\n{shorten(names, 300)}" if names else ""))
 
 
 def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) -> None:

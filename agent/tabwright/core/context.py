@@ -153,7 +153,8 @@ class DataContext:
     def inputs_as_read(self, dataset: Dataset) -> Inputs:
         if dataset is self.dataset:
             return self.inputs
-        return replace(self.inputs, tables=tuple(map(record_table, dataset.tables)))
+        tables = tuple(map(record_table, dataset.tables))
+        return replace(self.inputs, fingerprint=dataset.fingerprint, tables=tables)
 
     def remember(self, text: str) -> Path:
         """Write a fact into the data's dictionary, for this and every later question."""

@@ -43,7 +43,10 @@ def match_places(tables: Sequence[Table], places: Sequence[Place]) -> dict[int, 
                     del free[number]
 
     everyone = range(len(new))
-    if not any(table.label for table in tables) and _moved_on(new, places):
+    # A database's tables go by name. Their order changes whenever one is added.
+    listed = {n for n in everyone if tables[n].origin and tables[n].part and tables[1:]}
+    pair(lambda place: place.name, sorted(listed))
+    if not listed and not any(table.label for table in tables) and _moved_on(new, places):
         pair(lambda _: True, everyone)
     pair(lambda place: place.file and (place.name, place.file, place.part), everyone)
     pair(lambda place: place.file and (place.file, place.part), everyone)
@@ -61,7 +64,7 @@ def match_places(tables: Sequence[Table], places: Sequence[Place]) -> dict[int, 
     pair(lambda place: place.part, [n for n in others if in_file[tables[n].paths] > 1])
     pair(lambda place: frozenset(place.columns or ()), others)
     for family in (None, True):
-        ours = [n for n in others if n not in taken and new[n].family == family]
+        ours = [n for n in others if n not in taken and n not in listed and new[n].family == family]
         theirs = [n for n, place in free.items() if place.family == family]
         # Nobody chose the order of a folder's files.
         if len(ours) == len(theirs) == 1 or not any(tables[n].label for n in ours):

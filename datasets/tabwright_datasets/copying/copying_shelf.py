@@ -11,16 +11,16 @@ from typing import Any
 from ..cache import Cache, digest
 from ..catalog.families import catalogued
 from ..catalog.sources import Source
-from ..dataset import Dataset
+from ..dataset import Dataset, fingerprint_of
 from ..dictionary.declared import MEANING, with_declared
 from ..dictionary.reading import Dictionaries
-from ..errors import DataError, UnreachableError, as_data_error
+from ..errors import DataError, TooManyRowsError, UnreachableError, as_data_error
 from ..meter import Progress
 from ..options import ReadOptions
 from ..origins import Origin
 from ..placing import Room
 from ..shelf import Shelf
-from ..table import Note, Table
+from ..table import Column, Note, Table
 from .copies import Copies, now
 from .database import Copier, Database, Relation, Wanted
 
@@ -82,11 +82,13 @@ class CopyingShelf(Shelf):
     def read(self, dataset: Dataset, names: Collection[str]) -> Dataset:
         theirs = {table.name for table in dataset.tables if table.origin}
         entries = [t for t in dataset.tables if t.origin and not t.is_read and t.name in names]
-        dataset = _with(dataset, self._copied(entries, None))
+        dataset = _with(dataset, self._copied(entries))
         return with_declared(super().read(dataset, set(names) - theirs))
 
-    def glance(self, dataset: Dataset, name: str, rows: int) -> tuple[Dataset, Table]:
-        (table,) = self._copied([t for t in dataset.tables if t.name == name], rows)
+    def glance(
+        self, dataset: Dataset, name: str, rows: int, may_stop: bool
+    ) -> tuple[Dataset, Table]:
+        (table,) = self._copied([t for t in dataset.tables if t.name == name], rows, may_stop)
         return _with(dataset, [table] * table.is_read), table
 
     def _listed(self, database: Database, is_logged: bool) -> list[Relation]:
@@ -108,18 +110,23 @@ class CopyingShelf(Shelf):
                 return relations
         return list(map(Relation.from_json, known))
 
-    def _copied(self, entries: Sequence[Table], glance: int | None) -> list[Table]:
+    def _copied(
+        self, entries: Sequence[Table], glance: int = 0, may_stop: bool = False
+    ) -> list[Table]:
         with self._copying, as_data_error(self.cache.folder):
             with ExitStack() as stack:
                 snapshots: dict[str, tuple[Copier, str]] = {}
-                records = [self._record(entry, glance, snapshots, stack) for entry in entries]
+                records = [
+                    self._record(entry, glance, may_stop, snapshots, stack) for entry in entries
+                ]
             # The transactions have ended, so no server waits while the copies are profiled.
             return list(map(self._table, entries, records))
 
     def _record(
         self,
         entry: Table,
-        glance: int | None,
+        glance: int,
+        may_stop: bool,
         snapshots: dict[str, tuple[Copier, str]],
         stack: ExitStack,
     ) -> dict[str, Any]:
@@ -129,12 +136,12 @@ class CopyingShelf(Shelf):
         database, relation = self._relations[place]
         copies = Copies(self.cache, database.address)
         what = relation.part, relation.columns, relation.query, database.version
-        found = [copies.latest(*what), copies.latest(*what, glance) if glance else None]
+        found = [copies.latest(*what), copies.latest(*what, glance) if may_stop else None]
         old = max(filter(None, found), key=lambda record: record["as_of"], default=None)
         # A whole copy that is current is better than a later glance.
         record = next((r for r in found if r and r["as_of"] >= copies.refreshed), None)
         if record is None:
-            wanted = Wanted(relation, glance or self.options.max_copy, is_glance=bool(glance))
+            wanted = Wanted(relation, glance or self.options.max_copy, bool(glance), may_stop)
             try:
                 self._check_failures(place, wanted)
                 if database.address not in snapshots:
@@ -142,7 +149,8 @@ class CopyingShelf(Shelf):
                 record = self._copy(wanted, copies, what, *snapshots[database.address])
             except DataError as error:
                 is_down = isinstance(error, UnreachableError)
-                if all(error is not known for _, known in self._failures.values()):
+                is_new = all(error is not known for _, known in self._failures.values())
+                if is_new and not isinstance(error, TooManyRowsError):
                     self._failures[place[0] if is_down else place] = time.monotonic(), error
                 # The answer will say how old it is.
                 if old is None or self.options.refresh or not is_down:
@@ -169,7 +177,7 @@ class CopyingShelf(Shelf):
         file = copies.name_for(f"{wanted.relation.part}.parquet", as_of)
         with self.cache.writing(file) as draft:
             copied = copy(wanted, draft, count)
-        is_whole = not wanted.is_glance or copied.rows <= wanted.most_rows
+        is_whole = not wanted.may_stop or copied.rows <= wanted.most_rows
         details = {**asdict(copied), "is_whole": is_whole}
         return copies.record(file, as_of, details, *what, *[wanted.most_rows] * (not is_whole))
 
@@ -207,7 +215,8 @@ def _entry(origin: Origin, relation: Relation) -> Table:
     if relation.is_view:
         notes.append(Note(None, "view", "It is a view.", "It is a view."))
     return replace(
-        catalogued(relation.part, (), relation.part, list(relation.columns)),
+        catalogued(relation.part, (), relation.part, []),
+        columns=tuple(Column(name, "other", kind) for name, kind in relation.columns.items()),
         fingerprint=digest(origin.address, relation.part, relation.columns, relation.query),
         notes=tuple(notes),
         keys=relation.keys,
@@ -222,4 +231,8 @@ def _place(table: Table) -> tuple[str, str | None]:
 
 def _with(dataset: Dataset, tables: Sequence[Table]) -> Dataset:
     by_name = {table.name: table for table in tables}
-    return replace(dataset, tables=tuple(by_name.get(t.name, t) for t in dataset.tables))
+    if not by_name:
+        return dataset
+    together = tuple(by_name.get(table.name, table) for table in dataset.tables)
+    # Only now is it known what these tables hold.
+    return replace(dataset, tables=together, fingerprint=fingerprint_of(together))

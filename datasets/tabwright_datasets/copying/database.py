@@ -48,7 +48,9 @@ class Wanted:
     relation: Relation
     most_rows: int
     is_glance: bool = False
-    """A glance stops at `most_rows`. Otherwise it is an error that there are more."""
+    """A glance has little time and room."""
+    may_stop: bool = False
+    """The first `most_rows` will do. Otherwise it is an error that there are more."""
 
 
 @dataclass(slots=True)

@@ -30,8 +30,8 @@ PLACE = "nullif(schema_name, 'main')"
 LISTINGS = (
     f"""SELECT {PLACE}, table_name, comment, false FROM duckdb_tables() {OWN} UNION ALL
     SELECT {PLACE}, view_name, comment, true FROM duckdb_views() {OWN} AND NOT internal""",
-    f"""SELECT {PLACE}, table_name, column_name, '', comment FROM duckdb_columns() {OWN}
-    ORDER BY column_index""",
+    f"""SELECT {PLACE}, table_name, column_name, split_part(data_type, '(', 1), comment
+    FROM duckdb_columns() {OWN} ORDER BY column_index""",
     f"""SELECT {PLACE}, table_name, constraint_index, unnest(constraint_column_names), {PLACE},
     referenced_table, unnest(referenced_column_names) FROM duckdb_constraints() {OWN}
     AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')""",
@@ -92,7 +92,7 @@ class DuckDBFile:
                 )
                 rows.project(listed).write_parquet(str(draft), use_tmp_file=False)
                 total = read_metadata(draft).num_rows
-                if total > wanted.most_rows and is_capped and not wanted.is_glance:
+                if total > wanted.most_rows and is_capped and not wanted.may_stop:
                     raise TooManyRowsError(label, wanted.most_rows)
                 times = {n: v for n, v in zip(names, values, strict=True) if "isfinite" in v[:20]}
                 counts = ", ".join(f"count({quoted(n)}) - count({v})" for n, v in times.items())

@@ -60,7 +60,9 @@ def begin_read_only(connection: Connection) -> None:
     connection.exec_driver_sql(
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; "
         "SET LOCAL DateStyle = 'ISO'; SET LOCAL lock_timeout = '30s'; "
-        "SET LOCAL cursor_tuple_fraction = 1"
+        "SET LOCAL cursor_tuple_fraction = 1; "
+        # Or a scan starts where the last one stopped, and the same rows come in another order.
+        "SET LOCAL synchronize_seqscans = off"
     )
 
 

@@ -62,7 +62,7 @@ class Server:
         with self._errors(label):
             if wanted.is_glance:
                 dialect.hurry(connection)
-            elif not (relation.is_view or relation.query):
+            if not (wanted.may_stop or relation.is_view or relation.query):
                 # Counting costs little beside copying, and finds a table too large at once.
                 some = f"{select(relation, '1', dialect.QUOTE)} LIMIT {most + 1}"
                 total = connection.exec_driver_sql(f"SELECT count(*) FROM ({some}) t").scalar_one()

@@ -77,7 +77,7 @@ def spool(
         with pa.ipc.new_stream(held, raw, options=options) as stream:
             for batch in _batches(fields, fetch, raw):
                 rows, size = rows + batch.num_rows, size + batch.nbytes
-                if rows > wanted.most_rows and not wanted.is_glance:
+                if rows > wanted.most_rows and not wanted.may_stop:
                     raise TooManyRowsError(label, wanted.most_rows)
                 if size > (
                     most := limits.MAX_GLANCE_BYTES if wanted.is_glance else limits.MAX_COPY_BYTES

@@ -57,7 +57,7 @@ def remember(dataset: Dataset, text: str) -> Path:
 
 def accept_fixes(table: Table, fixes: Sequence[Fix]) -> Path:
     """Make the fixes part of the table's recipe. The data file is never changed."""
-    _from_files([table])
+    (table,) = _from_files([table])
     for data in table.paths if fixes else ():
         with _editing(data.with_name(FILE_NAME)) as document:
             entry = _entry(document, data.name, table.part)
@@ -100,6 +100,8 @@ def _extend(owner: Any, key: str, items: list[Any]) -> None:
 def _from_files(tables: Sequence[Table]) -> list[Table]:
     if found := [replace(table, paths=table.files) for table in tables if table.files]:
         return found
+    if any(table.origin and table.part for table in tables):
+        raise DataError("A dictionary lives beside a file. In a database, write comments instead.")
     raise DataError("A dictionary lives beside a data file, and this data has none. Save it first.")
 
 

@@ -7,6 +7,8 @@ from threading import Lock
 from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.errors import InputError
+from tabwright.events import Notice
 from tabwright.methods.plan import PlanProgress
 from tabwright.records.plan import Plan, PlanStep
 from tabwright.records.solution import Solution
@@ -15,6 +17,7 @@ from tabwright.views.wording import Words
 from tabwright.workflows.notebook.probes import Probe, Prober, Rows
 from tabwright.workflows.script import run_code
 from tabwright_datasets import Dataset
+from tabwright_datasets.errors import TooManyRowsError
 from tabwright_datasets.profile.roles import Roles
 
 MAX_TABLES = 6
@@ -35,7 +38,14 @@ def explore(job: Job) -> Solution:
     """The findings, one in each line, are its explanation."""
     words, names = words_for(job.dataset), frozenset(table.name for table in job.dataset.tables)
     waiting = [table.name for table in job.dataset.without_members() if not table.is_read]
-    tables = job.read(waiting[:MAX_TABLES]).without_members()
+    for name in waiting[:MAX_TABLES]:
+        try:
+            job.read([name])
+        except InputError as error:
+            if not isinstance(error.__cause__, TooManyRowsError):
+                raise
+            job.emit(Notice(str(error)))
+    tables = [table for table in job.dataset.without_members() if table.is_read]
     largest = sorted(tables, key=lambda table: -table.rows * len(table.columns))[:MAX_TABLES]
     probes: list[Probe] = []
     for table in (table for table in tables if table in largest):

@@ -16,6 +16,8 @@ from ..recipe import Recipe, call, column_code
 from ..settings import FileSettings
 
 LABELS_LISTED = 30
+# Codes from here on stand for the kinds of missing value, such as .a, in a set of labels.
+STATA_MISSING = 2_147_483_621
 ValueLabels = Mapping[str, Mapping[Any, str]]
 
 
@@ -30,7 +32,11 @@ def read_stata(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
             sets: Any = reader.value_labels()
             # pandas has no public way to tell which column uses which set of labels.
             used = zip(recipe.frame.columns, vars(reader)["_lbllist"], strict=True)
-    labels = {name: {int(k): v for k, v in sets[key].items()} for name, key in used if key in sets}
+    labels = {
+        name: {int(code): text for code, text in sets[key].items() if code < STATA_MISSING}
+        for name, key in used
+        if key in sets
+    }
     yield _labelled(recipe, settings, meanings, labels)
 
 
@@ -56,7 +62,9 @@ def read_sas(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
     recipe, about = _read(function, blob, settings)
     # SAS keeps the labels of values in a catalog beside the data.
     beside = (blob.path.with_suffix(".sas7bcat"), blob.path.with_name("formats.sas7bcat"))
-    catalog = next((path for path in beside if path.is_file() and not path.is_symlink()), None)
+    found = list(blob.path.parent.glob("*.sas7bcat"))
+    choices = beside if found[1:] else found
+    catalog = next((path for path in choices if path.is_file() and not path.is_symlink()), None)
     sets = recipe.scope["pyreadstat"].read_sas7bcat(catalog)[1].value_labels if catalog else {}
     labels = {name: sets[key] for name, key in about.variable_to_label.items() if key in sets}
     yield _labelled(recipe, settings, _meanings(about), labels)
@@ -91,7 +99,7 @@ def _labelled(
         if column.dtype == "str" and column.eq("").any():
             recipe.assign_column(str(name), f"{column_code(str(name))}.replace('', None)")
     for name, given in labels.items():
-        # A label may be for one of Stata's or SAS's kinds of missing value, such as .a.
+        # A label may be for one of SAS's kinds of missing value, such as .A.
         is_text = recipe.frame[name].dtype == "str"
         known = {_plain(k): v for k, v in given.items() if isinstance(k, str) == is_text and k == k}
         if known and recipe.frame[name].dtype.kind != "M":
