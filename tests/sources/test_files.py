@@ -11,6 +11,7 @@ import pyreadstat
 import pytest
 
 import tabwright
+from harness import start
 from tabwright import InputError
 from tabwright_datasets.reading.formats import databases
 
@@ -135,6 +136,9 @@ def test_fixes_for_a_database_file_are_kept_beside_it(make, cli):
 def test_a_duckdb_file_that_cannot_be_opened(tmp_path):
     with duckdb.connect(path := tmp_path / "a.duckdb") as database:
         database.execute("CREATE TABLE t AS SELECT 1")
+        with pytest.raises(InputError, match="open for writing"):
+            tabwright.describe(path)
+        assert "open for writing" in start("describe", path).communicate()[1]
     (tmp_path / "packed.duckdb.gz").write_bytes(gzip.compress(path.read_bytes(), 1))
     (tmp_path / "cut.duckdb").write_bytes(path.read_bytes()[:5000])
     for name, cause in (("packed.duckdb.gz", "Unpack it"), ("cut.duckdb", "cannot be read")):

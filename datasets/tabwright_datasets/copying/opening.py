@@ -69,6 +69,9 @@ def _database_reader(source: Source) -> Reader | None:
     # In a folder of thousands of files, only those named as databases are opened to see.
     if path is None or (source.label and reader_of_suffix(path.suffix) not in (SQLITE, DUCKDB)):
         return None
+    # Closing a file drops this process's locks on it, which the caller's own connection may hold.
+    if path.suffix.lower() in DUCKDB.suffixes:
+        return DUCKDB
     try:
         with path.open("rb") as file:
             reader = reader_of("", file.read(16))
