@@ -86,7 +86,9 @@ class Facts:
             is_hidden |= any(h.endswith(fold(f".{name}")) for h in self.hidden for name in names)
         # A family's column may hold a hidden one that some members name otherwise.
         is_hidden |= bool(table.members) and any(
-            note.kind in ("family", "stacked") for note in self._notes_on(table, column)
+            name.rpartition(".")[2] in fold(note.summary)
+            for note in self._notes_on(table, column)
+            for name in self.hidden
         )
         return is_hidden
 
