@@ -148,8 +148,14 @@ def connection() -> "DuckDBPyConnection":
         return opened.cursor().execute(_QUIET)
 
     # Closing the default connection would let DuckDB open another, without limits.
-    vars(duckdb).update(connect=connect, close=lambda **_: None)
+    vars(duckdb).update(connect=connect, cursor=connect, close=lambda **_: None)
+    # DuckDB 2 has dropped it, but it is how nearly every model takes a single value.
+    setattr(duckdb.DuckDBPyRelation, "fetchone", _first_row)  # noqa: B010
     return opened
+
+
+def _first_row(relation: Any) -> Any:
+    return next(iter(relation.limit(1).fetchall()), None)
 
 
 def prepare(code: str, tree: ast.Module, namespace: dict[str, Any]) -> None:
