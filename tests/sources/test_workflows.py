@@ -86,6 +86,19 @@ def test_a_chat_takes_in_an_address(one_shop, model, sales, no_secret):
     no_secret(out, err)
 
 
+def test_a_large_copy_stays_on_disk(postgres, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("tabwright.core.data.COPIES", 100_000)
+    database = postgres.fresh("""CREATE TABLE shops AS SELECT 1 AS id;
+        CREATE TABLE clicks AS SELECT n, '10115'::text AS zip, interval '1 hour' AS span,
+        timestamptz '2025-01-05 10:00Z' AS seen FROM generate_series(1, 9000) AS n""")
+    sql = "SELECT count(*) FROM clicks WHERE zip LIKE '101%' AND year(seen) = 2025"
+    with tabwright.Session(database.address()) as session:
+        assert session.run(f"result = duckdb.sql({sql!r}).fetchall()[0][0]").value == 9000
+        clicks = session.dataset.read(["clicks"]).tables[0]
+        assert (clicks.on_disk, clicks.columns[3].type) == (True, "date")
+        assert session.to_notebook(tmp_path / "clicks.ipynb").matched
+
+
 def test_a_batch(one_shop, model, tmp_path, no_secret):
     model.replies = lambda text: reply(TOTAL)
     lines = [{"id": 1, "question": "Total of orders?", "files": [one_shop.address()]}]

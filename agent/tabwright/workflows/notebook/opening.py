@@ -165,7 +165,7 @@ def opening_for(
                 files[path] = DataFile(variable, path, relative, _sha256(path), not table.paths)
                 taken.add(variable)
         variables = [files[path].variable for path in paths]
-        code = f"{table.name} = pd.read_parquet({variables[0]})"
+        code = f"{table.name} = {'duckdb' if table.on_disk else 'pd'}.read_parquet({variables[0]})"
         if table.paths:
             code = table.code_from(variables).replace("import pandas as pd\n", "", 1).strip()
         if table is tables[0] and table.name != "df" and "df" in mentioned:
@@ -262,6 +262,11 @@ def _parquet_copy(table: Table, folder: Path) -> Path:
     import pyarrow.parquet as pq
 
     draft = folder / "draft.parquet"
-    with pa.memory_map(str(table.arrow_path)) as file:
-        pq.write_table(pa.ipc.open_file(file).read_all(), draft)
+    if table.on_disk:
+        from tabwright_datasets.streaming.surveying import save_parquet
+
+        save_parquet(table, draft)
+    else:
+        with pa.memory_map(str(table.arrow_path)) as file:
+            pq.write_table(pa.ipc.open_file(file).read_all(), draft)
     return draft.replace(folder / f"{table.name}-{file_sha256(draft)[:8]}.parquet")
