@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from .errors import DataError
 
@@ -72,7 +72,7 @@ def parse_address(text: str) -> Address:
         if not rest.startswith("/") or path in ("", ":memory:"):
             raise DataError(f"A {scheme} address names a file, as in {scheme}:///data/shop.db.")
         path = os.path.abspath(os.path.expanduser(unquote(path)))
-        return Address(scheme, path, path=path)
+        return Address(scheme, f"{scheme}:///{quote(path, safe='/:')}", path=path)
     if scheme not in (*WEB, *SERVERS):
         known = "postgresql, mysql, mariadb, sqlite, duckdb, http or https"
         raise DataError(f"{scheme}:// cannot be read. Give an address of {known}, or a file.")

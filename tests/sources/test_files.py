@@ -13,6 +13,7 @@ import pytest
 import tabwright
 from harness import start
 from tabwright import InputError
+from tabwright_datasets.addresses import located
 from tabwright_datasets.reading.formats import databases
 
 ENDLESS = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {}) "
@@ -56,6 +57,7 @@ def test_tables_views_keys_and_queries(make, shop_script, cells):
     assert ("buyer", "id") in [(join.left_column, join.right_column) for join in dataset.joins]
     by_address = tabwright.describe(f"{path.suffix[1:]}:///{path}")
     assert [table.name for table in by_address.tables] == ["customers", "orders", "large"]
+    assert len(tabwright.describe(located(f"{path.suffix[1:]}:///{path}")).tables) == 3
     for query, cause in (
         ("q=SELECT nothing FROM orders", "The query q cannot be"),
         ("q=WITH t AS (SELECT 1) DELETE FROM orders", "The query q cannot be"),

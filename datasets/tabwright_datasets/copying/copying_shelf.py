@@ -92,10 +92,8 @@ class CopyingShelf(Shelf):
         return _with(dataset, [table] * table.is_read), table
 
     def _listed(self, database: Database, is_logged: bool) -> list[Relation]:
-        if database.version is not None:
-            return database.relations()
         copies, refresh = Copies(self.cache, database.address), self.options.refresh
-        known = None if refresh else copies.recall("relations")
+        known = None if refresh or database.version else copies.recall("relations")
         if not (known and is_logged):
             try:
                 relations = database.relations()
@@ -202,7 +200,7 @@ class CopyingShelf(Shelf):
         )
         if record["is_whole"]:
             return table
-        said = f"It is larger, and these figures are of its first {table.rows:,} rows alone."
+        said = f"It has more rows, and these figures are of its first {table.rows:,} rows alone."
         notes.insert(0, Note(None, "glance", said, said))
         return replace(table, is_read=False, notes=tuple(notes), sample=(), duplicate_rows=0)
 

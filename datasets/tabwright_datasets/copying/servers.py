@@ -108,12 +108,12 @@ class Server:
     def _not_connected(self, error: BaseException) -> DataError:
         said = self._said(error)
         if self._dialect.is_refusal(error):
-            way_out = (
-                "Check the user, the password and the database's name."
-                if self._address.password or not self._address.is_logged
-                else "No password is ever kept, so give the address again with it."
-            )
-            return CopyError(f"{self.address} refused the login ({said}). {way_out}")
+            refused = f"{self.address} refused the login ({said})."
+            if self._address.is_logged and not self._address.password:
+                # Earlier copies will do, as they do when the server is down.
+                way_out = "No password is ever kept, so give the address again with it."
+                return UnreachableError(f"{refused} {way_out}")
+            return CopyError(f"{refused} Check the user, the password and the database's name.")
         if self._dialect.is_loss(error):
             return UnreachableError(
                 f"{self.address} cannot be reached ({said}). "

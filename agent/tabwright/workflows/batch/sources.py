@@ -15,7 +15,7 @@ from tabwright.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
 from tabwright_common.files import file_sha256
 from tabwright_datasets import DataError
-from tabwright_datasets.addresses import is_address, located
+from tabwright_datasets.addresses import FILES, is_address, located, parse_address
 from tabwright_datasets.cache import Cache
 from tabwright_datasets.catalog.sources import looks_like_data, natural_order, unpacked_name
 from tabwright_datasets.catalog.walking import walk
@@ -93,6 +93,8 @@ class Contents:
         self.of = cache(self._of)
 
     def _of(self, path: str) -> str:
+        if is_address(path) and (address := parse_address(path)).scheme in FILES:
+            path = address.path
         if is_address(path):
             # All the questions share one copy, so it is declared old here, and only once.
             copies = Copies(Cache(self._home / "cache"), path)
@@ -108,8 +110,8 @@ class Contents:
             return "unreadable"
 
     def _of_file(self, path: Path) -> str:
-        # SQLite keeps its latest changes in a second file.
-        parts = [part for part in (path, Path(f"{path}-wal")) if part.is_file()]
+        # SQLite and DuckDB keep their latest changes in a second file.
+        parts = [part for part in (path, Path(f"{path}-wal"), Path(f"{path}.wal")) if part.is_file()]
         content = [file_sha256(part) for part in parts if part.stat().st_size]
         shared = read_dictionary(path.with_name(FILE_NAME))
         said = [self._dictionaries.entry(path), shared.get("terms"), shared.get("notes")]
