@@ -17,6 +17,7 @@ from tabwright.cli.screen import code_block, console, counted, plain
 from tabwright.config import home_folder
 from tabwright.errors import TabwrightError
 from tabwright_common.encoding import decode
+from tabwright_datasets.addresses import redacted
 
 # A question may begin with a path: "/api/orders had how many calls?"
 COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -98,7 +99,7 @@ class Chat:
         try:
             line = (given if isinstance(given, str) else decode(given)).strip()
             if echo and not self.as_json:
-                console().print(plain(f"\n> {line}", "bold cyan"))
+                console().print(plain(f"\n> {redacted(line)}", "bold cyan"))
             if command := COMMAND.fullmatch(OTHER_SPELLINGS.get(line.lower(), line)):
                 about = {"command": command[1].lower()}
                 return self._obey(command[1].lower(), command[2] or "")
@@ -114,7 +115,7 @@ class Chat:
         user = user_at(self.reporter, yes=self.yes, as_json=self.as_json)
         with self.reporter.doing("Thinking"):
             answer = self.talk.ask(question, user=user)
-        keepable = any(table.paths for table in self.talk.dataset.tables)
+        keepable = any(table.files for table in self.talk.dataset.tables)
         correction = self.talk.correction if keepable else None
         if self.as_json:
             print_json(answer.to_json() | ({"correction": correction} if correction else {}))
