@@ -12,7 +12,7 @@ from ..dataset import Dataset
 from ..errors import DataError
 from ..table import Table
 from .fixes import Fix
-from .reading import FILE_NAME, VERSION, parse_dictionary, read_text
+from .reading import FILE_NAME, VERSION, folder_of, parse_dictionary, read_text
 
 SKELETON = f"""\
 # What you know about the data in this folder. tabwright reads it with every question.
@@ -33,14 +33,14 @@ notes = []
 def init_dictionary(dataset: Dataset) -> Path:
     """Add an empty meaning for each file and column that has none. Returns the first file."""
     tables = _from_files(dataset.tables)
-    for folder in dict.fromkeys(table.paths[0].parent for table in tables):
+    for folder in dict.fromkeys(folder_of(table.paths[0]) for table in tables):
         with _editing(folder / FILE_NAME) as document:
-            for table in (table for table in tables if table.paths[0].parent == folder):
+            for table in (table for table in tables if folder_of(table.paths[0]) == folder):
                 entry = _entry(document, table.paths[0].name, table.part)
                 entry.setdefault("meaning", "")
                 for column in table.columns:
                     _section(entry, "columns", column.name).setdefault("meaning", "")
-    return tables[0].paths[0].with_name(FILE_NAME)
+    return folder_of(tables[0].paths[0]) / FILE_NAME
 
 
 def remember(dataset: Dataset, text: str) -> Path:
@@ -48,7 +48,7 @@ def remember(dataset: Dataset, text: str) -> Path:
     text = text.strip().encode("utf-8", "replace").decode()
     if not text:
         raise DataError("There is nothing to remember. Give the note's text.")
-    path = _from_files(dataset.tables)[0].paths[0].with_name(FILE_NAME)
+    path = folder_of(_from_files(dataset.tables)[0].paths[0]) / FILE_NAME
     with _editing(path) as document:
         _extend(document, "notes", [text])
         document["notes"].multiline(True)
@@ -59,11 +59,11 @@ def accept_fixes(table: Table, fixes: Sequence[Fix]) -> Path:
     """Make the fixes part of the table's recipe. The data file is never changed."""
     (table,) = _from_files([table])
     for data in table.paths if fixes else ():
-        with _editing(data.with_name(FILE_NAME)) as document:
+        with _editing(folder_of(data) / FILE_NAME) as document:
             entry = _entry(document, data.name, table.part)
             for fix in fixes:
                 _record(fix, entry)
-    return table.paths[0].with_name(FILE_NAME)
+    return folder_of(table.paths[0]) / FILE_NAME
 
 
 def keep_layout(folder: Path, files: str, part: str | None, layout: dict[str, Any]) -> Path:

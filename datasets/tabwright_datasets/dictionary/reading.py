@@ -13,6 +13,11 @@ FILE_NAME = "tabwright-dictionary.toml"
 VERSION = 1
 
 
+def folder_of(data: Path) -> Path:
+    """Give the folder of a table's dictionary. A folder of Parquet files holds its own."""
+    return data if data.is_dir() else data.parent
+
+
 class Dictionaries:
     """These are the dictionaries of the folders that one load touches, each read once."""
 
@@ -32,9 +37,10 @@ class Dictionaries:
 
     def entry(self, data: Path) -> dict[str, Any]:
         """Give all that is said of a file. Its own name wins over patterns such as sales-*.csv."""
-        tops = [top for top in self._tops if self._document(top) and top in data.parent.parents]
+        own = folder_of(data)
+        tops = [top for top in self._tops if self._document(top) and top in own.parents]
         merged: dict[str, Any] = {}
-        for folder in (*tops, data.parent):
+        for folder in (*tops, own):
             files = self._document(folder).get("files", {})
             names = {data.name, data.relative_to(folder).as_posix()} if files else set()
             for pattern in sorted(files, key=names.__contains__):

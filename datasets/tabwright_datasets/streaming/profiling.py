@@ -144,6 +144,8 @@ def _scaled(column: Column, rows: int, sample_rows: int, count: int, low: Any, h
     unlisted = {whole.minimum, whole.maximum} - {None, *(value for value, _ in whole.frequent)}
     if unlisted and whole.frequent:
         whole = replace(whole, distinct=None, frequent=())
+    if not count or (low is not None and low == high):
+        guesses.remove("distinct")
     return replace(whole, estimated=tuple(guesses))
 
 

@@ -103,10 +103,15 @@ def _blob_size(blob: Blob, options: ReadOptions) -> Size:
         with pa.memory_map(str(blob.path)) as file:
             batches = pa.ipc.open_file(file)
             return Size(batches.get_batch(0).nbytes * batches.num_record_batches, "arrow")
-    if reader in (WORKBOOK, SQLITE) and options.sheet is None:
-        sizes = _sheet_sizes(blob.path) if reader is WORKBOOK else _sqlite_sizes(blob.path)
-        return Size(max(sizes), "several tables" if sizes[1:] else "other")
-    return Size(0, "other")
+    if reader is SQLITE:
+        sizes = _sqlite_sizes(blob.path, options)
+    elif reader is WORKBOOK:
+        sizes = _sheet_sizes(blob.path)
+        sizes = sizes if options.sheet is None else [min(sizes)]
+    else:
+        # Formats of fixed width pad their texts, and a page is mostly markup.
+        sizes = [blob.size // 4]
+    return Size(max(sizes, default=0), "several tables" if sizes[1:] else "other")
 
 
 def _unpacked_size(blob: Blob) -> int:
@@ -182,13 +187,15 @@ def _sheet_sizes(path: Path) -> list[int]:
     return [sheet.file_size * CELL_BYTES // XML_BYTES_PER_CELL for sheet in sheets]
 
 
-def _sqlite_sizes(path: Path) -> list[int]:
+def _sqlite_sizes(path: Path, options: ReadOptions) -> list[int]:
     import sqlite3
 
     sizes = []
     with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
         query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
         for (name,) in database.execute(query).fetchall():
+            if options.sheet not in (None, name) or name in options.queries:
+                continue
             table = '"{}"'.format(name.replace('"', '""'))
             rows = database.execute(f"SELECT * FROM {table} LIMIT {PROBE_ROWS}").fetchall()
             (count,) = database.execute(f"SELECT count(*) FROM {table}").fetchone()
