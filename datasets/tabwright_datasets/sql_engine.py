@@ -40,11 +40,15 @@ def connect(scratch: Path | None = None, room: int = 0) -> Iterator[Connection]:
 
 @contextlib.contextmanager
 def engine_errors(label: str) -> Iterator[None]:
-    """A lack of memory or of disk space is no fault of the file."""
+    """Ctrl-C, or a lack of memory or of disk space, is no fault of the file."""
     try:
         yield
     except duckdb.OutOfMemoryException:
         raise DataError(f"{label} cannot be streamed in this memory. Raise `memory=`.") from None
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
     except (duckdb.Error, OSError) as error:
         if "No space left" not in str(error):
             raise

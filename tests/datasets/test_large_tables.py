@@ -225,6 +225,14 @@ def test_a_family_that_is_too_large_only_together(write, on_disk, open_data, fra
     assert rows_of(family) == plain(frame_of(open_data(folder).read().tables[-1]))
 
 
+def test_files_that_disagree_are_stacked_and_it_is_said(write, on_disk):
+    contents = ("1,2024-01-05,7\n2,2024-01-06,8\n", "3,,007\n4,,9\n", "")
+    files = [write(f"id,day,code\n{rows}", f"part{n}.csv") for n, rows in enumerate(contents)]
+    table = on_disk(files, stack=True).tables[0]
+    assert rows_of(table)["code"] == ["7", "8", "007", "9"] and table.columns[1].type == "date"
+    assert [n.column for n in table.notes if "do not agree" in n.message] == ["code"]
+
+
 @pytest.fixture
 def orders(tmp_path, monkeypatch):
     monkeypatch.setattr(profiling, "SAMPLE_CELLS", 5_000)

@@ -19,6 +19,10 @@ def peek(path: Path) -> list[Peek] | None:
     """Give None for a file that only its reader can make sense of."""
     suffix = path.suffix.lower()
     try:
+        if path.is_dir():
+            import pyarrow.dataset
+
+            return [(None, pyarrow.dataset.dataset(path, partitioning="hive").schema.names)]
         if suffix in DELIMITED:
             return _delimited(path)
         if suffix in WORKBOOKS:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..errors import DataError
 from ..reading.columns.convert import convert_columns
 from ..reading.columns.typed import settle_types
 from ..reading.formats.partitioned import FOLDER_HELPER, folder_notes
@@ -72,16 +74,22 @@ def settle_columns(
             summary = f"Stored as text, though it looks like {what}: convert it to sort or compare."
             way_out = "Or give its type in the dictionary."
             streamed.notes.append(Note(name, "mixed", f"{summary} {way_out}", summary))
-    if not ruled:
-        return
     stored = {name: SqlColumn(quoted(name), is_text=kinds[name] == "VARCHAR") for name in judged}
     columns = translate(recipe.lines, SqlTable(stored))
-    changes = (f"{columns[n].plain()} AS {quoted(n)}" for n in ruled if n in columns)
+    if not (ruled := [n for n in ruled if n in columns and columns[n].plain() != quoted(n)]):
+        return
+    changes = (f"{columns[name].plain()} AS {quoted(name)}" for name in ruled)
     selection = "* REPLACE ({})".format(",\n".join(changes))
     streamed.lines.append(f"{TABLE} = {TABLE}.select({as_python(selection)})")
     message = "It was read as the dictionary says."
     streamed.notes += [Note(name, "cleaned", message) for name in ruled]
-    rewrite(streamed, table.select(selection), row_bytes, target)
+    try:
+        rewrite(streamed, table.select(selection), row_bytes, target)
+    except (duckdb.ConversionException, duckdb.InvalidInputException) as error:
+        raise DataError(
+            f"A value in {' or '.join(map(repr, ruled))} does not fit what the dictionary says "
+            f"({str(error).splitlines()[0][:160]}). List it as missing there, or correct the rule."
+        ) from None
 
 
 def rewrite(streamed: Streamed, rows: Relation, row_bytes: float, target: Path) -> None:

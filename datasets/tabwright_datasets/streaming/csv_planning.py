@@ -19,7 +19,7 @@ from ..reading.recipe import Recipe
 from ..sql_engine import Connection, Relation, one_row
 from ..table import TABLE_SLOT, Note
 from .csv_query import CsvQuery, Scan, Surprises, typed
-from .streamed import CannotStreamError
+from .streamed import CannotStreamError, NoRowsError
 from .text_sample import TextSample
 from .translating import SqlColumn, SqlTable, translate
 
@@ -41,6 +41,8 @@ def kept_rows(recipe: Recipe) -> list[int]:
 
 def plan_query(recipe: Recipe, sample: TextSample, scan: Scan) -> CsvQuery:
     rows, kept = [record.cells for record in sample.records], kept_rows(recipe)
+    if recipe.frame.empty and len(rows) < MOST_AT_THE_FOOT:
+        raise NoRowsError("it has no rows")
     is_report = any(why not in LEFT_OUT_ALONE for _, why, _ in recipe.layout.left_out)
     if is_report or not kept or kept[-1] < len(rows) - MOST_AT_THE_FOOT:
         raise CannotStreamError("it holds several tables, or a report rather than rows of data")

@@ -1,21 +1,23 @@
 """This module brings each file into Parquet, and makes one table of several."""
 
+import contextlib
 import inspect
 import typing
 import uuid
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from ..catalog.name_parts import Parts
 from ..reading.recipe import Recipe
 from ..reading.stacking import differences, merged_notes, unite_renamed
-from ..sql_engine import Connection, literal, quoted, read_parquet, write_parquet
+from ..sql_engine import Connection, Relation, literal, one_row, quoted, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note
 from .columnar import rewrite, settle_columns, stream_arrow, stream_parquet
 from .csv_query import Surprises
 from .delimited import Conversion
 from .sizes import format_of, only_blob
-from .streamed import CannotStreamError, Streamed, Work
+from .streamed import CannotStreamError, NoRowsError, Streamed, Work
 
 
 def stream_files(database: Connection, work: Work, parts: Parts | None, scratch: Path) -> Streamed:
@@ -39,11 +41,16 @@ def stream_files(database: Connection, work: Work, parts: Parts | None, scratch:
             _drop_duplicates(database, work, streamed, folder / "distinct.parquet")
         return streamed
 
-    members = [stream(index, {}) for index in range(len(work.paths))]
-    if len(members) == 1 and parts is None and not work.options.stack:
-        return members[0]
-    if hints := _proven_conventions(members):
-        for index, member in enumerate(members):
+    if len(work.paths) == 1 and parts is None and not work.options.stack:
+        return stream(0, {})
+    members = {}
+    for index in range(len(work.paths)):
+        with contextlib.suppress(NoRowsError):
+            members[index] = stream(index, {})
+    if not members:
+        raise NoRowsError("none of the files has rows")
+    if hints := _proven_conventions(members.values()):
+        for index, member in members.items():
             if any("which is a guess" in note.message for note in member.notes):
                 members[index] = stream(index, hints)
     return _stacked(database, work, members, parts, scratch / "stacked.parquet")
@@ -65,7 +72,7 @@ def _drop_duplicates(database: Connection, work: Work, streamed: Streamed, targe
     streamed.notes.append(Note(None, "cleaned", message, message))
 
 
-def _proven_conventions(members: list[Streamed]) -> dict[str, typing.Any]:
+def _proven_conventions(members: Collection[Streamed]) -> dict[str, typing.Any]:
     """One month's 25/03 settles another's 03/04."""
     proven = {
         key: {member.conventions[key] for member in members if key in member.conventions}
@@ -75,42 +82,57 @@ def _proven_conventions(members: list[Streamed]) -> dict[str, typing.Any]:
 
 
 def _stacked(
-    database: Connection, work: Work, members: list[Streamed], parts: Parts | None, target: Path
+    database: Connection, work: Work, members: dict[int, Streamed], parts: Parts | None, path: Path
 ) -> Streamed:
-    tables = [read_parquet(database, member.path) for member in members]
+    labels = [work.labels[index] for index in members]
+    tables = [read_parquet(database, member.path) for member in members.values()]
     # Without rows, these are enough for the rules that compare the columns of files.
     outlines = [Recipe([]) for _ in members]
-    for outline, table, member in zip(outlines, tables, members, strict=True):
+    for outline, table, member in zip(outlines, tables, members.values(), strict=True):
         outline.scope["table"], outline.notes = table.limit(0).df(), member.notes
-    stacked = Streamed(
-        target, ["_parts = []"], imports={"typing", "uuid"}, layout=members[0].layout
-    )
+    stacked = Streamed(path, ["_parts = []"], imports={"typing", "uuid"})
+    stacked.layout = next(iter(members.values())).layout
     if parts is not None:
-        stacked.notes += unite_renamed(outlines, work.labels)
+        stacked.notes += unite_renamed(outlines, labels)
     source = "source"
     while any(source in outline.frame for outline in outlines):
         source += "_file"
     selected = []
-    for index, (member, table, outline) in enumerate(zip(members, tables, outlines, strict=True)):
-        pairs = zip(table.columns, outline.frame.columns, strict=True)
-        listed = [f"{quoted(old)} AS {quoted(new)}" for old, new in pairs]
-        listed = listed if table.columns != list(outline.frame.columns) else ["*"]
+    for (index, member), table, outline in zip(members.items(), tables, outlines, strict=True):
         added = {source: work.labels[index], **{k: v[index] for k, v in (parts or {}).items()}}
-        selection = ", ".join(
-            [*listed, *(f"{literal(v)} AS {quoted(k)}" for k, v in added.items())]
-        )
+        selection = _selection(table, list(outline.frame.columns), added)
         selected.append(table.select(selection))
         stacked.lines += [*member.lines, f"_parts.append({TABLE}.select({selection!r}))"]
         stacked.imports |= member.imports
         stacked.helpers |= member.helpers
     stacked.helpers.add(inspect.getsource(stack_parts).rstrip())
     stacked.lines.append(f"{TABLE} = stack_parts(duckdb, _parts)")
-    row_bytes = work.loaded_bytes / max(1, sum(map(len, tables)))
-    write_parquet(stack_parts(database, selected), target, row_bytes)
-    message = f"Says which of {len(members)} parts each row came from."
-    stacked.notes += [Note(source, "stacked", message), *merged_notes(outlines, work.labels)]
-    stacked.notes += differences(outlines, work.labels, "stacked" if parts is None else "family")
+    whole = stack_parts(database, selected)
+    write_parquet(whole, path, work.loaded_bytes / max(1, sum(map(len, tables))))
+    message = f"Says which of {len(work.paths)} parts each row came from."
+    stacked.notes += [Note(source, "stacked", message), *merged_notes(outlines, labels)]
+    stacked.notes += differences(outlines, labels, "stacked" if parts is None else "family")
+    stacked.notes += _became_text(whole, selected, labels)
     return stacked
+
+
+def _selection(table: Relation, names: list[str], added: dict[str, int | str]) -> str:
+    counts = one_row(table, [f"count({quoted(name)})" for name in table.columns])
+    # A column with no values has no say in the type.
+    cells = [quoted(name) if n else "NULL" for name, n in zip(table.columns, counts, strict=True)]
+    listed = [f"{cell} AS {quoted(name)}" for cell, name in zip(cells, names, strict=True)]
+    listed = ["*"] if all(counts) and names == table.columns else listed
+    return ", ".join([*listed, *(f"{literal(v)} AS {quoted(name)}" for name, v in added.items())])
+
+
+def _became_text(whole: Relation, parts: list[Relation], labels: list[str]) -> Iterator[Note]:
+    kinds = [dict(zip(part.columns, map(str, part.types), strict=True)) for part in parts]
+    for name, kind in zip(whole.columns, map(str, whole.types), strict=True):
+        texts = [label for label, own in zip(labels, kinds, strict=True) if own.get(name) == kind]
+        if kind == "VARCHAR" and any(own.get(name, kind) not in (kind, '"NULL"') for own in kinds):
+            summary = "Kept as text, since the files do not agree on its type"
+            where = f": it is text in {texts[0]}" if texts else ""
+            yield Note(name, "mixed", f"{summary}{where}.", f"{summary}.")
 
 
 def stack_parts(database: typing.Any, parts: list[typing.Any]) -> typing.Any:

@@ -49,3 +49,7 @@ class Streamed:
 
 class CannotStreamError(DataError):
     """The file would have to be loaded. The message completes "It cannot stay on disk, as"."""
+
+
+class NoRowsError(CannotStreamError):
+    """The file has only a header, which is no fault in one of many."""
