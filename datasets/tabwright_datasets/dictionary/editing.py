@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..dataset import Dataset
 from ..errors import DataError
 from ..table import Table
 from .fixes import Fix
-from .reading import FILE_NAME, VERSION, parse_dictionary, read_text
+from .reading import FILE_NAME, VERSION, folder_of, parse_dictionary, read_text
 
 SKELETON = f"""\
 # What you know about the data in this folder. tabwright reads it with every question.
@@ -32,14 +33,14 @@ notes = []
 def init_dictionary(dataset: Dataset) -> Path:
     """Add an empty meaning for each file and column that has none. Returns the first file."""
     tables = _from_files(dataset.tables)
-    for folder in dict.fromkeys(table.paths[0].parent for table in tables):
+    for folder in dict.fromkeys(folder_of(table.paths[0]) for table in tables):
         with _editing(folder / FILE_NAME) as document:
-            for table in (table for table in tables if table.paths[0].parent == folder):
+            for table in (table for table in tables if folder_of(table.paths[0]) == folder):
                 entry = _entry(document, table.paths[0].name, table.part)
                 entry.setdefault("meaning", "")
                 for column in table.columns:
                     _section(entry, "columns", column.name).setdefault("meaning", "")
-    return tables[0].paths[0].with_name(FILE_NAME)
+    return folder_of(tables[0].paths[0]) / FILE_NAME
 
 
 def remember(dataset: Dataset, text: str) -> Path:
@@ -47,7 +48,7 @@ def remember(dataset: Dataset, text: str) -> Path:
     text = text.strip().encode("utf-8", "replace").decode()
     if not text:
         raise DataError("There is nothing to remember. Give the note's text.")
-    path = _from_files(dataset.tables)[0].paths[0].with_name(FILE_NAME)
+    path = folder_of(_from_files(dataset.tables)[0].paths[0]) / FILE_NAME
     with _editing(path) as document:
         _extend(document, "notes", [text])
         document["notes"].multiline(True)
@@ -56,13 +57,13 @@ def remember(dataset: Dataset, text: str) -> Path:
 
 def accept_fixes(table: Table, fixes: Sequence[Fix]) -> Path:
     """Make the fixes part of the table's recipe. The data file is never changed."""
-    _from_files([table])
+    (table,) = _from_files([table])
     for data in table.paths if fixes else ():
-        with _editing(data.with_name(FILE_NAME)) as document:
+        with _editing(folder_of(data) / FILE_NAME) as document:
             entry = _entry(document, data.name, table.part)
             for fix in fixes:
                 _record(fix, entry)
-    return table.paths[0].with_name(FILE_NAME)
+    return folder_of(table.paths[0]) / FILE_NAME
 
 
 def keep_layout(folder: Path, files: str, part: str | None, layout: dict[str, Any]) -> Path:
@@ -97,8 +98,10 @@ def _extend(owner: Any, key: str, items: list[Any]) -> None:
 
 
 def _from_files(tables: Sequence[Table]) -> list[Table]:
-    if found := [table for table in tables if table.paths]:
+    if found := [replace(table, paths=table.files) for table in tables if table.files]:
         return found
+    if any(table.origin and table.part for table in tables):
+        raise DataError("A dictionary lives beside a file. In a database, write comments instead.")
     raise DataError("A dictionary lives beside a data file, and this data has none. Save it first.")
 
 
