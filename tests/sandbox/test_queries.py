@@ -146,6 +146,16 @@ def test_a_large_file_is_mounted_and_left_as_it_is(start_sandbox, tables, monkey
 
 
 @pytest.mark.docker
+def test_a_sandbox_stays_usable_while_it_adds_a_mount(start_sandbox, tables, monkeypatch):
+    monkeypatch.setattr(staging, "LARGE_BYTES", 1)
+    with start_sandbox("docker") as sandbox:
+        seen, launch = [], sandbox._launcher.launch
+        sandbox._launcher.launch = lambda: (seen.append(sandbox.usable), launch())[1]
+        sandbox.prepare(tables)
+        assert seen == [True] and sandbox.usable
+
+
+@pytest.mark.docker
 def test_a_file_that_cannot_be_mounted_is_copied(start_sandbox, tables, monkeypatch, tmp_path):
     monkeypatch.setattr(staging, "LARGE_BYTES", 1)
     private = tmp_path / "private.parquet"

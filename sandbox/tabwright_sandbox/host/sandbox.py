@@ -101,9 +101,10 @@ class Sandbox:
                 self._end(self._link.lost)
             elif (self._link.lost or self._launcher.outdated) and not self._ended:
                 self._retired = [link for link in (*self._retired, self._link) if not link.lost]
-                self._link.retire()
                 try:
-                    self._link = Link(self._launcher.launch())
+                    old, self._link = self._link, Link(self._launcher.launch())
+                    # Only now, so that the sandbox never seems unusable to other threads.
+                    old.retire()
                 except SandboxError as error:
                     self._end(str(error))
             if self._ended:
