@@ -2,7 +2,7 @@
 
     python benchmarks/real_mistakes.py CASES.jsonl FOLDER
 
-Each line has `table` (a path under FOLDER), `question`, `code`, `source` (its model), and `mistake`,
+Each line has `table` (a path under FOLDER), `question`, `code`, `source` (its model) and `mistake`,
 which is the kind of mistake or null. The code runs as any answer does: through the reader, the scan
 and a sandbox. A third of the tables, chosen by a hash of their names, are set aside: read none of
 their cases, and take their figures as the estimate. Each answer is also paired with every other

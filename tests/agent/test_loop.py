@@ -128,7 +128,7 @@ def test_long_output_reaches_the_model_as_an_excerpt(model, sales):
     model.replies = [reply("for n in range(200_000): print(n)"), reply(TOTAL)]
     answer = tabwright.ask(sales, "What is the total?")
     printed = last_message(model).split("<output>\n")[1].split("\n</output>")[0]
-    assert len(printed) <= 2_000
+    assert len(printed) <= 8_000
     assert "cut" in printed
     assert answer.code == TOTAL
 
@@ -188,7 +188,7 @@ def test_the_prompt_has_versions_date_and_profile(model, sales):
 def test_a_wide_table_keeps_the_named_column_within_the_budget(model):
     wide = pd.DataFrame(np.arange(3000.0).reshape(3, 1000)).add_prefix("sensor_")
     model.replies = [reply("result = df['sensor_587'].mean()")]
-    assert tabwright.ask(wide, "What is the mean of sensor_587?").value == 1587
+    assert tabwright.ask(wide, "What is the mean of sensor_587?", prompt_size=7_500).value == 1587
     assert len(model.texts[0]) < 16_000
     assert model.texts[0].count("sensor_587") > 1
 

@@ -124,11 +124,15 @@ class Job:
         if model.name.startswith("local:") and model.name not in _announced:
             _announced.add(model.name)
             self.emit(Notice(WEAK_MODEL.format(name=model.name)))
-        *larger, smallest = prompt_sizes(model, self.settings)
-        for room in larger:
-            with suppress(PromptTooLongError):
-                return self._call(model, purpose, write(room), lane)
-        return self._call(model, purpose, write(smallest), lane)
+        refusals: dict[Prompt, PromptTooLongError] = {}
+        for prompt in map(write, prompt_sizes(model, self.settings)):
+            # A small table's prompt may not have needed the room that was taken away.
+            if prompt not in refusals:
+                try:
+                    return self._call(model, purpose, prompt, lane)
+                except PromptTooLongError as error:
+                    refusals[prompt] = error
+        raise refusals[prompt]
 
     def ask_user(self, ask: Callable[[User], T]) -> T:
         with self._asking, self.budget.paused():
