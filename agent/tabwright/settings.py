@@ -103,6 +103,9 @@ class Settings:
     )
     timeout: float = _option(30, "sandbox", "amount", "Seconds for one execution.", "SECONDS")
     memory: int = _option(4 << 30, "sandbox", "size", "Memory for the sandbox.", "SIZE")
+    spill: int = _option(
+        16 << 30, "sandbox", "size", "Disk space for a query that does not fit in memory.", "SIZE"
+    )
     runtime: str | None = _option(None, "sandbox", "text", "A Docker runtime: runsc.", "NAME")
     package: tuple[str, ...] = _option(
         (), "sandbox", "list", "Add this package to the runner image.", "REQUIREMENT"
@@ -117,6 +120,13 @@ class Settings:
         None, "reading", "count", "The row that holds the names, from 1; 0 for none.", "N"
     )
     sheet: str | None = _option(None, "reading", "text", "Read only this sheet.", "NAME")
+    query: tuple[str, ...] = _option(
+        (), "reading", "list", "Make a table of your own query to the database.", "NAME=SQL"
+    )
+    refresh: bool = _option(False, "reading", "flag", "Copy again from a database or the web.")
+    max_copy: int = _option(
+        10_000_000, "reading", "count", "Rows of one table to copy from a database.", "N", least=1
+    )
     stack: bool = _option(False, "reading", "flag", "Make one table of all the files.")
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from .origins import Key, Origin
 from .sheet_layout import Layout
 
 CellValue = str | int | float | bool | None
@@ -61,18 +62,26 @@ class Column:
     histogram: tuple[int, ...] = ()
     sentinels: tuple[tuple[CellValue, int], ...] = ()
     longest: int | None = None
+    # These fields were estimated from a sample, as the table stays on disk.
+    estimated: tuple[str, ...] = ()
+
+    def about(self, name: str) -> str:
+        """Give the mark that goes before the figure in this field, if it is an estimate."""
+        return "~" if name in self.estimated else ""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Column":
         pairs: dict[str, Any] = {
             key: tuple(map(tuple, data[key])) for key in ("frequent", "sentinels")
         }
-        return cls(**{**data, **pairs, "histogram": tuple(data["histogram"])})
+        lists: dict[str, Any] = {key: tuple(data[key]) for key in ("histogram", "estimated")}
+        return cls(**{**data, **pairs, **lists})
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     name: str
+    # This is what a kernel is given: an Arrow file, or with `on_disk` a Parquet file or folder.
     arrow_path: Path
     fingerprint: str
     paths: tuple[Path, ...]
@@ -93,6 +102,9 @@ class Table:
     last_rows: tuple[tuple[CellValue, ...], ...] = field(default=(), repr=False)
     # A table that is only catalogued has no profile yet, and its columns are a quick guess.
     is_read: bool = True
+    # A table of a database or from the web has no `paths`, and says here where it came from.
+    origin: Origin | None = None
+    keys: tuple[Key, ...] = field(default=(), repr=False)
     # This is its file's path within the folder that was given.
     label: str = ""
     # A family lists the tables that it stacks.
@@ -100,11 +112,34 @@ class Table:
     # It was not among the tables that the code being rerun was written for.
     is_new: bool = False
     layout: Layout = field(default_factory=Layout, repr=False, compare=False)
+    # Only a table on disk has one. It is an Arrow file in the cache.
+    sample_path: Path | None = field(default=None, repr=False)
+    # It is too large to load, so code reads it with SQL. `memory_bytes` is then an estimate.
+    on_disk: bool = False
+
+    @property
+    def profiled_path(self) -> Path:
+        """This is the Arrow file of the rows that were profiled: all of them, or a sample."""
+        return self.sample_path or self.arrow_path
 
     @property
     def caption(self) -> str | None:
         """This tells it from the other tables of its sheet, or else of its file."""
         return str(self.part).rpartition("/")[2] if self.layout.is_further else self.part
+
+    def has_note(self, kind: str) -> bool:
+        return any(note.kind == kind for note in self.notes)
+
+    @property
+    def paths_to_reread(self) -> tuple[Path, ...]:
+        """These are its `paths`, unless its code needs a library that a notebook may not have."""
+        return () if "import pyreadstat\n" in self.template else self.paths
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """These are its `paths`, or else the DuckDB file that it is copied from."""
+        is_file = self.origin and "://" not in self.origin.address
+        return (Path(self.origin.address),) if self.origin and is_file else self.paths
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -112,7 +147,7 @@ class Table:
 
     @property
     def code(self) -> str:
-        """This is stand-alone pandas code that reads the table into its variable."""
+        """This is stand-alone code that gives its variable a DataFrame, or a DuckDB relation."""
         return self.code_from([repr(str(path)) for path in self.paths])
 
     def code_from(self, path_expressions: Sequence[str]) -> str:
@@ -133,6 +168,7 @@ class Table:
                     "frequent": [{"value": v, "count": n} for v, n in column.frequent],
                     "sentinels": [{"value": v, "count": n} for v, n in column.sentinels],
                     "histogram": list(column.histogram),
+                    "estimated": list(column.estimated),
                     "unit": self.layout.units.get(column.name),
                 }
                 for column in self.columns
@@ -144,6 +180,7 @@ class Table:
             ],
             "paths": [str(path) for path in self.paths],
             "part": self.part,
+            "origin": asdict(self.origin) if self.origin else None,
             "range": self.layout.range,
             "title": self.layout.title,
             "unit": self.layout.unit,
@@ -151,7 +188,8 @@ class Table:
             "members": list(self.members),
             "fingerprint": self.fingerprint,
             "memory_bytes": self.memory_bytes,
-            "duplicate_rows": self.duplicate_rows,
+            "on_disk": self.on_disk,
+            "duplicate_rows": None if self.on_disk else self.duplicate_rows,
             "sample": [list(row) for row in self.sample],
         }
 
@@ -168,6 +206,8 @@ class Join:
     # Rows on the left that find no partner, those with a missing key included.
     unmatched_rows: int
     same_type: bool = True
+    # It was judged from a sample, as one of the tables stays on disk.
+    estimated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,3 +221,5 @@ class Dictionary:
     paths: tuple[Path, ...] = ()
     # These meanings are cells of another table, which is named here. They are as private as it is.
     borrowed: dict[tuple[str, str | None], str] = field(default_factory=dict)
+    # These meanings are a database's comments or a file's labels, and not the user's words.
+    declared: frozenset[tuple[str, str | None]] = frozenset()

@@ -9,7 +9,7 @@ from typing import Any
 from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
 from tabwright.export.answers import TABLES
-from tabwright.export.files import check_target
+from tabwright.export.files import check_target, writing
 from tabwright_datasets import Dataset, Fix, Table, accept_fixes, init_dictionary, propose_fixes
 
 
@@ -33,7 +33,8 @@ def start_dictionary(dataset: Dataset) -> Path:
 
 
 def propose(dataset: Dataset) -> list[Proposal]:
-    offers = [(table, fix) for table in dataset.tables for fix in propose_fixes(table)]
+    with as_input_error():
+        offers = [(t, fix) for t in dataset.tables if t.is_read for fix in propose_fixes(t)]
     return [Proposal(number, *offer) for number, offer in enumerate(offers, 1)]
 
 
@@ -53,8 +54,10 @@ def check_cleaned_target(dataset: Dataset, out: str | os.PathLike[str], *, force
     path, tables = Path(out), dataset.tables
     if path.suffix.lower() not in TABLES:
         raise InputError(f"{path} must end in {', '.join(TABLES)}.")
-    if path.exists() and any(path.samefile(source) for table in tables for source in table.paths):
+    if path.exists() and any(path.samefile(source) for table in tables for source in table.files):
         raise InputError(f"{path} is the data itself, which is never changed. Choose another name.")
+    if any(table.on_disk for table in tables) and (tables[1:] or path.suffix.lower() != ".parquet"):
+        raise InputError("A table too large for `memory=` is saved alone, and as .parquet.")
     if len(tables) > 1 and path.suffix.lower() != ".xlsx":
         raise InputError(
             f"There are {len(tables)} tables, and {path} can hold one. Save them as .xlsx, "
@@ -70,7 +73,15 @@ def save_cleaned(dataset: Dataset, out: str | os.PathLike[str], *, force: bool =
     from tabwright.export.tables import save_table
     from tabwright_sandbox.values.value import Value, ValueRefused
 
+    with as_input_error():
+        dataset = dataset.read()
     check_cleaned_target(dataset, out, force=force)
+    if dataset.tables[0].on_disk:
+        from tabwright_datasets.streaming.surveying import save_parquet
+
+        with as_input_error(), writing(out, force=force) as draft:
+            save_parquet(dataset.tables[0], draft)
+        return
     frames = {table.name: pd.read_feather(table.arrow_path) for table in dataset.tables}
     is_workbook = Path(out).suffix.lower() == ".xlsx"
     try:

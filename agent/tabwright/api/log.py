@@ -10,9 +10,9 @@ from tabwright.core.data import Data
 from tabwright.records.run import Run, value_json
 from tabwright.store.log import Summary as Summary, open_store
 from tabwright.store.pruning import Pruning as Pruning, find_prunable, remove
-from tabwright.values.compare import same_value
 from tabwright.workflows import replay as rerunning
 from tabwright.workflows.rows import StepRows, rows_behind
+from tabwright.workflows.sameness import same_answer
 
 
 class Replay(Answer):
@@ -31,7 +31,7 @@ class Replay(Answer):
     def same(self) -> bool:
         """It is true when the value is the one that was logged."""
         new, old = self._run.solution, self._original.solution
-        return new.answered and same_value(value_json(new.value), value_json(old.value))
+        return new.answered and same_answer(old, new, same_data=self._same_data)
 
     @property
     def same_data(self) -> bool:
@@ -83,6 +83,12 @@ def list_runs(search: str = "", limit: int | None = None) -> Iterator[Summary]:
 
 def find_answer(name: str) -> Answer:
     return Answer(open_store(home_folder()).run(name))
+
+
+def last_turn(name: str) -> Run:
+    """Give the run that a session or an answer with this id would be resumed from."""
+    store = open_store(home_folder())
+    return store.run(store.conversations().get(name, name))
 
 
 def full_record(answer: Answer) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class Options(TypedDict, total=False):
     sandbox: Literal["auto", "docker", "local"]
     timeout: float
     memory: str | int
+    spill: str | int
     runtime: str
     package: str | Sequence[str]
     allow: str | Sequence[str]
@@ -53,6 +54,9 @@ class Options(TypedDict, total=False):
     dayfirst: bool
     header_row: int
     sheet: str | int
+    query: str | Sequence[str] | Mapping[str, str]
+    refresh: bool
+    max_copy: int
     stack: bool
 
 

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from tabwright.cli.screen import code_block, console, counted, listing, plain, section
-from tabwright.values.format import format_value
+from tabwright.values.format import format_moment, format_value
 from tabwright.views.options import as_flags
-from tabwright_common.text import printable
+from tabwright_common.text import printable, shorten
 from tabwright_datasets import Column, Dataset, Join, Table
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None 
         _show_table(screen, table, dataset, whole)
     shown = {table.name for table in profiled}
     lists = {
-        "More tables": [table_title(table) for table in tables if table.name not in shown],
+        "More tables": [_listed(table) for table in tables if table.name not in shown],
         "Documents": [plain(document.name) for document in dataset.documents],
         "Not read": [plain(f"{item.file}: {as_flags(item.reason)}") for item in dataset.skipped],
     }
@@ -60,14 +60,24 @@ def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None 
 
 def table_title(table: Table) -> Text:
     size = f"{counted(table.rows, 'row')} × {counted(len(table.columns), 'column')}"
+    size += ", on disk" * table.on_disk
     size = size if table.is_read else "read when needed"
     files = (
         table.label or table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
     )
     place = table.layout.range if table.layout.is_report else ""
     origin = " · ".join(filter(None, (files if table.paths else "", table.part, place)))
+    if copy := table.origin:
+        as_of = f"as of {format_moment(copy.as_of)}" if copy.as_of else ""
+        origin = " · ".join(filter(None, (copy.address, table.part, as_of)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
+
+
+def _listed(table: Table) -> Text:
+    """A database declares its columns, so they are known before the table is read."""
+    names = ", ".join(table.column_names) if table.origin and not table.is_read else ""
+    return Text.assemble(table_title(table), plain(f"\n{shorten(names, 300)}" if names else ""))
 
 
 def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) -> None:
@@ -125,8 +135,8 @@ def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list
             _one_line(column.name),
             _type_name(column),
             _share(column.missing, rows) if column.missing else "",
-            "unique" if column.unique else _distinct(column),
-            _histogram(column.histogram, bars),
+            f"{column.about('unique')}unique" if column.unique else _distinct(column),
+            column.about("histogram") + _histogram(column.histogram, bars),
         ]
         for column in columns
     ]
@@ -161,7 +171,7 @@ def _type_name(column: Column) -> str:
 def _distinct(column: Column) -> str:
     if column.distinct is None:
         return "" if column.type == "other" else "many"
-    return f"{column.distinct:,}"
+    return f"{column.about('distinct')}{column.distinct:,}"
 
 
 def _share(part: int, whole: int) -> str:
@@ -186,15 +196,19 @@ def _values(column: Column, rows: int, room: int) -> str:
         span = f"{low} to {high}"
         if column.type == "date":
             return span if len(span) <= room else f"{low[:10]} to {high[:10]}"
-        middle = "" if column.median is None else f", median {median}"
+        middle = "" if column.median is None else f", median {column.about('median')}{median}"
         return span if column.unique or len(span + middle) > room else span + middle
     items = [
-        _label(value) + ("" if count == 1 else f" {_share(count, rows)}")
+        _label(value) + ("" if count == 1 else f" {column.about('frequent')}{_share(count, rows)}")
         for value, count in column.frequent
     ]
     for kept in range(len(items), 0, -1):
         text = ", ".join(items[:kept])
-        text += "" if kept == column.distinct or text.endswith("…") else ", …"
+        text += (
+            ""
+            if (kept == column.distinct and not column.estimated) or text.endswith("…")
+            else ", …"
+        )
         if cell_len(text) <= room:
             return text
     return items[0] if items else ""
@@ -223,5 +237,6 @@ def _join_text(join: Join) -> str:
     remarks = [join.cardinality, "" if join.same_type else "their types differ"]
     if join.unmatched_rows:
         remarks.append(f"no partner for {counted(join.unmatched_rows, 'row')} of {join.left}")
+    remarks.append("estimated from a sample" * join.estimated)
     ends = f"{join.left}.{join.left_column} -> {join.right}.{join.right_column}"
     return f"{ends}: {', '.join(filter(None, remarks))}"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.errors import InputError
@@ -11,7 +11,8 @@ from tabwright.events import Listener, Notice, reporters
 from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
-from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Table, load
+from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Room, Table, load
+from tabwright_datasets.addresses import from_log, is_address, located
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,6 +21,8 @@ Source: TypeAlias = Union[str, os.PathLike[str], "DataFrame"]
 Data: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 READING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "reading")
+# These say how the tables came out. A later run need not copy again because an earlier one did.
+SHAPING_TABLES = tuple(name for name in READING_OPTIONS if name != "refresh")
 # The libraries, and room for one working copy of the data.
 KERNEL_BYTES = 100 << 20
 COPIES = 2
@@ -37,7 +40,10 @@ def read_data(
             options=options,
             names=names,
             progress=reporters(emit)[0],
+            room=Room((settings.memory - KERNEL_BYTES) // COPIES, partial(_too_large, settings)),
         )
+    for notice in dataset.notices:
+        emit(Notice(notice))
     if left_out := [item.file for item in dataset.skipped]:
         listed = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5:,} more" * bool(left_out[5:]))
         emit(Notice(f"Not read: {listed}. `tabwright describe` says why."))
@@ -47,7 +53,7 @@ def read_data(
 def held_together(dataset: Dataset, settings: Settings) -> bool:
     """Tell whether every kernel gets all the tables. If not, it gets those that its code names."""
     tables = dataset.tables
-    size = sum(table.memory_bytes for table in tables)
+    size = _loaded_bytes(tables)
     is_light = KERNEL_BYTES + 2 * COPIES * size <= settings.memory
     return len(tables) == 1 or (
         len(tables) <= FEW_HELD and is_light and all(t.is_read for t in tables)
@@ -55,13 +61,20 @@ def held_together(dataset: Dataset, settings: Settings) -> bool:
 
 
 def check_fit(tables: Collection[Table], settings: Settings) -> None:
-    size = sum(table.memory_bytes for table in tables)
-    needed = KERNEL_BYTES + COPIES * size
-    if needed > settings.memory:
-        raise InputError(
-            f"The data takes {format_size(size)} once loaded, too much to work on in "
-            f"{format_size(settings.memory)}. Pass `memory={format_size(needed)}` or more."
-        )
+    size = _loaded_bytes(tables)
+    if KERNEL_BYTES + COPIES * size > settings.memory:
+        raise InputError(f"The data takes {_too_large(settings, size)}")
+
+
+def _loaded_bytes(tables: Collection[Table]) -> int:
+    return sum(table.memory_bytes for table in tables if not table.on_disk)
+
+
+def _too_large(settings: Settings, size: int) -> str:
+    return (
+        f"{format_size(size)} once loaded, too much to work on in {format_size(settings.memory)}. "
+        f"Pass `memory={format_size(KERNEL_BYTES + COPIES * size)}` or more."
+    )
 
 
 def check_hidden(dataset: Dataset, settings: Settings) -> None:
@@ -88,30 +101,35 @@ def record_table(table: Table) -> TableRecord:
         str(table.arrow_path) if table.is_read else "",
         table.part,
         table.members,
+        table.origin.address if table.origin else "",
+        table.origin.as_of if table.origin else "",
     )
 
 
 def record_inputs(data: Data, dataset: Dataset, settings: Settings) -> Inputs:
     tables = tuple(map(record_table, dataset.tables))
-    options = changed_options(settings, (*READING_OPTIONS, "allow", "package"))
-    on_disk = all(table.paths for table in tables)
-    sources = tuple(os.path.abspath(str(source)) for source in _listed(data)) if on_disk else ()
+    options = changed_options(settings, (*SHAPING_TABLES, "allow", "package"))
+    has_files = all(table.paths or table.origin for table in tables)
+    sources = tuple(located(str(source)) for source in _listed(data)) if has_files else ()
     return Inputs(dataset.fingerprint, tables, sources, options)
 
 
 def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
     """Give a logged run's data, and whether it is the original files rather than cached copies."""
-    if inputs.sources and all(map(os.path.exists, inputs.sources)):
-        return list(inputs.sources), True
+    if inputs.sources and all(is_address(s) or os.path.exists(s) for s in inputs.sources):
+        return from_log(inputs.sources), True
     import pyarrow as pa
 
-    frames = {}
+    frames: dict[str, Source] = {}
     for table in inputs.tables:
         if not table.arrow_path and any(other.arrow_path for other in inputs.tables):
             continue
-        if not Path(table.arrow_path).is_file():
-            origin = ", ".join(table.paths) or f"The data of {table.name}"
+        if not (table.arrow_path and os.path.exists(table.arrow_path)):
+            origin = ", ".join(table.paths) or table.origin or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
+        if not table.arrow_path.endswith(".arrow"):  # It stayed on disk, as Parquet.
+            frames[table.name] = table.arrow_path
+            continue
         with pa.OSFile(table.arrow_path) as file:
             frames[table.name] = pa.ipc.open_file(file).read_pandas()
     return frames, False
@@ -136,5 +154,5 @@ def together_with(data: Data, more: Data) -> Data:
     """Give both as one list. A path that is there already is not added again."""
     both: list[Any] = [s for d in (data, more) for s in (d if isinstance(d, list | tuple) else [d])]
     is_path = (str, os.PathLike)
-    once = {os.path.abspath(s) if isinstance(s, is_path) else id(s): s for s in both}
+    once = {located(s) if isinstance(s, is_path) else id(s): s for s in both}
     return list(once.values())

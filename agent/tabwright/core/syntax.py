@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from types import CodeType
 
+from tabwright.core.sql import tables_read
+
 
 @dataclass(frozen=True, slots=True)
 class Names:
@@ -25,10 +27,12 @@ def names_in(code: str) -> Names:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         compiled = compile(code, "<cell>", "exec", dont_inherit=True)
+        queries = list(tables_read(code))
     # `query` and `eval` name variables inside their text.
     read = set(re.findall(r"@(\w+)", code))
     needed: set[str] = set()
     bound: set[str] = set()
+    first_bound: dict[str, int] = {}
     imported, importing = set(), False
     for step in _instructions(compiled):
         if step.opname in ("LOAD_NAME", "LOAD_GLOBAL", "DELETE_NAME"):
@@ -36,8 +40,12 @@ def names_in(code: str) -> Names:
             needed |= {step.argval} - bound
         if step.opname in ("STORE_NAME", "STORE_GLOBAL", "DELETE_NAME"):
             bound.add(step.argval)
+            first_bound.setdefault(step.argval, (step.positions and step.positions.lineno) or 0)
             imported |= {step.argval} if importing else set()
         importing = step.opname.startswith("IMPORT_")
+    for line, tables in queries:
+        read |= tables
+        needed |= {name for name in tables if first_bound.get(name, line) >= line}
     return Names(*map(frozenset, (read, bound, imported, needed | (read - bound))))
 
 

@@ -11,9 +11,12 @@ import tempfile
 import threading
 from pathlib import Path
 
+from tabwright_common.parquet import parquet_files
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.host.folder import SandboxFolder
+from tabwright_sandbox.host.folder import SandboxFolder, is_large, version
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
+from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.protocol.execution import stays_on_disk
 
 
 def local_problem() -> str | None:
@@ -30,34 +33,54 @@ def local_problem() -> str | None:
 
 
 class LocalLauncher:
-    def __init__(self, memory_bytes: int) -> None:
-        self._memory_bytes = memory_bytes
-        self._folder = SandboxFolder(Path(tempfile.gettempdir()))
+    outdated = False
+
+    def __init__(self, options: SandboxOptions) -> None:
+        self._options = options
+        # On many systems the temporary folder is itself held in memory.
+        self._folder = SandboxFolder(Path(tempfile.gettempdir()), disk=options.home / "sandboxes")
+        self._places: dict[object, Path] = {}
 
     def launch(self) -> "LocalGuest":
         try:
-            return LocalGuest(self._folder.folder, self._memory_bytes)
+            return LocalGuest(self._folder, self._options)
         except OSError as error:
             raise SandboxError(f"The local sandbox could not start: {error}") from error
 
     def share_table(self, path: Path) -> str:
-        return str(path.resolve(strict=True))
+        return self._linked(path, None) if stays_on_disk(path) else str(path.resolve(strict=True))
 
     def share_file(self, path: Path) -> str:
+        if path.is_dir() or is_large(path):
+            return self._linked(path, path.name)
         return str(self._folder.data / self._folder.stage(path, immutable=False))
+
+    def _linked(self, path: Path, name: str | None) -> str:
+        """Of a folder only the parts are linked, so that nothing beside them can be read."""
+        path = path.resolve(strict=True)
+        if (key := (version(path), name)) not in self._places:
+            place = self._folder.new_place(path, name)
+            for file in parquet_files(path):
+                link = place / file.relative_to(path)
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(file)
+            self._places[key] = place
+        return str(self._places[key])
 
     def close(self) -> None:
         self._folder.close()
 
 
 class LocalGuest:
-    def __init__(self, folder: Path, memory_bytes: int) -> None:
-        scratch = tempfile.mkdtemp(prefix="scratch-", dir=folder)
+    def __init__(self, folder: SandboxFolder, options: SandboxOptions) -> None:
+        scratch = tempfile.mkdtemp(prefix="scratch-", dir=folder.folder)
+        spill = tempfile.mkdtemp(prefix="spill-", dir=folder.on_disk)
+        limits = [str(options.memory_bytes), str(options.spill_bytes), spill]
         self._errors = Path(f"{scratch}.log")
         self._reaping = threading.Lock()
         with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-s", *GUEST_ARGUMENTS, str(memory_bytes)],
+                [sys.executable, "-s", *GUEST_ARGUMENTS, *limits],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

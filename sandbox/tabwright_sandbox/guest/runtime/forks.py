@@ -13,15 +13,17 @@ import os
 import signal
 import socket
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
-import pandas as pd
+from tabwright_common.parquet import parquet_files
 
 from ...protocol.frames import Message
-from .. import charts
+from .. import charts, sql
 from ..confine import linux, restrict
-from ..tables import load_table
+from ..confine.usage import usage
+from ..tables import LoadedTable, load_table
 from . import kernel
 from .rehearsal import rehearse
 
@@ -31,6 +33,8 @@ _MAX_PACKET_BYTES = 1 << 18
 @dataclass(frozen=True, slots=True)
 class GuestSettings:
     memory_bytes: int
+    spill_bytes: int
+    spill_folder: str
     in_container: bool
 
 
@@ -91,11 +95,21 @@ def _fork(main: Callable[[], None], closing: socket.socket | None = None) -> int
         os._exit(1)
 
 
+def _import(modules: Iterable[str]) -> None:
+    for name in modules:
+        # A kernel that needs the module will meet the same error, and report it.
+        with contextlib.suppress(Exception):
+            if name == "matplotlib.pyplot":
+                charts.preload()
+            else:
+                importlib.import_module(name)
+
+
 class _Parent:
     def __init__(self, channel: socket.socket, settings: GuestSettings) -> None:
         self._channel = channel
         self._settings = settings
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, LoadedTable] = {}
         self._files: list[str] = []
 
     def serve(self) -> None:
@@ -119,7 +133,8 @@ class _Parent:
 
     def _load(self, request: Message) -> bool:
         restrict.limit_memory(self._settings.memory_bytes)
-        self._files = request["files"]
+        parts = (str(file) for path in request["files"] for file in parquet_files(Path(path)))
+        self._files = list({*request["files"], *parts})
         for name, path in request["tables"]:
             try:
                 self._tables[name] = load_table(path)
@@ -127,16 +142,14 @@ class _Parent:
                 reason = f"The table {name} could not be loaded in the sandbox: {error}"
                 self._tell({"failed": reason, "memory": isinstance(error, MemoryError)})
                 return False
+        for table in self._tables.values():
+            if isinstance(table, sql.ParquetFiles):
+                self._files += [table.path, *table.files]
+                _import(kernel.SQL_MODULES)
         return True
 
     def _preload(self, modules: list[str]) -> None:
-        for name in modules:
-            # A kernel that needs the module will meet the same error, and report it.
-            with contextlib.suppress(Exception):
-                if name == "matplotlib.pyplot":
-                    charts.preload()
-                else:
-                    importlib.import_module(name)
+        _import(modules)
         self._tell({"preloaded": True})
 
     def _fork_kernel(self, request: Message, descriptors: list[int]) -> None:
@@ -157,7 +170,16 @@ class _Parent:
         for pipe, standard in ((stdout, 1), (stderr, 2)):
             os.dup2(pipe, standard)
             os.close(pipe)
-        restrict.confine(request["scratch"], self._files, in_container=self._settings.in_container)
+        settings, spill = self._settings, request["spill"]
+        resident = usage(os.getpid()).memory_bytes
+        sql.room = sql.Room(settings.memory_bytes, resident, spill, settings.spill_bytes)
+        restrict.confine(
+            request["scratch"],
+            self._files,
+            spill,
+            settings.spill_bytes,
+            in_container=settings.in_container,
+        )
         gc.enable()
         kernel.serve(listener, request["key"].encode(), self._tables)
 

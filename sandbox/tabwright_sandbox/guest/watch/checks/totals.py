@@ -47,6 +47,7 @@ def _which_are_totals(op: Op, rows: Any, table: pd.DataFrame) -> Any:
     """Rows are known by their position in the table while they keep it, and else by a value."""
     is_relabelled = any(
         one.name in _RELABELLINGS
+        or one.is_sql
         or "ignore_index" in one.kwargs
         or (one.name == "groupby" and not isinstance(op.source, GROUPED))
         for one in list(op.chain())[1:]
@@ -98,7 +99,7 @@ def _holds_own_total(rows: Any) -> bool:
 
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
-    tables = (context.tables.get(name) for name in str(op.table).split(" + "))
+    tables = (context.tables.in_memory.get(name) for name in str(op.table).split(" + "))
     table = next((table for table in tables if getattr(table, "attrs", None)), None)
     if table is None or not context.first_time(op):
         return None
