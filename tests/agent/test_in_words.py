@@ -62,7 +62,8 @@ def sql(query, ending=".df()"):
             "and (units <= 2 or town = 'Hull')",
             "Number of rows where amount is more than (the mean of amount in all rows) and "
             "(units is at most 2 or town is 'Hull').",
-            "“amount”大于（所有行的“amount”的平均值），且（“units”不大于 2，或“town”为 'Hull'）的行数。",
+            "“amount”大于（所有行的“amount”的平均值），"
+            "且（“units”不大于 2，或“town”为 'Hull'）的行数。",
         ),
     ],
 )
