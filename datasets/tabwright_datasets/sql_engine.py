@@ -46,7 +46,7 @@ def engine_errors(label: str) -> Iterator[None]:
     except duckdb.OutOfMemoryException:
         raise DataError(f"{label} cannot be streamed in this memory. Raise `memory=`.") from None
     except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
         raise
     except (duckdb.Error, OSError) as error:

@@ -142,6 +142,11 @@ def test_a_late_cell_is_not_bent_to_fit(write, same, cell, late):
     same(write(lines(lambda n: f"{n},{cell(n)}", "id,country", f"{LATE},{late}")))
 
 
+def test_the_cell_that_broke_a_type_is_named(write, same):
+    text = lines(lambda n: f"{n},2024-01-0{n % 9 + 1}", "id,day", f"{LATE},2024-13-45")
+    assert "'2024-13-45'" in said(same(write(text)))
+
+
 def test_surprises_in_most_rows_stop_the_pass_early(write, same):
     table = same(write(lines(lambda n: f"{n},a,{'-' if 330 < n < 1440 else n}")))
     assert table.columns[2].missing == 1109

@@ -5,6 +5,7 @@ join the sample, and the rules judge again. So no row is dropped or bent to fit 
 """
 
 import csv
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -35,7 +36,7 @@ from .text_source import TextSource
 MOST_JUDGEMENTS, MOST_PASSES = 5, 14
 MOST_SPARE_CELLS = 256
 MOST_ADDED = 300
-COUNT = re.compile(r"\d (?:of its )?rows|(?:out|kept|header|changed): \d")
+COUNT = re.compile(r"\d (?:of its )?rows|^(?!Columns).*(?:out|kept|header|changed): \d")
 NOT_THE_SUM = "is not the sum of the rows"
 KEPT_TOTAL = re.compile(f"may be totals|{NOT_THE_SUM}")
 
@@ -62,6 +63,7 @@ class Conversion:
         self.as_text: set[str] = set()
         # These columns had a type until a later row broke it. True means that all such were seen.
         self.broken: dict[str, bool] = {}
+        self.breakers: dict[str, str] = {}
         dialect = self.sample.dialect
         if dialect.sep == " " or dialect.skip_spaces or not dialect.sep.isascii():
             self._rewrite("its separator cannot be streamed")
@@ -120,7 +122,14 @@ class Conversion:
     def _learn(self, recipe: Recipe, query: CsvQuery, is_last_chance: bool) -> None:
         names, is_all = list(query.columns), not self.surprises.is_full
         surprised = {names[number] for number, _ in self.surprises.rows if number >= 0}
-        self.broken |= {name: is_all for name in surprised if recipe.frame[name].count()}
+        self.broken |= {
+            name: is_all
+            for name in surprised
+            if query.columns[name].parsing and recipe.frame[name].count()
+        }
+        for number, row in self.surprises.rows:
+            if number >= 0:
+                self.breakers[names[number]] = json.loads(row)[query.columns[names[number]].source]
         if is_last_chance:
             self.as_text |= surprised
         rows = self.surprises.cells(is_padded=bool(self.scan.spare_cells))
@@ -183,11 +192,14 @@ class Conversion:
                     note, message=f"{note.message} Counted in a sample.", summary=summary
                 )
             yield note
-        explained = {note.column for note in [*recipe.notes, *own]}
-        for name in self.broken.keys() - explained:
-            if name in query.columns and query.columns[name].parsing is None:
-                summary = "Kept as text: some values far down are not like those above."
-                yield Note(name, "ambiguous", summary, summary)
+        for name in filter(query.columns.__contains__, self.broken):
+            said = [note for note in [*recipe.notes, *own] if note.column == name]
+            cell = repr((self.breakers[name] or "")[:40])
+            is_text = query.columns[name].parsing is None
+            if is_text and not any(cell in note.message for note in said):
+                summary = "Far down, some values are not like those above, so it is text"
+                kind = "text" if said else "ambiguous"
+                yield Note(name, kind, f"{summary}. One is {cell}.", f"{summary}.")
 
     def _settle_totals(self, recipe: Recipe, query: CsvQuery, notes: list[Note]) -> None:
         """A total cannot be the sum of a sample, so it is compared with the whole."""
