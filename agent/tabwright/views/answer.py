@@ -7,6 +7,7 @@ from tabwright.records.run import Run
 from tabwright.records.solution import Solution
 from tabwright.views.blocks import Picture, Text, Tone
 from tabwright.views.confirmation import comparison
+from tabwright.views.copies import as_of_lines
 from tabwright.views.options import Spelling
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
@@ -62,6 +63,7 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
         *_result(run, words, spell),
         *remarks(solution, words, spell),
         *_other_values(solution, words, spell),
+        Part("as_of", words("as_of"), _texts(*map(spell, as_of_lines(run, words)))),
         Part("receipt", words("receipt"), _texts(receipt, tone="printed")),
         Part("documents", words("documents"), _texts(", ".join(run.documents))),
         *_attempts(solution, words),
