@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# A reader hands on a comment or a label as a note of this kind.
+MEANING = "meaning"
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:

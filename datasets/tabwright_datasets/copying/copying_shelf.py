@@ -12,12 +12,12 @@ from ..cache import Cache, digest
 from ..catalog.families import catalogued
 from ..catalog.sources import Source
 from ..dataset import Dataset, fingerprint_of
-from ..dictionary.declared import MEANING, with_declared
+from ..dictionary.declared import with_declared
 from ..dictionary.reading import Dictionaries
 from ..errors import DataError, TooManyRowsError, UnreachableError, as_data_error
 from ..meter import Progress
 from ..options import ReadOptions
-from ..origins import Origin
+from ..origins import MEANING, Origin
 from ..placing import Room
 from ..shelf import Shelf
 from ..table import Column, Note, Table

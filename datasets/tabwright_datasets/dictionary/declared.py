@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from ..dataset import Dataset
-
-# A reader hands a meaning on as a note of this kind.
-MEANING = "meaning"
+from ..origins import MEANING
 
 
 def with_declared(dataset: Dataset) -> Dataset:

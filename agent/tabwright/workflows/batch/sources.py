@@ -111,7 +111,9 @@ class Contents:
 
     def _of_file(self, path: Path) -> str:
         # SQLite and DuckDB keep their latest changes in a second file.
-        parts = [part for part in (path, Path(f"{path}-wal"), Path(f"{path}.wal")) if part.is_file()]
+        parts = [
+            part for part in (path, Path(f"{path}-wal"), Path(f"{path}.wal")) if part.is_file()
+        ]
         content = [file_sha256(part) for part in parts if part.stat().st_size]
         shared = read_dictionary(path.with_name(FILE_NAME))
         said = [self._dictionaries.entry(path), shared.get("terms"), shared.get("notes")]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from tabwright_common.text import shorten
 
-from ...dictionary.declared import MEANING
 from ...errors import DataError
+from ...origins import MEANING
 from ..blob import Blob
 from ..columns.typed import settle_types
 from ..recipe import Recipe, call, column_code
