@@ -83,8 +83,8 @@ def test_a_wrong_call_is_one_line_before_any_model_call(arguments, cause, cli, m
 
 
 def test_data_too_large_for_the_memory_is_refused_with_what_it_needs(cli, model):
-    Path("big.csv").write_text("a,b\n" + "1,2\n" * 1_500_000)
-    done = cli("ask", "big.csv", "Total?", "--memory", "130m")
+    Path("big.json").write_text(json.dumps([[1, 2]] * 1_500_000))
+    done = cli("ask", "big.json", "Total?", "--memory", "130m")
     assert (done.status, model.requests) == (2, [])
     assert "Pass --memory" in done.err
 
@@ -220,7 +220,8 @@ def test_every_sheet_and_oddly_named_file_reaches_describe_and_the_model(cli, mo
                 pd.DataFrame({"cost": [cost]}).to_excel(writer, sheet_name=sheet, index=False)
     Path("2025 Q1-costs.csv").write_text("cost\n1\n")
     files = ["budget.xlsx", "门店销售.xlsx", "2025 Q1-costs.csv"]
-    names = [table["name"] for table in cli("describe", *files, "--json").json["tables"]]
+    tables = cli("describe", *files, "--json").json["tables"]
+    names = [table["name"] for table in tables if not table["members"]]
     assert names == ["budget_Plan", "budget_Actual", "门店销售", "t_2025_Q1_costs"]
     model.replies = [reply(" - ".join(f"{name}['cost'].sum()" for name in names))]
     assert cli("ask", *files, "What is the difference?", "--json").json["value"] == 2

@@ -130,7 +130,6 @@ def test_standard_output_holds_only_the_protocol(served, model):
     ("link", "target", "asked"),
     [
         ("link.csv", "../private.csv", "link.csv"),
-        ("link.csv", "../private.csv", "."),
         ("up", "..", "up/private.csv"),
         ("up", "..", "up"),
         ("up", "../served", "up/../private.csv"),
@@ -144,6 +143,13 @@ def test_no_link_leads_out(served, own_home, link, target, asked):
     (served / link).symlink_to(target)
     with pytest.raises(InputError, match="outside"):
         Folders([str(served)], own_home).to_read([asked])
+
+
+def test_a_link_in_a_folder_is_left_out(served, own_home):
+    (served / "link.csv").symlink_to("../private.csv")
+    dataset = describe(Folders([str(served)], own_home).to_read(["."]))
+    assert "link.csv" in [item.file for item in dataset.skipped]
+    assert "link" not in [table.name for table in dataset.tables]
 
 
 @pytest.mark.parametrize(

@@ -70,4 +70,5 @@ def files_behind(path: Path) -> list[Path]:
     # SQLite and DuckDB look for their companions beside the file that a link leads to.
     bases = [*files, *(file.resolve() for file in files)]
     companions = [Path(f"{base}{ending}") for base in bases for ending in COMPANIONS]
-    return list(dict.fromkeys([*files, *(f.with_name(FILE_NAME) for f in files), *companions]))
+    folders = [*[path] * path.is_dir(), *(file.parent for file in files)]
+    return list(dict.fromkeys([*files, *(folder / FILE_NAME for folder in folders), *companions]))

@@ -255,7 +255,7 @@ def _unless_damaged(run_id: str) -> Iterator[None]:
     except (ValueError, LookupError, TypeError, AttributeError, MalformedValue) as error:
         raise DamagedRecordError(
             f"The record of run {run_id} is damaged ({type(error).__name__}). "
-            f"`tabwright log --prune {run_id}` removes it."
+            f"Pruning the log with `prune={run_id}` removes it."
         ) from error
 
 

@@ -9,7 +9,9 @@ from tabwright.settings import OPTIONS
 Spelling = Callable[[str], str]
 
 # These arguments of the API's functions are flags too.
-_ARGUMENTS = "base data fail_under force notebook out output report resume scheduler tolerance"
+_ARGUMENTS = (
+    "base data fail_under force notebook out output prune report resume scheduler tolerance"
+)
 _NAMED = re.compile(rf"`({'|'.join([*OPTIONS, *_ARGUMENTS.split()])})=([^`\n]*)`")
 _MESSAGES = ("reason", "error", "message", "detail", "not_saved")
 _DATA = ("value", "previous", "expected", "sample", "values", "exact")
