@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from harness import SALES, TOTAL, reply, start, wait_until
-from tabwright import InputError
+from tabwright import InputError, describe
 from tabwright.api.log import list_runs
 from tabwright.mcp.folders import Folders
 

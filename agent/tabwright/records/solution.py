@@ -43,6 +43,10 @@ class Rival:
     reason: str = ""
     receipt: Receipt = field(default_factory=Receipt)
 
+    def as_solution(self) -> "Solution":
+        status: Status = "answered" if self.value else "failed"
+        return Solution(status, self.reason, self.value, code=self.code, receipt=self.receipt)
+
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:

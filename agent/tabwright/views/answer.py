@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tabwright.records.run import Run
-from tabwright.records.solution import Solution
+from tabwright.records.solution import Rival, Solution
 from tabwright.views.blocks import Picture, Text, Tone
 from tabwright.views.confirmation import comparison
 from tabwright.views.copies import as_of_lines
@@ -64,7 +64,7 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
         *_result(run, words, spell),
         Part("in_words", "", _texts(in_words(run, solution, words))),
         *remarks(solution, words, spell),
-        *_other_values(solution, words, spell),
+        *_other_values(run, words, spell),
         Part("as_of", words("as_of"), _texts(*map(spell, as_of_lines(run, words)))),
         Part("receipt", words("receipt"), _texts(receipt, tone="printed")),
         Part("documents", words("documents"), _texts(", ".join(run.documents))),
@@ -102,14 +102,17 @@ def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
         yield Part("value", "", [*value, *pictures])
 
 
-def _other_values(solution: Solution, words: Words, spell: Spelling) -> Iterator[Part]:
+def _other_values(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
+    def blocks(rival: Rival) -> list[Text | Value]:
+        said = _texts(in_words(run, rival.as_solution(), words))
+        return [rival.value or Text(spell(rival.reason)), *said, *_texts(rival.code, tone="code")]
+
+    solution = run.solution
     for rival in solution.ballot.rivals if solution.ballot else ():
-        blocks = [rival.value or Text(spell(rival.reason)), *_texts(rival.code, tone="code")]
-        yield Part("rival", words("rival", n=rival.votes), blocks, folded=True)
+        yield Part("rival", words("rival", n=rival.votes), blocks(rival), folded=True)
     if second := solution.confirmation:
-        other, agrees = second.other, second.outcome == "agreed"
-        blocks = [other.value or Text(spell(other.reason)), *_texts(other.code, tone="code")]
-        yield Part("rival", words("other_solution"), blocks, folded=agrees, detail=agrees)
+        title, agrees = words("other_solution"), second.outcome == "agreed"
+        yield Part("rival", title, blocks(second.other), folded=agrees, detail=agrees)
     for done in solution.steps:
         title, own = words("step", n=done.step.step, goal=done.step.goal), done.solution
         if not own.answered:

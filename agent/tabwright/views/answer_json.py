@@ -76,6 +76,7 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
             "outcome": second.outcome,
             "value": value_json(second.other.value, max_rows),
             "code": second.other.code,
+            "in_words": in_words(run, second.other.as_solution(), words) or None,
             "reason": second.reason or second.other.reason,
         }
     if solution.verdict:

@@ -21,6 +21,8 @@ from tabwright_sandbox.protocol.execution import CodeError
 # Older rounds are kept for what was tried; the detail matters in the latest ones.
 ROUNDS_IN_FULL = 4
 OLD_OUTPUT = 500
+# Earlier turns are paid for again with every question.
+MOST_HISTORY = 8_000
 _NO_SQL_COLUMN = re.compile(
     r'(?:[Cc]olumn|named) "([^"\n]{1,80})"(?= not found| does not| in EX|\n|$)'
 )
@@ -46,7 +48,7 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
         task.template,
         question=task.question,
         mentioned=facts.mentioned,
-        earlier=recall(disclosure, task.history, room.characters // 2),
+        earlier=recall(disclosure, task.history, min(room.characters // 2, MOST_HISTORY)),
         **task.variables,
     )
     if room.brief and system == "coder":
