@@ -16,13 +16,10 @@ def comparison(solution: Solution, confirmation: Confirmation, words: Words) -> 
 
 def _parting(ours: Receipt, theirs: Receipt, words: Words) -> str:
     """Either may filter in one step or in several, so a count that both reach is no difference."""
-    own, other = _first_apart(ours, theirs), _first_apart(theirs, ours)
-    if own or other:
-        steps = (
-            step and words("second.step", label=step.label, n=step.rows_out)
-            for step in (own, other)
-        )
-        return words("second.rows", **dict(zip(("ours", "theirs"), steps, strict=True)))
+    apart = {"ours": _first_apart(ours, theirs), "theirs": _first_apart(theirs, ours)}
+    if steps := [(side, step) for side, step in apart.items() if step]:
+        said = (words(f"second.{side}", label=step.label, n=step.rows_out) for side, step in steps)
+        return words.sentences(*said)
     used = [{name for names in side.columns.values() for name in names} for side in (ours, theirs)]
     if used[0] != used[1]:
         only = sorted(used[0] - used[1]), sorted(used[1] - used[0])
