@@ -317,8 +317,7 @@ def test_following_stops_at_its_time_limit(monkeypatch):
     assert kinds(run(query, {"t": pd.DataFrame({"n": range(20_000)})})) == ["not_checked.cost"]
 
 
-def test_a_sampled_receipt_reaches_the_user_from_a_real_kernel(tmp_path, monkeypatch):
-    monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
+def test_a_sampled_receipt_reaches_the_user_from_a_real_kernel(tmp_path):
     towns = np.resize(["York", "york", "Hull", "Hull"], 300_000)
     pd.DataFrame({"town": towns}).to_parquet(path := tmp_path / "visits.parquet")
     # The pause makes the query count as slow.
