@@ -8,7 +8,8 @@ from tabwright.api.options import Options, caller_for
 from tabwright.config import home_folder
 from tabwright.core.data import Data
 from tabwright.records.run import Run, value_json
-from tabwright.store.log import Summary, open_store
+from tabwright.store.log import Summary as Summary, open_store
+from tabwright.store.pruning import Pruning as Pruning, find_prunable, remove
 from tabwright.workflows import replay as rerunning
 from tabwright.workflows.rows import StepRows, rows_behind
 from tabwright.workflows.sameness import same_answer
@@ -61,12 +62,33 @@ def replay(answer: Answer | str, data: Data | None = None, **options: Unpack[Opt
         return Replay(rerunning.replay(context, original), original, same_data)
 
 
+def prune(what: str, *, dry_run: bool = False) -> Pruning:
+    """Remove the runs older than an age such as "30d", or one run and the turns that follow it.
+
+    Their charts go too, and the uploads that no other run needs. A `dry_run` removes nothing.
+    """
+    pruning = find_prunable(home_folder(), what)
+    if not dry_run:
+        remove_pruned(pruning)
+    return pruning
+
+
+def remove_pruned(pruning: Pruning) -> None:
+    remove(home_folder(), pruning)
+
+
 def list_runs(search: str = "", limit: int | None = None) -> Iterator[Summary]:
     return open_store(home_folder()).summaries(search, limit)
 
 
 def find_answer(name: str) -> Answer:
     return Answer(open_store(home_folder()).run(name))
+
+
+def last_turn(name: str) -> Run:
+    """Give the run that a session or an answer with this id would be resumed from."""
+    store = open_store(home_folder())
+    return store.run(store.conversations().get(name, name))
 
 
 def full_record(answer: Answer) -> dict[str, Any]:
