@@ -91,7 +91,8 @@ def _profiled(
 
     def write() -> None:
         with cache.writing(name) as draft, pa.OSFile(str(draft), "wb") as file:
-            _write(arrow, file)
+            # Only the columns of a single batch can be mapped into a kernel without a copy.
+            _write(arrow.combine_chunks(), file)
 
     with ThreadPoolExecutor(THREADS) as pool:
         written = pool.submit(write)
