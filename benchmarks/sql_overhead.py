@@ -81,6 +81,8 @@ def measure(rows, options, folder):
     os.environ["TABWRIGHT_HOME"] = str(folder / "home")
     files = [str(folder / f"{name}.parquet") for name in ("orders", "customers")]
     setting = "SET memory_limit = '1GiB'; SET enable_progress_bar = false"
+    # Filling this cache slows a single query down, and the sandbox does without it.
+    setting += "; SET enable_external_file_cache = false"
     for file, query in zip(files, (ORDERS.format(rows=rows), CUSTOMERS), strict=True):
         command("-c", f"import duckdb; duckdb.sql({f'COPY ({query}) TO {file!r}'!r})")()
         setting += f"; CREATE VIEW {Path(file).stem} AS FROM {file!r}"

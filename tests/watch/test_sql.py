@@ -268,6 +268,16 @@ def test_a_slow_query_gets_marked_estimates_and_says_what_was_skipped(large, tmp
     assert kinds(run(f"result = {boxes}.iloc[0]", data)) == ["tie"]
 
 
+def test_a_step_has_the_same_number_however_slow_the_query_is(large):
+    query = """WITH buyers AS (SELECT customer_id FROM orders GROUP BY 1 HAVING count(*) > 5)
+    FROM buyers UNION ALL SELECT customer_id FROM customers WHERE segment = 'trade'"""
+    quick = {step["label"]: step["number"] for step in run(query)["steps"]}
+    large()
+    slow = {step["label"]: step["number"] for step in run(query)["steps"]}
+    assert slow == {"group by customer_id": 1, "segment = 'trade'": 3}
+    assert slow.items() < quick.items()
+
+
 @pytest.mark.parametrize("row_group_size", [40, 5_000])
 def test_what_a_sample_lacks_is_sought_in_all_the_rows(large, tmp_path, row_group_size):
     large()

@@ -126,8 +126,9 @@ def in_derivation(derivation: Derivation) -> list[list[RowChange]]:
     """Give the steps of a result in order, each with the later passes of its loop."""
     passes: dict[object, list[RowChange]] = {}
     for op in derivation.ops:
-        if op.step:
-            passes.setdefault(op.site, []).append(op.step)
+        # A step that was too slow to count keeps its number, since a rerun may be quicker.
+        if step := op.step or op.notes.get("uncounted"):
+            passes.setdefault(op.site, []).append(step)
     return list(passes.values())[:MAX_STEPS]
 
 
@@ -140,6 +141,8 @@ def row_counts(derivation: Derivation) -> list[dict[str, Any]]:
     numbers: dict[RowChange | None, int] = {}
     lines = []
     for number, passes in enumerate(in_derivation(derivation), 1):
+        if passes[0].op.step is None:
+            continue
         # A view that two queries read is followed twice, but that is no loop.
         step, count = passes[0], len({id(one.op.notes.get("pass", one)) for one in passes})
         times = "many" if count >= WATCHED_PASSES else count

@@ -62,6 +62,7 @@ function stepView(run, step, prefix, before) {
 }
 
 function oneReceipt(run, { steps, columns, sampled = [] }, prefix) {
+  const numbered = new Map(steps.map((step) => [step.number, step]));
   const used = Object.entries(columns).map(([table, names]) => {
     const rows = run.tables.find(({ name }) => name === table)?.rows;
     const more = names.length > COLUMNS_NAMED && ` +${names.length - COLUMNS_NAMED}`;
@@ -80,7 +81,7 @@ function oneReceipt(run, { steps, columns, sampled = [] }, prefix) {
       ? [
           el(
             "ol.steps",
-            steps.map((s) => stepView(run, s, prefix, steps[s.after - 1])),
+            steps.map((s) => stepView(run, s, prefix, numbered.get(s.after))),
           ),
         ]
       : []),

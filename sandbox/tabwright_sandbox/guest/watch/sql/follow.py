@@ -90,8 +90,8 @@ def _keep_rows(tracer: Tracer, query: Query) -> None:
         tracer.context.room -= cost
         return
     for op in tracer.ops:
-        if op.step:
-            op.step.rows = None
+        if step := op.step or op.notes.get("uncounted"):
+            step.rows = None
 
 
 def _opaque(query: Query, words: frozenset[str]) -> Op:

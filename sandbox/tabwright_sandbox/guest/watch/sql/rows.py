@@ -206,13 +206,15 @@ class Tracer:
 
     def step(self, op: Op, kind: str, before: Rows, after: Rows, **fates: str) -> Rows:
         """Make an op a step of the receipt. `fates` has a query for each sort of its rows."""
-        if before.count is None or after.count is None:
-            self.skipped = self.skipped or op
-        if op.table is None or before.count is None or after.count is None:
+        if op.table is None:
             return replace(after, op=op, step=None)
-        step = op.step = RowChange(op, kind, before.count, after.count)
-        step.is_estimate, op.last_step = after.is_estimate, step
+        step = RowChange(op, kind, before.count or 0, after.count or 0)
         step.rows = _lister(self.probe.frames, {"kept": after.full} | fates)
+        if before.count is None or after.count is None:
+            self.skipped, op.notes["uncounted"] = self.skipped or op, step
+            return replace(after, op=op, step=None)
+        op.step = op.last_step = step
+        step.is_estimate = after.is_estimate
         return replace(after, op=op, step=step)
 
 
