@@ -307,6 +307,14 @@ def test_two_large_tables_are_joined_by_all_the_partners_of_a_sample(large):
         assert kinds(run(query, data | {"keys": data["keys"][:500]})) == ["join_drops_rows"]
 
 
+def test_a_sample_has_the_columns_that_a_query_uses_without_naming_them(large, tmp_path):
+    data = tables() | {"trips": on_disk(tables()["trips"], tmp_path)}
+    assert not kinds(run("SELECT sum(fare) FROM trips NATURAL JOIN stations", data))
+    assert not kinds(
+        run("SELECT count(*) FROM trips t(a, b, c) JOIN stations ON c = station_id", data)
+    )
+
+
 def test_a_partitioned_folder_is_sampled_with_its_partition_column(large, tmp_path):
     large()
     frame = pd.DataFrame({"year": [2000 + n // 100 for n in range(3_000)], "x": 1})

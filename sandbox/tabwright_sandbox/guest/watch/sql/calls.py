@@ -200,15 +200,7 @@ class SqlCalls:
             if not _same(query.scope.setdefault(name, source), source):
                 query.tree = None
         query.given = [*operands, *(op for one in parents for op in one.given)]
-        for named in list(query.tree.find_all(exp.CTE)) if query.tree else ():
-            source, clause = named.this.args.get("from_"), named.parent
-            if (
-                clause
-                and source
-                and source.name.startswith(_HANDLE)
-                and not named.alias.startswith("__")
-            ):
-                (named if len(clause.expressions) > 1 else clause).pop()
+        _drop_handles(query.tree)
         frames = [one for one in operands if isinstance(one.value, pd.DataFrame)]
         new = [
             name for name in _names(query) if name.startswith(_HANDLE) and name not in query.scope
@@ -220,8 +212,8 @@ class SqlCalls:
         return self._bound(query)
 
     def _new(self, site: Site, tree: exp.Expr | None, text: str) -> Query:
-        words = re.findall(r'"([^"]+)"|(\w+)', text)
-        found = {word for pair in words for word in pair if word}
+        found = {*re.findall(r"\w+", text), *re.findall(r'"([^"]+)"', text)}
+        found.update(name.name for name in (tree.find_all(exp.Identifier) if tree else ()))
         found |= set(map(str.lower, found))
         return Query(tree, frozenset(found), self._place(site), [], seconds=self._seconds)
 
@@ -264,6 +256,15 @@ def _names(query: Query) -> list[str]:
     if query.tree is None:
         return sorted(query.words)
     return [table.name for table in query.tree.find_all(exp.Table) if table.name]
+
+
+def _drop_handles(tree: exp.Expr | None) -> None:
+    """DuckDB defines each variable as a CTE over a handle, but the query's scope has it already."""
+    for named in list(tree.find_all(exp.CTE)) if tree else ():
+        source, clause = named.this.args.get("from_"), named.parent
+        is_handle = source and source.name.startswith(_HANDLE) and not named.alias.startswith("__")
+        if clause and is_handle:
+            (named if len(clause.expressions) > 1 else clause).pop()
 
 
 def _same(one: Stored | Query, other: Stored | Query) -> bool:

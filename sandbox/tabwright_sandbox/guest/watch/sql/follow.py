@@ -29,7 +29,8 @@ def follow(
     """Give the last op of a query. It ran for `seconds` and gave `count` rows, if that is known."""
     queries = list(query.closure())
     words = frozenset(word for one in queries for word in one.words)
-    probe = Probe(seconds + sum(one.seconds for one in queries), words)
+    named = words if all(one.names_its_columns() for one in queries) else None
+    probe = Probe(seconds + sum(one.seconds for one in queries), named)
     tracer = Tracer(query, probe, context, inspect)
     try:
         rows = Scope(tracer, query).whole()

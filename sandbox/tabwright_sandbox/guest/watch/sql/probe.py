@@ -34,7 +34,8 @@ def quote(name: str) -> str:
 class Probe:
     """It has a cursor of its own, since the code may be midway through fetching on another."""
 
-    def __init__(self, seconds: float, words: Collection[str]) -> None:
+    def __init__(self, seconds: float, words: Collection[str] | None) -> None:
+        """A sample holds only the columns among the `words`, or all if there are none."""
         self.is_quick = seconds < QUICK_SECONDS
         self.frames: dict[str, pd.DataFrame] = {}
         self._cursor, self._words = connection().cursor(), words
@@ -112,7 +113,8 @@ class Probe:
         )
 
     def _is_read(self, name: str, held: Collection[str] | None = None) -> bool:
-        return name.lower() in self._words and (held is None or name in held)
+        is_named = self._words is None or name.lower() in self._words
+        return is_named and (held is None or name in held)
 
     def sample(self, data: pd.DataFrame | DiskTable, rows: int) -> str:
         """Give a query for about `SAMPLE` rows of a table, the same ones each time."""

@@ -54,6 +54,15 @@ class Query:
             yield query
             found += [q for q in query.scope.values() if isinstance(q, Query) and q not in found]
 
+    def names_its_columns(self) -> bool:
+        """Tell whether a column matters only if the text has its name."""
+        parts = list(self.tree.walk()) if self.tree else []
+        is_natural = any(isinstance(part, exp.Join) and part.method == "NATURAL" for part in parts)
+        has_star = any(isinstance(part, exp.Select) and part.is_star for part in parts)
+        renames = any(isinstance(part, exp.TableAlias) and part.columns for part in parts)
+        by_position = has_star and any(isinstance(part, exp.SetOperation) for part in parts)
+        return not (is_natural or renames or by_position)
+
     def stored(self) -> list[Op]:
         sources = (source for query in self.closure() for source in query.scope.values())
         return [source.op for source in sources if isinstance(source, Stored)]
