@@ -77,7 +77,8 @@ def parse_address(text: str) -> Address:
         known = "postgresql, mysql, mariadb, sqlite, duckdb, http or https"
         raise DataError(f"{scheme}:// cannot be read. Give an address of {known}, or a file.")
     address = (_web if scheme in WEB else _server)(scheme, rest, isinstance(text, Logged))
-    if address is None:
+    # A password in an odd place would stay in the form that is logged and shown.
+    if address is None or re.search(rf"(?i)[;&?=]{SECRET_NAME}=", unquote(address.public)):
         raise DataError(
             f"The {scheme} address is not of the form {scheme}://USER:PASSWORD@HOST:PORT/NAME. "
             "Check it, and write the signs in a password as %40 for @, %2F for / and so on."
@@ -112,7 +113,10 @@ def _web(scheme: str, rest: str, is_logged: bool) -> Address | None:
         host, port, query = parts.hostname, parts.port, parts.query
     except ValueError:
         return None
-    if not host:
+    # After a login or a port, an @ in the path is likely the end of a password with a / in it.
+    if not host or (
+        ":" in parts.netloc and re.search(r"@(?!\d+/)[\w-]+(?:[.:][\w-]+)*/", parts.path)
+    ):
         return None
     if (query or parts.username) and not WITHHELD.fullmatch(query):
         content = hashlib.sha256(ascii((parts.username, query)).encode())

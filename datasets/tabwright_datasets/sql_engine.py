@@ -1,7 +1,6 @@
-"""This module opens DuckDB on the host, and writes values into SQL. No model's SQL runs here."""
+"""This module opens DuckDB on the host. No model's SQL runs here."""
 
 import contextlib
-import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeAlias
 
 import duckdb
 
-from tabwright_common.parquet import parquet_files
+from tabwright_common.parquet import parquet_files, parquet_scan
 
 from .errors import DataError
 
@@ -60,8 +59,7 @@ def engine_errors(label: str) -> Iterator[None]:
 
 def read_parquet(database: Connection, path: Path) -> Relation:
     """Read a file or a folder as a kernel does."""
-    files, is_folder = [glob.escape(str(file)) for file in parquet_files(path)], path.is_dir()
-    return database.read_parquet(files, hive_partitioning=is_folder, union_by_name=is_folder)
+    return database.sql(f"FROM {parquet_scan(path, parquet_files(path))}")
 
 
 def write_parquet(rows: Relation, target: Path, row_bytes: float) -> None:
@@ -72,18 +70,6 @@ def write_parquet(rows: Relation, target: Path, row_bytes: float) -> None:
 
 def one_row(rows: Relation, expressions: list[str]) -> tuple[Any, ...]:
     return rows.aggregate(", ".join(expressions)).fetchall()[0]
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, int | float):
-        return repr(value)
-    return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
 def as_python(sql: str) -> str:

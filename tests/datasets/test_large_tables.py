@@ -132,6 +132,9 @@ def test_a_late_row_that_breaks_a_type_or_the_shape_is_said(write, same, late, d
         (lambda n: f"2024-01-0{n % 9 + 1} 10:00:00", "2024-01-01 10:00+02"),
         (lambda n: f'"{n + 1},{n % 1000:03}.5"'.replace(str(n + 1), "1", 1), '"1,5"'),
         (lambda n: f"${n}", "€5"),
+        (lambda n: f"{n}.5", "00123"),
+        (lambda n: f"{n}.5", "1_000"),
+        (lambda n: f"2024-01-0{n % 9 + 1}", "24-1-2 1:0"),
         (lambda n: ("DE", "FR")[n % 2], "NA"),
         (lambda n: "", "a remark"),
         (lambda n: ("None", "Mild", "Severe")[n % 3], "Mild"),
@@ -359,6 +362,14 @@ def test_a_hive_folder_is_one_table_small_or_large(hive, on_disk, open_data, fra
     assert large.arrow_path == hive and rows_of(large) == rows
     next(hive.rglob("part-*")).unlink()
     assert open_data(hive).tables[0].rows == on_disk(hive).tables[0].rows == 6
+
+
+def test_a_padded_month_is_a_number_small_or_large(tmp_path, on_disk, open_data, frame_of):
+    for month in ("01", "02"):
+        (leaf := tmp_path / "lake" / f"month={month}").mkdir(parents=True)
+        pd.DataFrame({"amount": [1, 2]}).to_parquet(leaf / "part-0.parquet")
+    small, large = (read(tmp_path / "lake").tables[0] for read in (open_data, on_disk))
+    assert plain(frame_of(small)) == rows_of(large) == {"amount": [1, 2] * 2, "month": [1, 1, 2, 2]}
 
 
 def test_hive_folders_among_other_files(hive, open_data):

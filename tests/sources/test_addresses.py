@@ -10,7 +10,7 @@ import tabwright
 from harness import SALES, TOTAL, reply
 from sources.servers import MARKER, free_port
 from tabwright import InputError
-from tabwright_datasets import addresses, limits
+from tabwright_datasets import DataError, addresses, limits
 from tabwright_datasets.addresses import located, parse_address
 
 SECRET = MARKER
@@ -34,6 +34,19 @@ SECRET = MARKER
 def test_the_public_form(given, public, password):
     address = parse_address(given)
     assert (address.public, address.password, located(public)) == (public, password, public)
+
+
+def test_a_password_in_an_odd_place_is_refused_unquoted():
+    for given in (
+        "mysql://h/db;user=a;password=SECRET",
+        "postgresql://h/db?user=a;password=SECRET",
+        "postgresql://h/db?sslmode=require?password=SECRET",
+        "https://bob:12/SECRET@h/f.csv",
+        "https://bob:p@ss/SECRET@h/f.csv",
+    ):
+        with pytest.raises(DataError, match="not of the form") as refusal:
+            parse_address(given)
+        assert "SECRET" not in str(refusal.value)
 
 
 def test_a_mistyped_address_shows_no_password(cli, sales, no_secret):

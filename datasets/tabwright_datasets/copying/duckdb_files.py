@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tabwright_common.sql import literal
 from tabwright_common.text import shorten
 
 from ..cache import signature
@@ -120,11 +121,11 @@ class DuckDBFile:
             connection = duckdb.connect(":memory:", config=settings)
             try:
                 with self._errors(self._label):
-                    path, alias = (text.replace("'", "''") for text in (str(self._path), folder))
+                    path, allowed = literal(self._path), literal([folder])
                     name = quoted(self._path.stem if self._path.stem not in RESERVED else "data")
                     connection.execute(
-                        f"ATTACH '{path}' AS {name} (TYPE duckdb, READ_ONLY); USE {name}; "
-                        f"SET TimeZone = 'UTC'; SET allowed_directories = ['{alias}']; "
+                        f"ATTACH {path} AS {name} (TYPE duckdb, READ_ONLY); USE {name}; "
+                        f"SET TimeZone = 'UTC'; SET allowed_directories = {allowed}; "
                         "SET enable_external_access = false; "
                         "SET python_enable_replacements = false; "
                         "SET enable_progress_bar = false; SET lock_configuration = true"

@@ -61,7 +61,9 @@ def find_joins(tables: list[Table]) -> list[Join]:
 
 def _among(table: Table, column: Column, keys: Any) -> Any:
     """Give the values of a column on disk that are among these keys."""
-    from ..sql_engine import connect, quoted, read_parquet
+    from tabwright_common.sql import quoted
+
+    from ..sql_engine import connect, read_parquet
 
     with connect() as database:
         own = read_parquet(database, table.arrow_path).select(f"{quoted(column.name)} AS own")

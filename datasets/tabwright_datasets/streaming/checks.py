@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from tabwright_common.sql import literal, quoted
+
 from ..reading.recipe import Recipe
 from ..reading.rules import bound_note, repeats_note, run_checks as run_on_frame
 from ..reading.settings import FileSettings
-from ..sql_engine import Relation, literal, one_row, quoted
+from ..sql_engine import Relation, one_row
 from ..table import Note
 
 

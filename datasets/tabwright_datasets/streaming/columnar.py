@@ -7,6 +7,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tabwright_common.parquet import number_keys, parquet_files
+from tabwright_common.sql import quoted
+
 from ..errors import DataError
 from ..reading.columns.convert import convert_columns
 from ..reading.columns.typed import settle_types
@@ -14,7 +17,7 @@ from ..reading.formats.partitioned import FOLDER_HELPER, folder_notes
 from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
-from ..sql_engine import Connection, Relation, as_python, quoted, read_parquet, write_parquet
+from ..sql_engine import Connection, Relation, as_python, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note, path_slot
 from .profiling import take_sample
 from .streamed import Streamed
@@ -47,6 +50,9 @@ def stream_parquet(path: Path, index: int) -> Streamed:
         f"_files = [glob.escape(str(file)) for file in part_files({path_slot(index)})]",
         f"{TABLE} = duckdb.read_parquet(_files, hive_partitioning=True, union_by_name=True)",
     ]
+    if keys := list(map(quoted, number_keys(parquet_files(path), path))):
+        casts = ", ".join(f"CAST({key} AS BIGINT) AS {key}" for key in keys)
+        streamed.lines.append(f"{TABLE} = {TABLE}.select({f'* REPLACE ({casts})'!r})")
     streamed.notes += folder_notes(path)
     return streamed
 

@@ -8,9 +8,11 @@ from glob import escape
 from pathlib import Path
 from typing import Any
 
+from tabwright_common.sql import literal, quoted
+
 from ..reading.formats.dialect import Dialect
 from ..reading.recipe import Expression, call
-from ..sql_engine import Connection, Relation, as_python, literal, quoted
+from ..sql_engine import Connection, Relation, as_python
 from ..table import TABLE_SLOT
 from .translating import VALUE, SqlColumn
 

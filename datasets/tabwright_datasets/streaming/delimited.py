@@ -14,6 +14,8 @@ from pathlib import Path
 
 import duckdb
 
+from tabwright_common.sql import quoted
+
 from ..errors import DataError
 from ..reading.blob import Blob
 from ..reading.cells import show
@@ -24,7 +26,7 @@ from ..reading.recipe import Recipe
 from ..reading.rules import apply_fixes
 from ..reading.settings import FileSettings
 from ..sheet_layout import Layout
-from ..sql_engine import Connection, Relation, one_row, quoted, read_parquet, write_parquet
+from ..sql_engine import Connection, Relation, one_row, read_parquet, write_parquet
 from ..table import Note
 from .csv_planning import MisreadError, kept_rows, plan_query, prove
 from .csv_query import CsvQuery, Scan, Surprises

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabwright_common.missing import SENTINELS, is_placeholder
+from tabwright_common.sql import quoted
 
 from ..profile.columns import FREQUENT, LISTED_VALUES, LONGEST_CELL, cell, column_notes
-from ..sql_engine import Relation, one_row, quoted
+from ..sql_engine import Relation, one_row
 from ..table import CellValue, Column, Note
 
 SAMPLE_ROWS, SAMPLE_BYTES, SAMPLE_CELLS = 48_000, 16 << 20, 600_000

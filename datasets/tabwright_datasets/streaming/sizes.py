@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from tabwright_common.encoding import guess_encoding
 from tabwright_common.parquet import parquet_files
+from tabwright_common.sql import quoted
 
 from ..cache import signature
 from ..catalog.sources import unpacked_name
@@ -196,7 +197,7 @@ def _sqlite_sizes(path: Path, options: ReadOptions) -> list[int]:
         for (name,) in database.execute(query).fetchall():
             if options.sheet not in (None, name) or name in options.queries:
                 continue
-            table = '"{}"'.format(name.replace('"', '""'))
+            table = quoted(name)
             rows = database.execute(f"SELECT * FROM {table} LIMIT {PROBE_ROWS}").fetchall()
             (count,) = database.execute(f"SELECT count(*) FROM {table}").fetchone()
             texts = (cell if isinstance(cell, str | bytes) else "" for row in rows for cell in row)

@@ -8,10 +8,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tabwright_common.sql import literal, quoted
+
 from ..catalog.name_parts import Parts
 from ..reading.recipe import Recipe
 from ..reading.stacking import differences, merged_notes, unite_renamed
-from ..sql_engine import Connection, Relation, literal, one_row, quoted, read_parquet, write_parquet
+from ..sql_engine import Connection, Relation, one_row, read_parquet, write_parquet
 from ..table import TABLE_SLOT as TABLE, Note
 from .columnar import rewrite, settle_columns, stream_arrow, stream_parquet
 from .csv_query import Surprises

@@ -7,18 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tabwright_common.files import DRAFT_PREFIX
+from tabwright_common.sql import literal, quoted
 
 from ..errors import as_data_error
-from ..sql_engine import (
-    Relation,
-    connect,
-    engine_errors,
-    literal,
-    one_row,
-    quoted,
-    read_parquet,
-    write_parquet,
-)
+from ..sql_engine import Relation, connect, engine_errors, one_row, read_parquet, write_parquet
 from ..table import Column, Table
 from .translating import SqlColumn
 

@@ -14,7 +14,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ..sql_engine import literal
+from tabwright_common.sql import literal
+
 from ..table import fill_slots
 
 # In a column's SQL, this stands for its text once it has been parsed.
@@ -54,12 +55,15 @@ class Parsing:
         if self.type == "BOOLEAN":
             return f"lower({text}) IN ('true', 'false')"
         if self.type == "DOUBLE":
-            return f"NOT isnan({value})"
+            # Only a cell that starts with 0 can be a code, so few need the slower test.
+            is_code = f"starts_with({text}, '0') AND regexp_matches({text}, '^0[0-9]')"
+            return f"NOT (isnan({value}) OR contains({text}, '_') OR ({is_code}))"
         if self.formats == ("ISO8601",):
             if self.type == "TIMESTAMPTZ":
                 is_iso = f"regexp_full_match({text}, '{ISO_MOMENT}{ISO_ZONE}')"
             else:
                 is_iso = f"strlen({text}) = 10 OR (strlen({text}) = 19 AND {text}[17] = ':')"
+                is_iso = f"{text}[5] = '-' AND {text}[8] = '-' AND ({is_iso})"
                 is_iso += f" OR regexp_full_match({text}, '{ISO_MOMENT}')"
             return f"{value} IS NOT NULL AND ({is_iso})"
         # A year of two digits passes for one of four.

@@ -7,7 +7,6 @@ no setting up: DuckDB finds them among the variables of the frame that calls it.
 import ast
 import contextlib
 import functools
-import glob
 import io
 import os
 import resource
@@ -15,6 +14,9 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
+
+from tabwright_common.parquet import parquet_scan
+from tabwright_common.sql import quoted
 
 from ..protocol.limits import MIB
 
@@ -54,9 +56,7 @@ class ParquetFiles:
 
     def scan(self) -> str:
         """Give the SQL that reads them."""
-        names = ", ".join(_text(glob.escape(file)) for file in self.files)
-        parts = os.path.isdir(self.path)
-        return f"read_parquet([{names}], hive_partitioning = {parts}, union_by_name = {parts})"
+        return parquet_scan(self.path, self.files)
 
 
 room = Room()
@@ -160,13 +160,20 @@ def in_code_frame(call: Callable[[], Any]) -> Any:
 
 
 def _adapt(duckdb: Any, opened: "DuckDBPyConnection") -> None:
+    # This is the query that `fetchone` was last called on, with its further rows.
+    fetching: list[Any] = [None, None]
+
     def connect(*_: object, **__: object) -> "DuckDBPyConnection":
         """Every connection shares the one database, with its views and its limits."""
         return opened.cursor().execute(_QUIET)
 
     def fetchone(relation: Any) -> Any:
         """DuckDB 2 has dropped it, but it is how nearly every model takes a single value."""
-        return next(iter(in_code_frame(relation.limit(1).fetchall)), None)
+        if relation is not fetching[0]:
+            fetching[:] = relation, None
+            return next(iter(in_code_frame(relation.limit(1).fetchall)), None)
+        fetching[1] = fetching[1] or iter(in_code_frame(relation.fetchall)[1:])
+        return next(fetching[1], None)
 
     def as_text(relation: Any) -> str:
         """What a model prints to look at the data should hide no column."""
@@ -202,7 +209,7 @@ def prepare(code: str, tree: ast.Module, namespace: dict[str, Any]) -> None:
     namespace.update(_open_tables(waiting))
     # A view would hide the variable, after `df = duckdb.sql(...).df()`.
     for name in _views & _bound_names(tree):
-        connection().execute(f"DROP VIEW IF EXISTS {_name(name)}")
+        connection().execute(f"DROP VIEW IF EXISTS {quoted(name)}")
         _views.remove(name)
 
 
@@ -210,7 +217,7 @@ def _open_tables(waiting: Mapping[str, ParquetFiles]) -> dict[str, TableOnDisk]:
     opened: dict[int, TableOnDisk] = {}
     for name, files in waiting.items():
         query = f"SELECT * FROM {files.scan()}"
-        connection().execute(f"CREATE OR REPLACE VIEW {_name(name)} AS {query}")
+        connection().execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS {query}")
         _views.add(name)
         # `df` comes after the table that it is a second name of.
         if id(files) not in opened:
@@ -230,11 +237,3 @@ def _bound_names(tree: ast.Module) -> set[str]:
         elif isinstance(node, ast.arg):
             names.add(node.arg)
     return names
-
-
-def _text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

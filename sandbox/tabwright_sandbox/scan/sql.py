@@ -46,8 +46,10 @@ def findings(text: str, *, whole: bool) -> Iterator[Finding]:
             quoted = [token.text for token in tokens if sql_text.word(token) == "'"]
             yield found._replace(target="".join(quoted[:1]), start=tokens[0].start)
             continue
+        words = list(map(sql_text.word, tokens))
+        own = {t.text for n, t in enumerate(tokens) if words[n + 1 : n + 3] == ["AS", "("]}
         for source in sql_text.sources(tokens):
-            if source.kind == "name" and _FILE.search(source.name):
+            if source.kind == "name" and source.name not in own and _FILE.search(source.name):
                 yield Finding(f"FROM '{source.name}'", "read", source.name, source.start)
             elif source.kind == "function" and (harm := _function_harm(source.name)):
                 yield Finding(source.name, harm, source.argument, source.start)

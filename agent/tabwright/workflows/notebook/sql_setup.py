@@ -19,7 +19,18 @@ COPIES = """
 for _kind in (duckdb.DuckDBPyRelation, duckdb.DuckDBPyConnection):
     _kind.__deepcopy__ = lambda self, memo: self"""
 FIRST_ROW = """
-duckdb.DuckDBPyRelation.fetchone = lambda self: next(iter(self.limit(1).fetchall()), None)"""
+_fetching = [None, None]
+
+
+def _fetchone(relation):
+    if relation is not _fetching[0]:
+        _fetching[:] = relation, None
+        return next(iter(relation.limit(1).fetchall()), None)
+    _fetching[1] = _fetching[1] or iter(relation.fetchall()[1:])
+    return next(_fetching[1], None)
+
+
+duckdb.DuckDBPyRelation.fetchone = _fetchone"""
 FETCH = "fetch_rows"
 FETCH_ROWS = f'''
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from tabwright_common.sql import quoted
+
 from ... import limits
 from ...errors import DataError, TooManyRowsError
 from ...table import TABLE_SLOT as TABLE, path_slot
@@ -32,7 +34,7 @@ def _connection_code(recipe: Recipe, blob: Blob) -> str:
 
 
 def _select_all(name: str) -> str:
-    return 'SELECT * FROM "{}"'.format(name.replace('"', '""'))
+    return f"SELECT * FROM {quoted(name)}"
 
 
 def read_sqlite(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
