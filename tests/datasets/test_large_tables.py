@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tabwright_common.parquet import parquet_files, parquet_scan
 from tabwright_datasets import DataError, ReadOptions, Room, load, profiles, propose_fixes
 from tabwright_datasets.streaming import profiling, sizes, text_sample
 
@@ -43,9 +44,7 @@ def plain(frame):
 def rows_of(table):
     """The rows that a kernel gets, after checking that the table's code alone gives the same."""
     assert table.on_disk
-    is_folder = table.arrow_path.is_dir()
-    files = f"{table.arrow_path}/**/*.parquet" if is_folder else str(table.arrow_path)
-    stored = duckdb.read_parquet(files, hive_partitioning=is_folder, union_by_name=is_folder)
+    stored = duckdb.sql(f"FROM {parquet_scan(table.arrow_path, parquet_files(table.arrow_path))}")
     exec(table.code, scope := {})
     own = scope[table.name]
     assert "tabwright" not in table.template
