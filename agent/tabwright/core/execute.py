@@ -1,6 +1,7 @@
 """Code reaches a kernel only through `execute`, which scans, logs, runs and logs again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -9,15 +10,18 @@ from tabwright.core.data import held_together
 from tabwright.core.job import Job
 from tabwright.core.kernel_tables import tables_for
 from tabwright.core.slicing import needed_by
+from tabwright.core.sql import changes_database
 from tabwright.errors import InputError, UnavailableError
 from tabwright.events import Attempted, Executing, Notice
 from tabwright.records.attempt import Attempt
-from tabwright.records.solution import GivenValue, KernelState
+from tabwright.records.solution import AnswerCell, GivenValue, KernelState
+from tabwright.values.compare import same_value
 from tabwright.views.warnings import worded
 from tabwright_datasets.errors import CopyError
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.sandbox import Kernel
 from tabwright_sandbox.protocol.execution import Execution
+from tabwright_sandbox.values.value import Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,8 @@ class KernelSlot:
         self._kernel: Kernel | None = None
         self._tables: dict[str, Path] = {}
         self.state: KernelState = ()
+        self.loads: set[str] = set()
+        """These cells were the reader's own code, so they are not scanned when they run again."""
 
     def provide(self, job: Job, codes: Sequence[str]) -> None:
         """Choose the tables for some code. A kernel that lacks one of them has to go."""
@@ -65,6 +71,20 @@ class KernelSlot:
                 files = self._files or ()
                 self._kernel = sandbox.kernel(self._tables, seed=self._seed, files=files)
         return self._kernel
+
+    def go_back_to(self, state: KernelState) -> None:
+        """Take back all that the kernel has been through and that `state` does not begin with."""
+        pairs = list(zip(self.state, state, strict=False))
+        kept = next((n for n, (one, other) in enumerate(pairs) if one != other), len(pairs))
+        if self._kernel is None or self._kernel.is_lost:
+            self.close()
+        elif kept < len(self.state):
+            with suppress(SandboxError):
+                is_possible = kept and not _changed_database(self.state, kept)
+                if is_possible and self._kernel.go_back(len(self.state) - kept):
+                    self.state = self.state[:kept]
+                    return
+            self.close()
 
     def close(self) -> None:
         kernel, self._kernel, self.state = self._kernel, None, ()
@@ -90,8 +110,21 @@ def get_ready(job: Job) -> None:
 
 def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> Tried:
     """Run `cell` in a kernel that has been through exactly `after`, and nothing else."""
+    return _execute(job, slot, cell, after, _run_in_turn)
+
+
+def _execute(
+    job: Job,
+    slot: KernelSlot,
+    cell: Cell,
+    after: KernelState,
+    run: Callable[[Job, KernelSlot, Cell, KernelState], Execution],
+) -> Tried:
     attempt = Attempt(cell.code, "crashed", assumptions=cell.assumptions, lane=cell.lane)
-    violations = [] if cell.purpose == "load" else _scan(job, cell.code)
+    if cell.purpose == "load":
+        slot.loads.add(cell.code)
+    is_ours = cell.purpose != "attempt" and cell.code in slot.loads
+    violations = [] if is_ours else _scan(job, cell.code)
     if violations:
         return refuse(
             job, replace(attempt, outcome="rejected", reason="\n".join(violations)), violations
@@ -113,7 +146,9 @@ def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> 
     if cell.purpose == "attempt":
         job.emit(Executing(cell.code, cell.assumptions, cell.lane))
     try:
-        execution = _restore(job, slot, after, cell) or _run(job, slot, cell)
+        execution = run(job, slot, cell, after)
+        if execution.outcome not in ("ok", "looked"):
+            slot.go_back_to(after)
     except BaseException as error:
         slot.close()
         job.store.end_execution(entry, replace(attempt, reason=str(error) or "Interrupted."))
@@ -130,8 +165,6 @@ def execute(job: Job, slot: KernelSlot, cell: Cell, after: KernelState = ()) -> 
         seconds=round(execution.seconds, 4),
     )
     job.store.end_execution(entry, attempt)
-    if attempt.failed:
-        slot.close()
     if cell.purpose == "attempt":
         job.emit(Attempted(attempt))
     return Tried(attempt, execution)
@@ -152,7 +185,36 @@ def _scan(job: Job, code: str) -> list[str]:
     return [str(violation) for violation in scan(code, tables=tables, allow=job.settings.allow)]
 
 
-def _run(job: Job, slot: KernelSlot, cell: Cell) -> Execution:
+def _run_in_turn(job: Job, slot: KernelSlot, cell: Cell, after: KernelState) -> Execution:
+    """Try again after a failure that the code may not have caused, at the last with no company."""
+    for _ in range(2):
+        with _turn(job, alone=False):
+            execution = _run(job, slot, cell, after)
+        if not execution.mishap:
+            return execution
+        slot.close()
+        if execution.mishap == "crowded":
+            break
+    with _turn(job, alone=True):
+        return _run(job, slot, cell, after)
+
+
+@contextmanager
+def _turn(job: Job, alone: bool) -> Iterator[None]:
+    sandbox = job.sandbox()
+    with job.budget.paused():
+        sandbox.turns.begin(alone, job.check_cancelled)
+    try:
+        if alone:
+            sandbox.make_room()
+        yield
+    finally:
+        sandbox.turns.end(alone)
+
+
+def _run(job: Job, slot: KernelSlot, cell: Cell, after: KernelState) -> Execution:
+    if failure := _restore(job, slot, after, cell):
+        return failure
     kernel = slot.kernel(job)
     with job.running(kernel):
         execution = kernel.run(
@@ -168,15 +230,16 @@ def _run(job: Job, slot: KernelSlot, cell: Cell) -> Execution:
 
 def _restore(job: Job, slot: KernelSlot, state: KernelState, cell: Cell) -> Execution | None:
     """Bring the kernel to `state`. Gives a failure when an earlier cell no longer runs."""
-    if slot.state != state[: len(slot.state)]:
-        slot.close()
+    slot.go_back_to(state)
     for earlier in state[len(slot.state) :]:
         if isinstance(earlier, GivenValue):
             slot.kernel(job).define(earlier.name, earlier.value)
             slot.state += (earlier,)
             continue
-        again = Cell(earlier, lane=cell.lane, purpose="restore")
-        result = execute(job, slot, again, slot.state)
+        again = Cell(str(earlier), lane=cell.lane, purpose="restore")
+        result = _execute(job, slot, again, slot.state, _run)
+        if result.execution and result.execution.mishap:
+            return result.execution
         if result.attempt.failed:
             # On other data, an old turn that has no part in this one must not block it.
             if earlier not in needed_by([c for c in state if isinstance(c, str)], cell.code):
@@ -184,4 +247,28 @@ def _restore(job: Job, slot: KernelSlot, state: KernelState, cell: Cell) -> Exec
             reason = f"Earlier code that this builds on no longer runs: {result.attempt.reason}"
             outcome = result.execution.outcome if result.execution else "error"
             return Execution(outcome, reason)
+        if isinstance(earlier, AnswerCell) and result.execution:
+            _compare(job, earlier, result.execution)
     return None
+
+
+def _compare(job: Job, cell: AnswerCell, execution: Execution) -> None:
+    before = cell.solution.value
+    now = execution.chart_data if cell.solution.is_chart else execution.value
+    if execution.outcome == "looked":
+        now = Value(execution.stdout.rstrip("\n"))
+    if before is None or (now is not None and before.to_bytes() == now.to_bytes()):
+        return
+    # A query's rows come in no fixed order.
+    if now is None or not same_value(before.to_json(), now.to_json(), ordered="duckdb" not in cell):
+        job.changed_answers.append((cell.solution, now))
+
+
+def _changed_database(state: KernelState, kept: int) -> bool:
+    """Tell whether the cells after the first `kept` may have changed what DuckDB holds."""
+    for place, code in enumerate(state):
+        if isinstance(code, str) and (place >= kept or "def " in code or "lambda" in code):
+            with suppress(SyntaxError, ValueError):  # Then none of it ran.
+                if changes_database(code):
+                    return True
+    return False

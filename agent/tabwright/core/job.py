@@ -18,12 +18,13 @@ from tabwright.models.base import Model
 from tabwright.models.choice import blamed_on, open_model
 from tabwright.records.calls import Prompt, Reply, Role
 from tabwright.records.run import Run
-from tabwright.records.solution import StepResult
+from tabwright.records.solution import Solution, StepResult
 from tabwright.settings import Settings
 from tabwright.store.log import Store
 from tabwright_common.threads import in_background
 from tabwright_datasets import Dataset
 from tabwright_sandbox.host.sandbox import Kernel, Sandbox
+from tabwright_sandbox.values.value import Value
 
 T = TypeVar("T")
 
@@ -89,6 +90,8 @@ class Job:
     """One call took most of the question's time, and was never answered."""
     steps_so_far: tuple[StepResult, ...] = ()
     """These are a plan's finished steps, for the log to keep if the question is cut short."""
+    changed_answers: list[tuple[Solution, Value | None]] = field(default_factory=list)
+    """The code of these earlier answers was run again, and gave these other values."""
     _cancelled: Future[None] = field(default_factory=Future)
     _busy: set[Kernel] = field(default_factory=set)
     _reading: threading.Lock = field(default_factory=threading.Lock)

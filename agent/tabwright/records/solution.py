@@ -29,6 +29,12 @@ class GivenValue:
     value: Value
 
 
+class AnswerCell(str):
+    """This code gave an answer, which it should give again when its kernel is rebuilt."""
+
+    solution: "Solution"
+
+
 KernelState = tuple[str | GivenValue, ...]
 """This is all that a kernel has been through, in order. Equal states hold equal variables."""
 
@@ -146,7 +152,10 @@ class Solution:
         if not self.answered:
             return ()
         if not self.steps:
-            return self.cells
+            last = [AnswerCell(code) for code in self.cells[-1:]]
+            for cell in last:
+                cell.solution = self
+            return (*self.cells[:-1], *last)
         values = {done.step.variable: done.solution.value for done in self.steps}
         values["result"] = self.value
         return tuple(GivenValue(name, value) for name, value in values.items() if value)

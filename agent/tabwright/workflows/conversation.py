@@ -19,7 +19,7 @@ from tabwright.methods.confirm import confirmed
 from tabwright.records.plan import Plan
 from tabwright.records.run import Run
 from tabwright.records.solution import KernelState, Solution
-from tabwright.workflows.replay import same_data
+from tabwright.workflows.replay import same_data, with_changed_answers
 from tabwright.workflows.script import run_code
 
 
@@ -140,7 +140,7 @@ class Conversation:
             run = self.context.perform(
                 kind,
                 question,
-                work,
+                lambda job: with_changed_answers(job, self.turns, work(job)),
                 caller=caller,
                 conversation=self.id if self._resumable else None,
                 follows=self.turns[-1].id if self.turns else None,

@@ -12,6 +12,7 @@ from tabwright.core.data import Data, recorded_data
 from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.core.slicing import needed_by
 from tabwright.errors import InputError
 from tabwright.events import Notice
 from tabwright.methods.plan import PlanProgress
@@ -19,8 +20,10 @@ from tabwright.methods.plan_step import state_before
 from tabwright.records.plan import Plan, PlanStep
 from tabwright.records.run import Inputs, Run, TableRecord
 from tabwright.records.solution import KernelState, Solution, StepResult
+from tabwright.values.format import format_value
 from tabwright.views.warnings import warning_of
 from tabwright.workflows.script import run_code
+from tabwright_common.text import shorten
 from tabwright_datasets import DataError, Dataset, Table
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
@@ -40,10 +43,40 @@ def replay(context: DataContext, original: Run) -> Run:
 
     def work(job: Job) -> Solution:
         solution = rerun(job, turns[-1].question, turns[-1].solution, state_after(job, turns[:-1]))
+        if job.changed_answers and same_data(original.inputs, job.dataset):
+            solution = with_changed_answers(job, turns, solution)
         changes = changes_between(original.inputs, context.inputs_as_read(job.dataset))
         return replace(solution, warnings=(*solution.warnings, *changes))
 
     return context.perform("replay", original.question, work, follows=original.follows)
+
+
+def with_changed_answers(job: Job, turns: Sequence[Run], solution: Solution) -> Solution:
+    """Tell of each earlier answer that came out otherwise when its code ran again.
+
+    That is a warning if this answer builds on it and the data is the same, and else a notice.
+    """
+    changed = {id(earlier): now for earlier, now in job.changed_answers}
+    if not changed:
+        return solution
+    cells = [cell for turn in turns for cell in turn.solution.cells]
+    own = [
+        cell for part in (solution, *(s.solution for s in solution.steps)) for cell in part.cells
+    ]
+    needed = needed_by(cells, "\n".join(own)) if solution.answered else []
+    for turn in (turn for turn in turns if id(turn.solution) in changed):
+        values = {"before": turn.solution.value, "now": changed[id(turn.solution)]}
+        shown = {
+            name: shorten(format_value(value.to_json()), 60)
+            for name, value in values.items()
+            if value and not value.shape
+        }
+        warning = warning_of("earlier_changed", question=shorten(turn.question, 60), cells=shown)
+        if any(c in needed for c in turn.solution.cells) and same_data(turn.inputs, job.dataset):
+            solution = replace(solution, warnings=(*solution.warnings, warning))
+        else:
+            job.emit(Notice(warning.message))
+    return solution
 
 
 def state_after(job: Job, turns: Sequence[Run]) -> KernelState:

@@ -41,7 +41,7 @@ def host_environment(probe: Probe) -> str:
     inside = probe.answer("import os\nresult = dict(os.environ)")
     if not isinstance(inside, dict):
         raise Broken("the check could not read the kernel's environment")
-    names = inside.keys() - guest_environment().keys() - _GUESTS_OWN - _IMAGES_OWN
+    names = inside.keys() - guest_environment().keys() - {"TZ"} - _GUESTS_OWN - _IMAGES_OWN
     shared = sorted(name for name in names if os.environ.get(name) == inside[name])
     require(not shared, f"the code saw {len(shared)} of the host's variables")
     if probe.sandbox.kind == "local":

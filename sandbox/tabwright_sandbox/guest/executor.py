@@ -3,7 +3,6 @@
 import ast
 import builtins
 import linecache
-import random
 import sys
 import types
 from collections.abc import Mapping
@@ -17,9 +16,10 @@ import pandas as pd
 from ..protocol.execution import DOCUMENTS, cells_name
 from ..protocol.frames import Message, Part
 from ..values.encode import encode, restore
-from . import charts, sql, sql_values
+from . import chance, charts, sql, sql_values
 from .failure import describe_failure
 from .tables import LoadedTable
+from .undo import History
 from .watch.cell import Watch
 
 _ASSIGNED = "_tabwright_result_assigned"
@@ -64,10 +64,17 @@ class Executor:
         if variables and "df" not in variables:
             self._namespace["df"] = next(iter(variables.values()))
         self._watch = Watch(tables, self._namespace)
+        self._history = History(self._namespace, self._watch, tables.values())
         self._runs = 0
+        self._is_seeded = False
+        self._is_running = False
         self._stop: Message | None = None
 
-    def define(self, name: str, tree: Any, blobs: list[bytes]) -> tuple[Message, list[Part]]:
+    def define(
+        self, name: str, tree: Any, blobs: list[bytes], seed: int = 0
+    ) -> tuple[Message, list[Part]]:
+        self._seed_once(seed)
+        self._history.before("")
         try:
             self._namespace[name] = restore(tree, blobs)
             self._watch.adopt(name, self._namespace[name])
@@ -75,12 +82,23 @@ class Executor:
             return describe_failure(error, "", {}), []
         return {"outcome": "looked"}, []
 
+    def go_back(self, cells: int) -> tuple[Message, list[Part]]:
+        """Take back the latest runs and definitions."""
+        if self._history.go_back(cells):
+            return {"outcome": "looked"}, []
+        return {"outcome": "error", "error": {"type": "NoWayBack", "message": ""}}, []
+
+    def interrupt(self, *_: object) -> None:
+        """End the code that is running. Half an import could not be taken back."""
+        if self._is_running and not chance.is_importing():
+            self._is_running = False
+            raise _Stopped
+
     def run(
         self, code: str, *, seed: int, question: str, watch: bool, rows_of: int | None, svg: bool
     ) -> tuple[Message, list[Part]]:
-        if not self._runs:
-            random.seed(seed)
-            np.random.seed(seed % 2**32)
+        self._seed_once(seed)
+        self._history.before(code)
         self._runs += 1
         self._stop = None
         filename = f"<cell {self._runs}>"
@@ -88,8 +106,11 @@ class Executor:
         streams = sys.stdout, sys.stderr
         blobs: list[Part] = []
         try:
+            self._is_running = True
             report = self._answer(code, filename, question, watch, rows_of, svg, blobs)
+            self._is_running = False
         except BaseException as error:
+            self._is_running = False
             report, blobs = describe_failure(error, filename, self._namespace), []
         finally:
             sys.stdout, sys.stderr = streams
@@ -98,6 +119,11 @@ class Executor:
             charts.discard()
             return {"outcome": "ok", "stop": self._stop}, []
         return report, blobs
+
+    def _seed_once(self, seed: int) -> None:
+        if not self._is_seeded:
+            self._is_seeded = True
+            chance.seed(seed)
 
     def _answer(
         self,

@@ -65,7 +65,7 @@ room = Room()
 on_disk: dict[str, "TableOnDisk"] = {}
 """These are the kernel's tables on disk by name, from the time that its first cell starts."""
 
-_views: set[str] = set()
+_views: dict[str, str] = {}
 
 
 class TableOnDiskError(AttributeError, TypeError):
@@ -201,17 +201,32 @@ def prepare(code: str, tree: ast.Module, namespace: dict[str, Any]) -> None:
     namespace.setdefault("duckdb", duckdb)
     namespace.update(_open_tables(waiting))
     # A view would hide the variable, after `df = duckdb.sql(...).df()`.
-    for name in _views & _bound_names(tree):
+    for name in _views.keys() & _bound_names(tree):
         connection().execute(f"DROP VIEW IF EXISTS {_name(name)}")
-        _views.remove(name)
+        del _views[name]
+
+
+def mark() -> Callable[[], None]:
+    """Give a function that brings back the views that `prepare` drops from now on."""
+    views = dict(_views)
+
+    def go_back() -> None:
+        for name in views.keys() - _views.keys():
+            _make_view(name, views[name])
+
+    return go_back
+
+
+def _make_view(name: str, query: str) -> None:
+    connection().execute(f"CREATE OR REPLACE VIEW {_name(name)} AS {query}")
+    _views[name] = query
 
 
 def _open_tables(waiting: Mapping[str, ParquetFiles]) -> dict[str, TableOnDisk]:
     opened: dict[int, TableOnDisk] = {}
     for name, files in waiting.items():
         query = f"SELECT * FROM {files.scan()}"
-        connection().execute(f"CREATE OR REPLACE VIEW {_name(name)} AS {query}")
-        _views.add(name)
+        _make_view(name, query)
         # `df` comes after the table that it is a second name of.
         if id(files) not in opened:
             relation: Any = connection().sql(query)

@@ -15,6 +15,7 @@ from tabwright_sandbox.host.folder import SandboxFolder, is_large
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.host.mounts import Mounts
 from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.host.zone import share_zone
 from tabwright_sandbox.protocol.execution import stays_on_disk
 from tabwright_sandbox.protocol.frames import read_exactly
 from tabwright_sandbox.protocol.limits import MAX_SCRATCH_BYTES
@@ -118,12 +119,13 @@ class DockerLauncher:
         # Room for several kernels, so that one which fills its share does not starve the rest.
         scratch = f"rw,noexec,nosuid,nodev,size={4 * MAX_SCRATCH_BYTES}"
         scratch += f",uid={_NOBODY},gid={_NOBODY},mode=0700"
+        environment = guest_environment() | share_zone(self._folder.data, _DATA)
         # Written out, because the SDK's helper adds the user's proxy settings to the environment.
         config = {
             "Image": image,
             "Entrypoint": ["python", *GUEST_ARGUMENTS],
             "Cmd": [str(memory), str(spill), _SPILL, f"{_DATA}/{_MARKER}"],
-            "Env": [f"{key}={value}" for key, value in guest_environment().items()],
+            "Env": [f"{key}={value}" for key, value in environment.items()],
             "User": f"{_NOBODY}:{_NOBODY}",
             "WorkingDir": _SCRATCH,
             "Labels": {LABEL: str(os.getpid())},

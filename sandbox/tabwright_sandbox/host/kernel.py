@@ -20,12 +20,13 @@ START_SECONDS = 180.0
 GRACE_SECONDS = 5.0
 
 _DEFINE_SECONDS = 120.0
+_GO_BACK_SECONDS = 20.0
 _WAKE_SECONDS = 0.1
 _MAX_CODE_CHARACTERS = 10_000_000
 
 
 class Kernel:
-    """Variables last from one run to the next. After any outcome but ok or looked, take another."""
+    """Variables last from one run to the next. After a failure, go back or take another."""
 
     def __init__(self, link: Link, number: int, data: Message, seed: int, memory: int) -> None:
         self.file_paths: list[str] = list(data["files"])
@@ -62,10 +63,21 @@ class Kernel:
 
     def define(self, name: str, value: Value) -> None:
         """Set a variable. If that fails, as for lack of memory, the next run gives the failure."""
-        options = {"define": name, "tree": value.tree}
+        options = {"define": name, "tree": value.tree, "seed": self._seed}
         execution = self._execute("", options, value.blobs, _DEFINE_SECONDS)
         if execution.outcome != "looked":
             self._failed_definition = self._failed_definition or execution
+
+    def go_back(self, cells: int) -> bool:
+        """Take back the latest runs and definitions. If that fails, take another kernel."""
+        if self._failed_definition or self.is_lost:
+            return False
+        return self._execute("", {"go_back": cells}, (), _GO_BACK_SECONDS).outcome == "looked"
+
+    @property
+    def is_lost(self) -> bool:
+        """Tell whether its guest is known to be gone."""
+        return bool(self._link.lost)
 
     def close(self) -> None:
         """Kill it at once. A run that is waiting in another thread gives `crashed`."""
@@ -119,4 +131,6 @@ class Kernel:
         if self._link.fatal:
             raise SandboxError(self._link.lost)
         seconds = 0.0 if started is None else time.monotonic() - started
-        return Execution("crashed", self._link.lost or "The kernel was closed.", seconds=seconds)
+        if self._link.lost:
+            return Execution("crashed", self._link.lost, seconds=seconds, mishap="lost")
+        return Execution("crashed", "The kernel was closed.", seconds=seconds)

@@ -4,7 +4,6 @@ import contextlib
 import os
 import queue
 import threading
-import time
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -43,15 +42,10 @@ class Guest(Protocol):
 
 
 def guest_environment() -> dict[str, str]:
-    """Give all that a guest gets. Of the host, it tells only the time zone and a core count."""
-    minutes_west = -time.localtime().tm_gmtoff // 60
-    hours, minutes = divmod(abs(minutes_west), 60)
-    zone = f"LOCAL{'-' if minutes_west < 0 else '+'}{hours}:{minutes:02}"
+    """Give all that a guest gets but its time zone. Of the host, it tells only a core count."""
     return {
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
-        # So that "today" is the user's today.
-        "TZ": zone if minutes_west else "UTC0",
         # So that sets keep their order when code is replayed.
         "PYTHONHASHSEED": "0",
         # Arrow's and DuckDB's allocators reserve more address space than the memory limit allows.

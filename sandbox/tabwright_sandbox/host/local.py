@@ -16,6 +16,7 @@ from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.folder import SandboxFolder, is_large, version
 from tabwright_sandbox.host.link import GUEST_ARGUMENTS, MAX_COMPLAINT_BYTES, guest_environment
 from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.host.zone import share_zone
 from tabwright_sandbox.protocol.execution import stays_on_disk
 
 
@@ -76,6 +77,7 @@ class LocalGuest:
         scratch = tempfile.mkdtemp(prefix="scratch-", dir=folder.folder)
         spill = tempfile.mkdtemp(prefix="spill-", dir=folder.on_disk)
         limits = [str(options.memory_bytes), str(options.spill_bytes), spill]
+        zone = share_zone(folder.data, str(folder.data))
         self._errors = Path(f"{scratch}.log")
         self._reaping = threading.Lock()
         with self._errors.open("wb") as errors:
@@ -86,7 +88,7 @@ class LocalGuest:
                 stderr=errors,
                 bufsize=0,
                 cwd=scratch,
-                env=guest_environment() | _python_environment(),
+                env=guest_environment() | zone | _python_environment(),
                 start_new_session=True,
             )
         assert self._process.stdin and self._process.stdout

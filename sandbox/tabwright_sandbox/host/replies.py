@@ -41,6 +41,8 @@ def read_execution(reply: Message, parts: list[bytes], memory_bytes: int) -> Exe
         if reply.get("outcome") == "unavailable":
             raise SandboxError(_text(reply["reason"]))
         if reply.get("outcome") in ("timeout", "memory", "crashed"):
+            if reply.get("mishap") in ("lost", "crowded"):
+                base = replace(base, mishap=reply["mishap"])
             return replace(base, outcome=reply["outcome"], reason=_text(reply["reason"]))
         report = _typed(json.loads(parts[0]), dict)
         if report["outcome"] in ("error", "memory"):

@@ -11,6 +11,7 @@ from tabwright_sandbox.host.kernel import Kernel
 from tabwright_sandbox.host.link import Guest, Link
 from tabwright_sandbox.host.local import LocalLauncher, local_problem
 from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.host.turns import Turns
 from tabwright_sandbox.protocol.frames import Message
 from tabwright_sandbox.protocol.limits import MIB
 
@@ -44,6 +45,7 @@ class Sandbox:
     ) -> None:
         self.kind = kind
         self.options = options
+        self.turns = Turns()
         self._launcher = launcher
         self._numbers = itertools.count()
         self._relaunching = threading.RLock()
@@ -77,6 +79,10 @@ class Sandbox:
         with self._relaunching:
             link = self._live_link()
             return Kernel(link, next(self._numbers), data, seed, self.options.memory_bytes)
+
+    def make_room(self) -> None:
+        """End every kernel and drop every table, for code that is to have all the memory."""
+        self._live_link().send({"do": "clear"})
 
     def close(self) -> None:
         """This returns at once, and the janitor removes what is left."""

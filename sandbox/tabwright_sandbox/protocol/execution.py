@@ -8,6 +8,8 @@ from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
 Outcome = Literal["ok", "looked", "error", "timeout", "memory", "crashed"]
+Mishap = Literal["", "lost", "crowded"]
+"""A kernel was `lost` through no fault of the code, or `crowded` out by the memory of others."""
 
 DOCUMENTS = "<documents>"
 """The documents reach a kernel as a table of this name, which no variable can have."""
@@ -94,3 +96,5 @@ class Execution:
     error: CodeError | None = None
     receipt: Receipt = field(default_factory=Receipt)
     warnings: tuple[AnswerWarning, ...] = ()
+    mishap: Mishap = ""
+    """With one, the failure says nothing about the code, which deserves another try."""

@@ -1,6 +1,7 @@
 """This package captures charts. Nothing here loads matplotlib before the code does."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .loading import install, lazy_pyplot, preload
@@ -9,7 +10,7 @@ from .objects import is_plotting_object
 if TYPE_CHECKING:
     from .capture import Charts
 
-__all__ = ["collect", "discard", "install", "is_plotting_object", "lazy_pyplot", "preload"]
+__all__ = ["collect", "discard", "install", "is_plotting_object", "lazy_pyplot", "mark", "preload"]
 
 
 def collect(svg: bool = False) -> "Charts":
@@ -19,6 +20,19 @@ def collect(svg: bool = False) -> "Charts":
     from . import capture
 
     return capture.collect(svg)
+
+
+def mark() -> Callable[[], None]:
+    """Give a function that brings back the style that charts have now."""
+    before = sys.modules.get("matplotlib")
+    style = dict(dict.items(before.rcParams)) if before else None
+
+    def go_back() -> None:
+        if matplotlib := sys.modules.get("matplotlib"):
+            settings = dict.items(style or matplotlib.rcParamsOrig)
+            dict.update(matplotlib.rcParams, {k: v for k, v in settings if k != "backend"})
+
+    return go_back
 
 
 def discard() -> None:

@@ -54,6 +54,7 @@ def library_paths() -> frozenset[str]:
         [
             *_SYSTEM_PATHS,
             *zoneinfo.TZPATH,
+            *filter(None, [os.environ.get("TZDIR")]),
             *(path for path in sys.path if path.endswith(("site-packages", "dist-packages"))),
             sysconfig.get_path("stdlib"),
             os.path.join(sys.base_prefix, "lib"),

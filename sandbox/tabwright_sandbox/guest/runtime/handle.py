@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import zmq
 import zmq.asyncio
 
+from ...protocol.execution import Mishap
 from ...protocol.frames import Message, Part
 from ...protocol.limits import (
     MAX_MESSAGE_BYTES,
@@ -32,12 +33,17 @@ names_in_use: set[str] = set()
 
 # DuckDB holds itself to the spill limit, and gives a better error when it is left to do so.
 _SPILL_SLACK_BYTES = 16 * MIB
+_INTERRUPT_SECONDS = 0.5
+# When a container is full, the system kills the process whose size, in thousandths of the limit,
+# is greatest after adding these.
+_IDLE_SCORE, _RUNNING_SCORE = 1000, 200
 
 
 class Ending(NamedTuple):
     outcome: str
     """It is `timeout`, `memory` or `crashed`, or `unavailable` when no code can run at all."""
     reason: str
+    mishap: Mishap = ""
 
 
 _TOO_MANY_THREADS = Ending("crashed", f"The code passed the limit of {MAX_THREADS} threads.")
@@ -48,8 +54,12 @@ _SCRATCH_FULL = Ending(
 )
 
 
-def out_of_memory(memory_bytes: int, what: str = "code") -> Ending:
-    return Ending("memory", f"The {what} passed the memory limit of {memory_bytes // MIB} MiB.")
+EVICTED = Ending("memory", "The kernel was ended while idle, to make room for another.", "lost")
+
+
+def out_of_memory(memory_bytes: int, what: str = "code", mishap: Mishap = "") -> Ending:
+    reason = f"The {what} passed the memory limit of {memory_bytes // MIB} MiB."
+    return Ending("memory", reason, mishap)
 
 
 def new_folder() -> str:
@@ -79,6 +89,8 @@ class KernelHandle:
         self.pid: int | None = None
         self.inherited_bytes = 0
         self.running = False
+        self._has_state = False
+        self._in_container = settings.in_container
         self.modules: list[Any] = []
         self.stdout, self.stderr = PrintedOutput(), PrintedOutput()
         self._memory_bytes, self._spill_bytes = settings.memory_bytes, settings.spill_bytes
@@ -115,12 +127,14 @@ class KernelHandle:
         self.pid = None
         kills = memory_kills()
         if code == -signal.SIGKILL and (kills is None or kills != self._memory_kills):
-            self.lost(out_of_memory(self._memory_bytes))
+            self.lost(out_of_memory(self._memory_bytes, mishap="crowded"))
         elif code != -signal.SIGKILL and not self._started.done():
             cause = self.stderr.take().strip().rpartition("\n")[2]
             self.lost(Ending("unavailable", f"A kernel could not start: {cause}"))
         elif code < 0:
-            self.lost(Ending("crashed", f"The kernel crashed: {signal.strsignal(-code)}."))
+            reason = f"The kernel crashed: {signal.strsignal(-code)}."
+            from_outside = -code in (signal.SIGKILL, signal.SIGTERM)
+            self.lost(Ending("crashed", reason, "lost" if from_outside else ""))
         else:
             self.lost(Ending("crashed", f"The kernel exited with status {code}."))
 
@@ -160,25 +174,30 @@ class KernelHandle:
         async with self._turn:
             start = time.monotonic()
             report: list[Part] = []
+            ending = None
             if self.alive:
-                self.running = True
+                self._set_running(True)
                 self._memory_kills = memory_kills()
-                self._signal(signal.SIGCONT)
                 exchange = asyncio.ensure_future(self._exchange(code, options, blobs))
                 await self._unless_ended(exchange, timeout)
                 if exchange.done():
                     report = exchange.result()
-                else:
-                    exchange.cancel()
-                    reason = f"The code ran past the time limit of {timeout:g} s."
-                    self.kill(Ending("timeout", reason))
-                # Threads that the code left behind get no time between executions.
-                self._signal(signal.SIGSTOP)
-                self.running = False
+                elif self.alive:
+                    ending = Ending(
+                        "timeout", f"The code ran past the time limit of {timeout:g} s."
+                    )
+                    await self._interrupt(exchange, ending)
+                exchange.cancel()
+                self._set_running(False)
                 self.inspect()
+                self._has_state = self.alive
+            elif self._has_state or self._ending.result().mishap:
+                ending = self._ending.result()._replace(mishap="lost")
+            if not self.alive:
+                ending = ending or self._ending.result()
             seconds = time.monotonic() - start
             reply = {"seconds": seconds, "stdout": self.stdout.take(), "stderr": self.stderr.take()}
-            return (reply, report) if self.alive else (reply | self._ending.result()._asdict(), [])
+            return (reply | ending._asdict(), []) if ending else (reply, report)
 
     async def close(self) -> None:
         self.kill(Ending("crashed", "The kernel was closed."))
@@ -194,6 +213,22 @@ class KernelHandle:
         if self.spill:
             await remove_folder(self.spill)
         await remove_folder(self.name)
+
+    async def _interrupt(self, exchange: asyncio.Future[Any], ending: Ending) -> None:
+        """A kernel with earlier variables gets a moment to stop by itself, and so to keep them."""
+        if self._has_state:
+            self._signal(signal.SIGUSR1)
+            await self._unless_ended(exchange, _INTERRUPT_SECONDS)
+        if not exchange.done():
+            self.kill(ending)
+
+    def _set_running(self, running: bool) -> None:
+        self.running = running
+        # Threads that the code left behind get no time between executions.
+        self._signal(signal.SIGCONT if running else signal.SIGSTOP)
+        if self._in_container and self.pid:
+            with contextlib.suppress(OSError), open(f"/proc/{self.pid}/oom_score_adj", "w") as file:
+                file.write(str(_RUNNING_SCORE if running else _IDLE_SCORE))
 
     async def _unless_ended(self, work: asyncio.Future[Any], timeout: float | None) -> None:
         either: list[asyncio.Future[Any]] = [work, self._ending]

@@ -9,6 +9,7 @@ import functools
 import io
 import json
 import logging
+import signal
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -60,7 +61,10 @@ class AnalysisKernel(Kernel):
         if "define" in cell_meta:
             request = self.get_parent("shell")  # type: ignore[no-untyped-call]
             blobs = [bytes(blob) for blob in request["buffers"]]
-            self._report(*self.executor.define(cell_meta["define"], cell_meta["tree"], blobs))
+            name, tree, seed = cell_meta["define"], cell_meta["tree"], cell_meta["seed"]
+            self._report(*self.executor.define(name, tree, blobs, seed))
+        elif "go_back" in cell_meta:
+            self._report(*self.executor.go_back(cell_meta["go_back"]))
         elif not silent:
             self._report(*self.executor.run(code, **cell_meta))
         return {"status": "ok", "modules": [name for name in PRELOADABLE if name in sys.modules]}
@@ -99,6 +103,7 @@ def serve(listener: int, key: bytes, tables: Mapping[str, LoadedTable]) -> None:
     assert kernel.session
     kernel.session.key = key
     kernel.executor = Executor(tables)
+    signal.signal(signal.SIGUSR1, kernel.executor.interrupt)
     while True:
         request = shell.recv_multipart(copy=False)
         # No handler ever waits, so one step finishes it, and the code may run a loop of its own.

@@ -16,7 +16,7 @@ from ...protocol.execution import stays_on_disk
 from ...protocol.frames import Message
 from ..confine.usage import memory_kills
 from . import forks
-from .handle import Ending, KernelHandle, new_folder, out_of_memory, remove_folder
+from .handle import EVICTED, Ending, KernelHandle, new_folder, out_of_memory, remove_folder
 from .kernel import PRELOADABLE
 
 _MAX_IDLE_PARENTS = 3
@@ -126,9 +126,9 @@ class Parent:
             case {"failed": reason, "memory": False}:
                 self.close(Ending("crashed", reason))
             case message if "failed" in message or memory_kills() != self._memory_kills:
-                self.close(out_of_memory(self._settings.memory_bytes, "tables"))
+                self.close(out_of_memory(self._settings.memory_bytes, "tables", "crowded"))
             case _:
-                self.close(Ending("crashed", "The process that held the tables died."))
+                self.close(Ending("crashed", "The process that held the tables died.", "lost"))
 
 
 class Pool:
@@ -150,6 +150,16 @@ class Pool:
         self._recent[key] = parent
         self.trim()
         return parent
+
+    def __len__(self) -> int:
+        return len(self._recent)
+
+    def clear(self) -> None:
+        for parent in self._recent.values():
+            parent.close(EVICTED)
+            self._failed.append(parent)
+        self._recent.clear()
+        self.trim()
 
     def trim(self) -> None:
         idle = [key for key, parent in self._recent.items() if not parent.in_use]

@@ -15,7 +15,7 @@ from ..confine import linux
 from ..confine.scratch import SharedRoot
 from ..confine.usage import usage
 from .forks import GuestSettings
-from .handle import KernelHandle, names_in_use, out_of_memory
+from .handle import EVICTED, KernelHandle, names_in_use, out_of_memory
 from .pool import Parent, Pool, in_background
 
 _PATROL_SECONDS = 0.05
@@ -41,6 +41,7 @@ class Relay:
             self._shared_spill = SharedRoot(settings.spill_folder)
             self._shared_roots.append(self._shared_spill)
         self._large_query = asyncio.Lock()
+        self._closed = 0
 
     async def serve(self) -> NoReturn:
         loop = asyncio.get_running_loop()
@@ -86,7 +87,10 @@ class Relay:
                 self._kernels[request["kernel"]] = parent, parent.take()
             case "execute":
                 in_background(self._take_turn(*self._kernels[request["kernel"]], request, blobs))
+            case "clear":
+                self._pool.clear()
             case "close":
+                self._closed += 1
                 in_background(self._close(*self._kernels.pop(request["kernel"])))
 
     async def _take_turn(
@@ -104,12 +108,16 @@ class Relay:
             self._large_query.release()
 
     async def _execute(self, kernel: KernelHandle, request: Message, blobs: list[bytes]) -> None:
+        closed = self._closed
         await kernel.wait_until_started()
         self._send({"event": "started", "kernel": request["kernel"]})
         self._busy.set()
         reply, report = await kernel.execute(
             request["code"], request["options"], blobs, request["timeout"]
         )
+        had_company = len(self._kernels) > 1 or len(self._pool) > 1 or self._closed > closed
+        if reply.get("mishap") == "crowded" and not had_company:
+            reply["mishap"] = ""
         self._send({"event": "finished", "kernel": request["kernel"], **reply}, report)
 
     async def _close(self, parent: Parent, kernel: KernelHandle) -> None:
@@ -134,10 +142,19 @@ class Relay:
                 growth[kernel] = max(0, usage(kernel.pid).memory_bytes - kernel.inherited_bytes)
                 if kernel.running:
                     kernel.inspect()
-        if growth:
-            largest = max(growth, key=growth.__getitem__)
-            if largest.inherited_bytes + sum(growth.values()) > self._settings.memory_bytes:
-                largest.kill(out_of_memory(self._settings.memory_bytes))
+        self._share_memory(growth)
+
+    def _share_memory(self, growth: dict[KernelHandle, int]) -> None:
+        """First goes a kernel that is too large by itself, then idle ones, then the largest."""
+        limit = self._settings.memory_bytes
+        for kernel in list(growth):
+            if kernel.running and kernel.inherited_bytes + growth[kernel] > limit:
+                kernel.kill(out_of_memory(limit))
+                del growth[kernel]
+        while growth and max(k.inherited_bytes for k in growth) + sum(growth.values()) > limit:
+            first = max(growth, key=lambda kernel: (not kernel.running, growth[kernel]))
+            first.kill(out_of_memory(limit, mishap="crowded") if first.running else EVICTED)
+            del growth[first]
 
 
 def _give_up(_: asyncio.AbstractEventLoop, context: Message) -> NoReturn:
