@@ -21,8 +21,8 @@ from tabwright.web.views import profile_texts
 from tabwright_datasets import Dataset
 from tabwright_datasets.addresses import from_log
 
-# Idle conversations beyond the first number give their kernels back at once, since all share
-# the sandbox's memory. Those beyond the second are left to the log.
+# Idle conversations beyond the first number give their kernels back at once, and the sandbox
+# ends more if its memory runs short. Those beyond the second are left to the log.
 KEPT_WARM, KEPT_OPEN = 8, 200
 PATIENCE_IN_IDLES = 12
 

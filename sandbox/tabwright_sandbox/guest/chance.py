@@ -3,6 +3,7 @@
 import functools
 import importlib
 import random
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -43,13 +44,15 @@ def _install() -> None:
     machinery = vars(importlib.import_module("importlib._bootstrap"))
     load, seed_given = machinery["_find_and_load"], random.Random.seed
 
-    def load_without_drawing(*arguments: Any) -> Any:
+    def load_without_drawing(name: str, *arguments: Any) -> Any:
         """Some imports draw numbers, and a kernel may or may not inherit the module."""
         global _imports_under_way
+        if name in sys.modules:
+            return load(name, *arguments)
         go_back = None if _imports_under_way else mark()
         _imports_under_way += 1
         try:
-            return load(*arguments)
+            return load(name, *arguments)
         finally:
             _imports_under_way -= 1
             if go_back:
