@@ -1,4 +1,4 @@
-"""A kernel takes back a cell exactly, or says that it cannot; and chance and time are as promised."""
+"""A kernel takes a cell back exactly or says that it cannot, and keeps chance and time straight."""
 
 import pandas as pd
 import pytest
@@ -27,11 +27,23 @@ CASES = {
         "[same is t, same.to_csv(), t.attrs]",
     ),
     "series": ("s = df.amount * 2", "s += 1\ns.name = 'x'\ns[9] = 1", "[s.name, s.tolist()]"),
-    "nested": ("d = {'k': [1, {2}], 't': df.copy()}", "d['k'][1].add(3)\nd['t']['amount'] = 0\nd.pop('k')", "repr(d)"),
+    "nested": (
+        "d = {'k': [1, {2}], 't': df.copy()}",
+        "d['k'][1].add(3)\nd['t']['amount'] = 0\nd.pop('k')",
+        "repr(d)",
+    ),
     "lists in cells": ("t = pd.DataFrame({'l': [[1]]})", "t.l[0].append(2)", "t.l[0]"),
     "arrays": ("a = np.arange(4)\nv = a[1:]", "v[0] = 9\na.sort()", "a[1] += 5\nv.tolist()"),
-    "extension": ("u = df.city.unique()\nc = pd.Categorical(u)", "u[0] = 'x'\nc[0] = 'York'", "[*u, *c]"),
-    "counter": ("import collections\nc = collections.Counter('aab')", "c.update('bz')", "c.most_common()"),
+    "extension": (
+        "u = df.city.unique()\nc = pd.Categorical(u)",
+        "u[0] = 'x'\nc[0] = 'York'",
+        "[*u, *c]",
+    ),
+    "counter": (
+        "import collections\nc = collections.Counter('aab')",
+        "c.update('bz')",
+        "c.most_common()",
+    ),
     "function": ("seen = []\ndef note(x):\n    seen.append(x)", "note(1)", "seen"),
     "closure": (CLOSURE, "step()", "step()"),
     "class": (CLASS + "box = Box()", "box.add(1)", "[vars(box), Box.count]"),
@@ -58,7 +70,7 @@ CASES = {
         "t.drop(index=1, inplace=True)\nt = t[t.city == 'Leeds']",
         "t.amount.sum()",
     ),
-}  # fmt: skip
+}
 
 
 def run(kernel, code, timeout=60):

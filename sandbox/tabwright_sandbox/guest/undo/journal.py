@@ -25,6 +25,7 @@ _CONSTANT = (
 _PACKAGES_OF_CONSTANTS = frozenset(
     {"datetime", "decimal", "zoneinfo", "re", "weakref", "pandas", "pyarrow", "duckdb", "_duckdb"}
 )
+_constant_kinds: dict[type, bool] = {}
 
 
 class Unsure(Exception):
@@ -168,7 +169,6 @@ def _is_own(name: str, member: object) -> bool:
     return not name.startswith(("__", "_abc_")) or isinstance(member, types.FunctionType)
 
 
-@functools.cache
 def _compiled_base(kind: type) -> type | None:
     """Give the base whose instances hold more than their attributes."""
     compiled = (k for k in kind.__mro__[:-1] if _is_compiled(k))
@@ -180,8 +180,13 @@ def _is_compiled(kind: type) -> bool:
     return not made_at_run_time or isinstance(vars(kind).get("__new__"), types.BuiltinMethodType)
 
 
-@functools.cache
 def _is_constant(kind: type) -> bool:
+    if kind not in _constant_kinds:
+        _constant_kinds[kind] = _never_changes(kind)
+    return _constant_kinds[kind]
+
+
+def _never_changes(kind: type) -> bool:
     # The watcher's objects and the executor's helpers have their own way back.
     if issubclass(kind, _CONSTANT) or kind.__module__.startswith("tabwright_sandbox."):
         return True
