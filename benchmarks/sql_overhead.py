@@ -1,13 +1,15 @@
 """A filter, join and grouping over Parquet, with its receipt and warnings, beside bare DuckDB.
 
-    python benchmarks/sql_overhead.py [--rows 10000000 100000000] [--rounds 3] [--sandbox local]
+    python benchmarks/sql_overhead.py [--rows 10000000 100000000] [--rounds 3] [--sandbox docker]
 
 Both have 1 GB and all cores. "Command" is a whole process, with its start; "session" is one more
-question in a session that is open, beside one more query on an open connection. CPU time is that
-of the whole machine, so that it includes a container. The files are written to TMPDIR.
+question in a session that is open, beside one more query on an open connection. CPU time includes a
+local sandbox, but not a container. The files are written to TMPDIR.
 """
 
 import argparse
+import contextlib
+import ctypes
 import os
 import statistics
 import subprocess
@@ -21,6 +23,7 @@ import psutil
 
 import tabwright
 
+PR_SET_CHILD_SUBREAPER = 36
 ORDERS = """
 SELECT i AS order_id, CAST(hash(i) % 1000000 AS INTEGER) AS customer_id,
     ['paid', 'paid', 'pending', 'refunded'][1 + CAST(hash(i, 1) % 4 AS INTEGER)] AS status,
@@ -44,22 +47,27 @@ def command(*arguments):
     """Gives a function that runs Python with these arguments, and gives its peak in MiB."""
 
     def run():
-        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE)
+        output = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            sys.exit(f"This failed: {arguments}")
+            sys.exit(f"This failed: {arguments}\n{output}")
         return usage.ru_maxrss / 1024
 
     return run
 
 
 def busy_seconds():
-    times = psutil.cpu_times()
-    return times.user + times.nice + times.system
+    """Gives the CPU time of this process and of all below it, ended or not."""
+    total = 0.0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def compare(title, bare, ours, rounds):
-    """The two take turns, after one round that warms the caches. Gives our median time."""
+    """The two take turns, after one round that warms the caches. Gives our last outcome."""
     taken = {bare: [], ours: []}
     for _ in range(rounds + 1):
         for work, rows in taken.items():
@@ -71,7 +79,8 @@ def compare(title, bare, ours, rounds):
     )
     print(
         f"  {title}: DuckDB {bare_wall:.2f} s ({bare_cpu:.2f} s CPU), "
-        f"tabwright {wall:.2f} s ({cpu:.2f} s CPU), {wall / bare_wall:.2f} x",
+        f"tabwright {wall:.2f} s ({cpu:.2f} s CPU), {wall / bare_wall:.2f} x "
+        f"({cpu / bare_cpu:.2f} x)",
         flush=True,
     )
     return outcome
@@ -89,13 +98,13 @@ def measure(rows, options, folder):
     os.sync()
     print(f"{rows:,} rows")
     (script := folder / "question.py").write_text(CODE)
-    flags = ["--memory", "1g", "--sandbox", options.sandbox]
+    flags = ["--memory", "1g", "--timeout", "600", "--sandbox", options.sandbox]
     bare = command("-c", f"import duckdb; duckdb.sql({setting!r})\n{CODE}")
     ours = command("-m", "tabwright", "run", script, *files, *flags)
     print(f"  host process: {compare('command', bare, ours, options.rounds):.0f} MiB")
     with (
         duckdb.connect() as connection,
-        tabwright.Session(files, memory="1g", sandbox=options.sandbox) as session,
+        tabwright.Session(files, memory="1g", timeout=600, sandbox=options.sandbox) as session,
     ):
         connection.sql(setting)
         answer = compare(
@@ -108,8 +117,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000, 100_000_000])
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--sandbox", default="docker")
+    parser.add_argument("--sandbox", default="local")
     given = parser.parse_args()
+    # A sandbox may outlive its command. As a subreaper, this process still gets its CPU time.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     for size in given.rows:
         with tempfile.TemporaryDirectory() as scratch:
             measure(size, given, Path(scratch))
