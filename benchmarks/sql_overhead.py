@@ -1,10 +1,11 @@
 """A filter, join and grouping over Parquet, with its receipt and warnings, beside bare DuckDB.
 
-    python benchmarks/sql_overhead.py [--rows 10000000 100000000] [--rounds 3] [--sandbox docker]
+    python benchmarks/sql_overhead.py [--rows 100000000 10000000] [--rounds 3] [--sandbox docker]
 
 Both have 1 GB and all cores. "Command" is a whole process, with its start; "session" is one more
 question in a session that is open, beside one more query on an open connection. CPU time includes a
-local sandbox, but not a container. The files are written to TMPDIR.
+local sandbox, but not a container. The files are written to TMPDIR. A child starts with its
+parent's peak memory, so the host's figure is exact only for the first size.
 """
 
 import argparse
@@ -115,7 +116,7 @@ def measure(rows, options, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000, 100_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[100_000_000, 10_000_000])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--sandbox", default="local")
     given = parser.parse_args()
