@@ -1,5 +1,6 @@
 """These records say where a table stands in its sheet or text file, and what stood around it."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -84,9 +85,11 @@ class Layout:
         """Its sheet or file holds more than a header and rows."""
         return bool(self.left_out or self.total_rows or self.grid or self.is_further)
 
-    def totals(self) -> dict[Any, Any]:
-        """Give what a kernel's watcher needs to tell totals from their parts."""
-        found = {"total_rows": self.total_rows, "total_columns": self.total_columns}
+    def marks(self) -> dict[Any, Any]:
+        """Give what a kernel's watcher needs to know units, and tell totals from their parts."""
+        # pandas copies these at each operation, which is quick for one text.
+        units = self.units and json.dumps(self.units)
+        found = {"total_rows": self.total_rows, "total_columns": self.total_columns, "units": units}
         return {key: value for key, value in found.items() if value}
 
     def sheet_row(self, position: int) -> int | None:

@@ -26,7 +26,7 @@ def store_recipe(
     recipe: Recipe, contents: list[str], cache: Cache, key: str, report: Callable[[float], None]
 ) -> dict[str, Any]:
     marked = recipe.frame.copy(deep=False)
-    marked.attrs = recipe.layout.totals()
+    marked.attrs = recipe.final_layout().marks()
     arrow = pa.Table.from_pandas(marked, preserve_index=False, nthreads=1)
     return {
         **_store(recipe.frame, arrow, recipe.notes, cache, key, report),

@@ -142,10 +142,59 @@ def shop():
     return found | {"orders": found["orders"].astype({"ordered_at": "datetime64[us]"})}
 
 
+@functools.cache
+def films():
+    """These have lists in cells, units, and several rows for each person."""
+    random = np.random.default_rng(5)
+    size = 120
+
+    def pick(*values):
+        return pd.Series([values[i] for i in random.choice(len(values), size)], dtype="str")
+
+    genres = ("[Drama]", "[Drama, War]", "[Comedy, Drama]", "[Comedy]", "[War, Drama]", "[]")
+    directors = ("Abe", "Bell", "Cruz", "Diaz", "Egan", "Fox", "Gray", "Hale", "Ito")
+    table = pd.DataFrame(
+        {
+            "film_id": np.arange(size),
+            "director_name": pick(*directors),
+            "studio": pick("Acme", "Borealis", "Cobalt", "Dunmore"),
+            "genres": pick(*genres),
+            "languages": pick("en", "en|fr", "fr|de", "de|en|es", "es|fr"),
+            "place": pick("Leeds, UK", "York, UK", "Lyon, France", "Nice, France"),
+            "city": pick("St. Louis", "Denver"),
+            "sponsor": pick("Coca-Cola", "Fizz"),
+            "crew": pick("Alpha", "Four", "Bravo"),
+            "account": pick("Income", "Expense", "Transfer"),
+            "tagline": pick("See it twice", "At last", None),
+            "fee": pick("900", "1,200", "75"),
+            "released": pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(size) * 2.3, "D"),
+            "runtime_minutes": random.permutation(size) + 70,
+            "gross_millions": random.uniform(5, 200, size).round(3),
+            "budget": np.r_[np.nan, random.uniform(5, 90, size - 1)],
+            "reel": random.uniform(12, 30, size),
+            "delay": random.uniform(0, 40, size),
+        }
+    )
+    table.loc[:9, "released"] = pd.Timestamp("2020-03-05")
+    staff = pd.DataFrame(
+        {
+            "姓名": [f"员工{number}" for number in range(size)],
+            "性别": pick("男", "女"),
+            "部门": pick("研发", "市场", "财务"),
+            "标签": pick("远程", "远程、兼职", "兼职、新人", "新人、远程"),
+            "身高": random.uniform(150, 190, size),
+            "工资（万元）": random.uniform(8, 40, size),
+        }
+    )
+    posters = pd.DataFrame({"film_id": np.arange(size), "cost": random.uniform(1, 9, size)})
+    return {"films": table, "员工": staff, "posters": posters}
+
+
 def examples(batch):
     """Yields (kind, tables, question, code); sound code has no kind."""
     question = ""
     data = other_tables() if "held_out" in batch else shop() if "traps" in batch else tables()
+    data = films() if batch == "films" else data
     text = (PAIRS / f"{batch}.txt").read_text(encoding="utf-8")
     for entry in filter(None, text.replace("\n  ", "\0").splitlines()):
         mark, body = entry[0], entry[2:].replace("\0", "\n")

@@ -1,6 +1,7 @@
 """These checks run on the host, over a finished answer. Plugins add to them."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -13,11 +14,16 @@ from tabwright.views.warnings import warning_of
 from tabwright_common.plugins import Registry
 from tabwright_common.text import printable, shorten
 from tabwright_datasets import Dataset
+from tabwright_datasets.table import Note
 from tabwright_sandbox.protocol.execution import Receipt
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
 DOUBTS = ("ambiguous", "check", "family")
 LONGEST_MESSAGE = 1_000
+_COUNTS = r"\.(?:count|size|shape|nunique|isna|isnull|notna|notnull)\b"
+_MEASURES = (
+    r"describe|mean|median|std|corr|select_dtypes|numeric_only|(?<!null\(\))(?<!na\(\))\.sum"
+)
 
 
 class CheckedAnswer:
@@ -53,9 +59,28 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
     for table in (table for table in tables if table.name in used):
         for note in table.notes:
             if note.kind in DOUBTS and note.column in (None, *used[table.name], *shown):
+                if _is_beside_the_point(note, answer.code, note.column in shown):
+                    continue
                 name = table.name if len(tables) > 1 else None
                 column = None if str(note.column) in note.message[:60] else note.column
                 yield warning_of(note.kind, table=name, column=column, cells={"text": note.message})
+
+
+def _is_beside_the_point(note: Note, code: str, is_shown: bool) -> bool:
+    """A doubt about what a column's cells say does not touch a count of them."""
+    about = note.summary or note.message
+    if note.column is None or note.kind != "ambiguous" or "missing" in about:
+        return False
+    name = rf"""[\["'`.]*(?<!\w){re.escape(note.column)}(?!\w)[\]"'`]*"""
+    if not re.search(name, code):
+        return not is_shown and bool(re.search(_COUNTS, code)) and not re.search(_MEASURES, code)
+    if about.startswith("Kept as text") and re.search(r"to_numeric|try_cast", code, re.IGNORECASE):
+        return True  # The code converts it, and the watcher tells what that loses.
+    counted = (
+        rf"""{name}(?:{_COUNTS}|\s*[,:]\s*["'](?:count|size|nunique)["'])"""
+        rf"|(?:len\(\w+|(?i:count\((?:distinct )?)\w*){name}\)"
+    )
+    return not re.search(name, re.sub(counted, "", code))
 
 
 def totals_added(answer: CheckedAnswer) -> Iterator[AnswerWarning]:

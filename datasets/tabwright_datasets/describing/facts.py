@@ -15,7 +15,7 @@ Share = Literal["schema", "stats", "samples"]
 LONGEST_NAME = 200
 FEWEST_FOR_STATS, MEMBERS_LISTED = 10, 4
 MARKUP = re.compile(r"<(?=[/|!?A-Za-z])|`|~(?=~~)")
-URGENT_NOTES = ("ambiguous", "glance", "key", "check", "family", "totals", "sentinel")
+URGENT_NOTES = ("ambiguous", "glance", "key", "check", "family", "totals", "sentinel", "lists")
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabwright_common.lists import BRACKETS, list_style
 from tabwright_common.missing import SENTINELS, is_placeholder, is_sentinel, sentinel_days
 from tabwright_common.spelling import other_spellings
 from tabwright_common.text import shorten
@@ -243,6 +244,10 @@ def column_notes(column: Column, values: list[str]) -> list[Note]:
         pairs = ", ".join(f"{a[:40]!r} and {b[:40]!r}" for a, b in list(spellings.items())[:3])
         summary = "Some values differ only in case or punctuation"
         notes.append(Note(column.name, "spelling", f"{summary}: {pairs}.", f"{summary}."))
+    if style := list_style(values or [v for v, _ in column.frequent if isinstance(v, str)]):
+        form = "in square brackets" if style == BRACKETS else f"with {style!r} between the items"
+        summary = f"Each cell is a list held as text, {form}: split it to count or match items."
+        notes.append(Note(column.name, "lists", summary, summary))
     return notes
 
 

@@ -9,9 +9,11 @@ from importlib import import_module
 
 # Reviews run in this order, causes before their consequences.
 NAMES = """
+    list_as_text
     absent_value spelling_variants null_comparison join_fan_out join_drops_rows coerced_to_missing
     dropped_for_other_columns missing_group_keys unmapped_values sentinel totals last_day_cut tie
     held_as_text average_of_averages swallowed_error no_effect unwatched_sql not_from_data
-    first_rows_only ignored_column ignored_condition unreduced_test empty_or_nan
+    first_rows_only ignored_column ignored_condition unreduced_test unit_not_converted empty_or_nan
+    statistic_not_computed wrong_direction rows_for_entities answer_form
 """
 CHECKS = tuple(import_module(f"{__name__}.{name}") for name in NAMES.split())

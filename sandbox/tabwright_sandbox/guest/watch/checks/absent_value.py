@@ -10,7 +10,7 @@ from tabwright_common.missing import SENTINELS, is_placeholder
 from tabwright_common.spelling import spelling_key
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import ASKS_WHETHER, is_text, quoted, texts
+from ..evidence.columns import ASKS_ABOUT_GAPS, ASKS_WHETHER, GAP_TESTS, is_text, quoted, texts
 from ..evidence.comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
 from ..record.context import CheckContext
 from ..record.derivation import Derivation, Suspicion
@@ -28,7 +28,9 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
             if not (op.value.any() if is_mask(op.value) else op.rows):
                 return _pattern(op, test, context)
             if absent := _absent_alternatives(test, context):
-                return _suspicion(op, test._replace(values=absent), absent)
+                return _unused_alternatives(op, test, absent)
+        if test.operator in ("eq", "ne") and "" in test.values and (blank := _blank(op, test)):
+            return blank
         if test.operator in ("eq", "ne", "label") and (absent := _absent(op, test, context)):
             return _suspicion(op, test, absent)
     return None
@@ -96,6 +98,8 @@ def _suspicion(op: Op, test: Comparison, absent: list[Any]) -> Suspicion:
     matched = _occurring(test.series, test.values) if some_match else []
 
     def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        if op.notes.get("explained"):
+            return None
         tried = [v for v in compared_with(derivation, column) if v in actual or v in matched]
         covered = {spelling_key(value) for value in tried}
         left = [v for v in absent if spelling_key(v) not in covered]
@@ -152,6 +156,44 @@ def _absent_alternatives(test: Comparison, context: CheckContext) -> list[str]:
     return [
         w for w in words if len(actual) < 20 and not any(spelling_key(w) in text for text in actual)
     ]
+
+
+def _unused_alternatives(op: Op, test: Comparison, absent: list[str]) -> Suspicion:
+    """A pattern may try synonyms. It is wrong if it misspells, or the question wants each."""
+    import difflib
+
+    doubt = _suspicion(op, test._replace(values=absent), absent)
+    words = str(test.values[0]).split("|")
+    unmatched = [
+        spelling_key(text)
+        for text in texts(test.series)
+        if not any(spelling_key(word) in spelling_key(text) for word in words)
+    ]
+    misspelt = any(difflib.get_close_matches(spelling_key(w), unmatched, 1, 0.75) for w in absent)
+
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        wants_each = bool(unmatched) and all(derivation.asks(re.escape(word)) for word in words)
+        return doubt(derivation) if misspelt or wants_each else None
+
+    return suspicion
+
+
+def _blank(op: Op, test: Comparison) -> Suspicion | None:
+    """Empty cells are read as missing, so a test for "" finds none of them."""
+    if (op.is_sql and test.operator == "ne") or not is_text(test.series):
+        return None
+    gaps = int(test.series.isna().sum())
+    if not gaps or any(map(pd.isna, test.values)) or (test.series == "").any():
+        return None
+    warning = warn("absent_value", op.line, case="blank", n=gaps, column=test.name)
+
+    def suspicion(derivation: Derivation) -> AnswerWarning | None:
+        handled = any(one.name in (*GAP_TESTS, "dropna") for one in derivation.ops)
+        is_counted = derivation.followed_by(op, ("len", "shape", "sum", "any", "all", "size"))
+        is_asked = derivation.asks(ASKS_ABOUT_GAPS + r"|\b(?:no|without)\b|没有")
+        return warning if is_counted and is_asked and not handled else None
+
+    return suspicion
 
 
 def _pattern(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None:

@@ -14,7 +14,13 @@ from ..record.graph import Op
 
 _CONVERSIONS = frozenset({"to_numeric", "to_datetime", "to_timedelta", "str.extract"})
 OPERATIONS = _CONVERSIONS | {"apply", "map"}
-_ASKS_FOR_VALID = r"\bvalid|invalid|numeric|pars(e|able)|convert|有效|无效|无法|非数"
+# To be told to convert a column is not to be told that some of it may be lost.
+_ASKS_FOR_VALID = (
+    r"\bvalid|invalid|non-?numeric|\b(?:are|is|not|only|with) (?:an? )?numeric|parse?able"
+    r"|(?<!to )numeric (?:values|entries|ones|rows)|convertible|coerc"
+    r"|\b(?:can|cannot|can't|could|fail\w*|that|which) (?:not |be |to ){0,2}(?:convert|pars)"
+    r"|有效|无效|无法|非数"
+)
 
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:

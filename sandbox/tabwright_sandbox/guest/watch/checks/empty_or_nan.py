@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import pandas as pd
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import ASKS_WHETHER, STATISTICS, sample
+from ..evidence.columns import ASKS_WHETHER, GAP_TESTS, STATISTICS, sample
 from ..evidence.labels import label
 from ..record.derivation import Derivation
-from ..record.graph import ARRAYS, CONTAINERS, FRAMES, Op
+from ..record.graph import ARRAYS, CONTAINERS, FRAMES, Op, strings_in
 
 _CAUSES = frozenset(
-    {"absent_value", "swallowed_error", "last_day_cut", "join_drops_rows", "not_in_null"}
+    {
+        *("absent_value", "swallowed_error", "last_day_cut", "join_drops_rows", "not_in_null"),
+        *("list_as_text", "unit_not_converted"),
+    }
 )
 _MAY_BE_NONE = ASKS_WHETHER + r"|outlier|duplicat|missing|invalid|negative|异常|重复|缺失"
 
@@ -58,6 +62,26 @@ def _as_in_pandas(value: Any) -> Any:
     return pd.NA if value is None else value
 
 
+def _hidden_nan(derivation: Derivation) -> AnswerWarning | None:
+    """Find a statistic that is NaN, and is then written into text or decides a test."""
+    if any(op.name in GAP_TESTS and op.rows is None for op in derivation.ops):
+        return None
+    texts = strings_in(derivation.value)
+    is_written = any(re.search(r"\bnan\b", text[:10_000]) for text in texts)
+    # In a loop, one group or column of many may fairly have none.
+    passes = Counter(op.site for op in derivation.ops)
+    for op in derivation.ops:
+        values = op.value if isinstance(op.value, tuple) else (op.value,)
+        is_nan = any(isinstance(one, float | np.floating) and math.isnan(one) for one in values)
+        is_computed = op.table and op.site and op.site.kind == "call" and passes[op.site] == 1
+        if not (is_nan and is_computed) or op.name in ("get", "item", "float"):
+            continue
+        tests = (t for t in derivation.after(op) if t.name in ("lt", "le", "gt", "ge"))
+        if is_written or any(isinstance(test.value, bool | np.bool_) for test in tests):
+            return warn("empty_or_nan", op.line, case="text" if is_written else "test")
+    return None
+
+
 def review(derivation: Derivation) -> AnswerWarning | None:
     if not derivation.has_value or derivation.found & _CAUSES:
         return None
@@ -65,11 +89,15 @@ def review(derivation: Derivation) -> AnswerWarning | None:
     if any(op.is_sql for op in derivation.ops):
         value = _as_in_pandas(value)
     flaw = _flaw(value)
+    if value is None and "not_from_data" not in derivation.found:
+        flaw = "is_none"
+    if not flaw and (hidden := _hidden_nan(derivation)):
+        return hidden
     emptied = next(
         (o for o in derivation.ops if o.step and o.step.rows_in > o.step.rows_out == 0), None
     )
     may_be_none = derivation.asks(_MAY_BE_NONE)
-    if flaw in ("is_empty", "is_missing") and may_be_none:
+    if flaw in ("is_empty", "is_missing", "is_none") and may_be_none:
         return None
     if not flaw:
         zero = isinstance(value, int | float | np.number) and value == 0

@@ -8,6 +8,9 @@ import pandas as pd
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
+from ..evidence.columns import spoken_of
+from ..evidence.outcome import uses_earlier_step
+from ..evidence.question import words_of
 from ..record.derivation import Derivation
 
 _STATISTIC = (
@@ -45,8 +48,8 @@ def review(derivation: Derivation) -> AnswerWarning | None:
         return None
     if not (used := derivation.columns()):
         return None
-    if any(op.name == "<table>" and op.table not in derivation.tables for op in derivation.ops):
-        return None  # An earlier step of a plan may have used it.
+    if uses_earlier_step(derivation):
+        return None
     in_play = [bare_name(name) for names in used.values() for name in names]
     in_play += [bare_name(word) for op in derivation.ops for word in (*op.words, *op.changed)]
     if "total" in in_play:
@@ -62,10 +65,24 @@ def review(derivation: Derivation) -> AnswerWarning | None:
 def _named_columns(derivation: Derivation) -> Iterator[tuple[str, pd.Series]]:
     """Give those whose name is in the question, which is quick to tell on a wide table."""
     question = bare_name(derivation.question)
-    for frame in derivation.tables.values():
+    used = derivation.columns()
+    in_use = {name for table in used for name in derivation.tables[table].columns}
+    for table, frame in derivation.tables.items():
         for position, name in enumerate(frame.columns.tolist()):
             if bare_name(name) in question and bare_name(name) not in _PLAIN_WORDS:
-                yield str(name), frame.iloc[:1000, position]
+                column = frame.iloc[:1000, position]
+                is_joinable = name not in in_use and not in_use.isdisjoint(frame.columns)
+                if table in used or (is_joinable and _is_needed(table, column, derivation)):
+                    yield str(name), column
+
+
+def _is_needed(table: str, column: pd.Series, derivation: Derivation) -> bool:
+    """Another table's column may only share its name with a word of the question."""
+    if column.dtype.kind in "iuf":
+        # "The total cost" may as well be that of the orders, unless the repairs are named.
+        return all(derivation.asks(re.escape(word)) for word in words_of(table))
+    keys = (op.mentions() for op in derivation.ops if op.step and op.step.kind == "group")
+    return not any(spoken_of(key, derivation.question) for names in keys for key in names)
 
 
 def _is_asked(derivation: Derivation, name: str, column: pd.Series) -> bool:

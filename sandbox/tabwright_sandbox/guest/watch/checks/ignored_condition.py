@@ -9,15 +9,19 @@ import pandas as pd
 
 from tabwright_common.missing import is_placeholder
 from tabwright_common.roles import name_suggests
-from tabwright_common.spelling import bare_name, spelling_key
+from tabwright_common.spelling import bare_name, fold, spelling_key
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from ..evidence.comparisons import compared_with
+from ..evidence.outcome import uses_earlier_step
+from ..evidence.question import NUMBER_WORDS
 from ..record.derivation import Derivation
 from ..record.graph import Op, strings_in
 
 _LOOKED_AT = 5_000
 _MOST_CATEGORIES = 300
+_FEW_CATEGORIES = 30
+_METHOD_WORDS = ("alpha", "beta", "gamma", "delta", "sigma", "lambda", "theta", "zero")
 _COMMON_WORDS = (
     " all and any are average both but can count data date day each first for from full good has"
     " high how last low many max mean median min month more most name new none normal not number"
@@ -42,14 +46,16 @@ def review(derivation: Derivation) -> AnswerWarning | None:
     used = derivation.columns()
     if not (derivation.question and derivation.has_value and used) or derivation.found & {
         "absent_value",
+        "list_as_text",
         "not_checked",
     }:
         return None
-    if any(op.name == "<table>" and op.table not in derivation.tables for op in derivation.ops):
-        return None  # An earlier step of a plan may have applied the condition.
+    if uses_earlier_step(derivation):
+        return None
     words = _words_in_code(derivation)
     named = set(map(bare_name, words.union(*derivation.needs.values())))
     code = " ".join(words).casefold()
+    letters = bare_name(fold(code))
     headers = " ".join(
         str(name) for t in derivation.tables.values() for name in t.columns
     ).casefold()
@@ -63,7 +69,7 @@ def review(derivation: Derivation) -> AnswerWarning | None:
         distinct = _distinct(column)
         in_play = bare_name(name) in named
         for value in _categories(distinct, derivation.question):
-            if spelling_key(value) in code.replace(" ", "") or value.casefold().strip() in headers:
+            if bare_name(spelling_key(value)) in letters or value.casefold().strip() in headers:
                 continue
             if in_play and not _only_other_values(derivation, name):
                 accounted.add(spelling_key(value))
@@ -85,6 +91,8 @@ def _words_in_code(derivation: Derivation) -> set[str]:
     words: set[str] = set()
     for op in derivation.ops:
         words |= op.words
+        for _, _, values in op.notes.get("compared", ()):
+            words.update(strings_in(values[:300]))
         if op.table is None and op.value is not None:
             is_label = op.site is not None and op.name == "<literal>" and _is_label(op, derivation)
             words.update(() if is_label else (*strings_in(op.value), str(op.value)[:2000]))
@@ -130,9 +138,24 @@ def _categories(distinct: list[Any], question: str) -> list[str]:
         return []
     lowered = question.casefold()
     found = [v for v in values if _stem(v) in lowered and _is_named(v.strip(), question)]
+    # Among many names, some are bound to be ordinary words too.
+    is_many = len(values) > _FEW_CATEGORIES
+    found = [v for v in found if not _is_ordinary_word(v.strip(), question, is_many)]
     return (
         found if found and set(map(spelling_key, found)) != set(map(spelling_key, values)) else []
     )
+
+
+def _is_ordinary_word(value: str, question: str, is_among_many: bool) -> bool:
+    """Tell whether a name such as "Four" or "Alpha" is in the question only in its usual sense."""
+    word = value.casefold()
+    if not (word.isascii() and word.isalpha()):
+        return False
+    if re.search(rf"(?i:\b{word}\b)(?:\)? ?[=<>]| (?i:decimal|digit|level|of 0?\.\d))", question):
+        return True
+    is_marked = re.search(rf"""(?:['"“‘`]|\w,? (?=[A-Z]))(?i:{word})""", question)
+    is_doubtful = word in (*NUMBER_WORDS, *_METHOD_WORDS) or (is_among_many and value != word)
+    return is_doubtful and not is_marked
 
 
 def _stem(value: str) -> str:

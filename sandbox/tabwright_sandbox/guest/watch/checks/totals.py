@@ -98,9 +98,13 @@ def _holds_own_total(rows: Any) -> bool:
     return is_numbers and bool(np.isclose(2 * rows.max(), rows.sum(), rtol=1e-3))
 
 
+def has_totals(table: object) -> bool:
+    return bool(getattr(table, "attrs", {}).keys() & {"total_rows", "total_columns"})
+
+
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     tables = (context.tables.in_memory.get(name) for name in str(op.table).split(" + "))
-    table = next((table for table in tables if getattr(table, "attrs", None)), None)
+    table = next((table for table in tables if has_totals(table)), None)
     if table is None or not context.first_time(op):
         return None
     column, count = _mixed_columns(op, table), _mixed_rows(op, table)

@@ -10,6 +10,7 @@ from tabwright_sandbox.protocol.warning import AnswerWarning
 from .context import Tables
 from .graph import ALIASES, ROW_CHOICES, Op, Site
 from .lineage import is_container, written_columns
+from .recorder import WATCHED_PASSES
 
 EVERY = "\0every column"
 _EVERYTHING = frozenset({EVERY})
@@ -90,6 +91,12 @@ class Derivation:
             return frozenset() if _is_group_label(op) else _EVERYTHING
         if op.name == "<loop>":
             return op.words
+        if function := _function_called(op):
+            # The operations of its body say what it needs, as far as they were watched.
+            if function.site and function.site.passes <= WATCHED_PASSES and _was_watched(function):
+                return frozenset()
+            if not function.words.isdisjoint(self.column_names(op)):
+                return named | function.words | (needs if op.has_columns else frozenset())
         if (op.name in _BY_NAME or op.draws) and not named.isdisjoint(self.column_names(op)):
             return named | (needs - _EVERYTHING)
         if op.name in ("drop", "fillna", "astype", "replace"):
@@ -130,6 +137,18 @@ class Derivation:
 
     def asks(self, pattern: str) -> bool:
         return bool(self.question and re.search(pattern, self.question, re.IGNORECASE))
+
+
+def _function_called(op: Op) -> Op | None:
+    """Give the code's own function, if the operation hands it a whole frame."""
+    if op.site is None or op.site.kind != "call":
+        return None
+    callees = op.args[:1] if op.name == "pipe" else op.influences[:1] if not op.site.subject else ()
+    return next((callee for callee in callees if callee.name == "<function>"), None)
+
+
+def _was_watched(function: Op) -> bool:
+    return any(one.name != "<block>" and one.table for one in function.influences)
 
 
 def _is_group_label(op: Op) -> bool:

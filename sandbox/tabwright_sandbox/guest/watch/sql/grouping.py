@@ -163,7 +163,7 @@ class Groups(Expressions):
         rows = self._each.rows
         table = self.tracer.context.tables.in_memory.get(rows.op.table or "")
         frame = None
-        if table is not None and table.attrs and rows.sample and not self._keys:
+        if table is not None and "total_rows" in table.attrs and rows.sample and not self._keys:
             frame = self.tracer.probe.frame(f"SELECT * {rows.sample} LIMIT {rows.seen}")
         op = self.tracer.make("[]", node, frame, rows.op)
         op.selects = ()
