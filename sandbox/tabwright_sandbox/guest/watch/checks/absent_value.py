@@ -159,7 +159,7 @@ def _absent_alternatives(test: Comparison, context: CheckContext) -> list[str]:
 
 
 def _unused_alternatives(op: Op, test: Comparison, absent: list[str]) -> Suspicion:
-    """A pattern may try synonyms. It is wrong if it misspells, or the question wants each."""
+    """A pattern may try synonyms. It is wrong if it misspells, or the question wants more."""
     import difflib
 
     doubt = _suspicion(op, test._replace(values=absent), absent)
@@ -173,7 +173,9 @@ def _unused_alternatives(op: Op, test: Comparison, absent: list[str]) -> Suspici
 
     def suspicion(derivation: Derivation) -> AnswerWarning | None:
         wants_each = bool(unmatched) and all(derivation.asks(re.escape(word)) for word in words)
-        return doubt(derivation) if misspelt or wants_each else None
+        question = spelling_key(derivation.question)
+        wants_another = any(len(key) > 1 and key in question for key in unmatched)
+        return doubt(derivation) if misspelt or wants_each or wants_another else None
 
     return suspicion
 

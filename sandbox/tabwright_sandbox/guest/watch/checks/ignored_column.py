@@ -8,7 +8,6 @@ import pandas as pd
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import spoken_of
 from ..evidence.outcome import uses_earlier_step
 from ..evidence.question import words_of
 from ..record.derivation import Derivation
@@ -82,7 +81,9 @@ def _is_needed(table: str, column: pd.Series, derivation: Derivation) -> bool:
         # "The total cost" may as well be that of the orders, unless the repairs are named.
         return all(derivation.asks(re.escape(word)) for word in words_of(table))
     keys = (op.mentions() for op in derivation.ops if op.step and op.step.kind == "group")
-    return not any(spoken_of(key, derivation.question) for names in keys for key in names)
+    return not any(
+        bare_name(key) in bare_name(derivation.question) for some in keys for key in some
+    )
 
 
 def _is_asked(derivation: Derivation, name: str, column: pd.Series) -> bool:

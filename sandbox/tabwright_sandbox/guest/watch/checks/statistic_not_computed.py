@@ -38,7 +38,7 @@ _STATISTICS = {
         r"mean|av(?:g|erage)|describe|div|<arithmetic>|pivot_table|^mul|dot",
     ),
 }
-_PLAIN = frozenset({"sum", "mean", "median", "max", "min", "std", "var", "mode", "count"})
+_PLAIN = frozenset({"sum", "mean", "median", "max", "min", "std", "var", "mode"})
 _NAMED_BY = {
     "a_p_value": {"p", "pval", "pvalue", "padj", "p值"},
     "r_squared": {"r2", "rsquared", "squared"},
@@ -70,7 +70,9 @@ def _is_lacking(statistic: str, computing: str, derivation: Derivation) -> bool:
     if words & _NAMED_BY[statistic] or re.search("均|中位|标准差|系数", "".join(words)):
         return False
     # A mean may be looked up or worked out by hand, unless something else stands in its place.
-    return statistic not in ("a_mean", "a_median", "a_deviation") or bool(used & _PLAIN)
+    return statistic not in ("a_mean", "a_median", "a_deviation") or any(
+        op.name in _PLAIN and op.column and not op.step for op in derivation.ops
+    )
 
 
 def _other_formula(derivation: Derivation) -> AnswerWarning | None:
