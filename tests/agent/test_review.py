@@ -77,3 +77,21 @@ def test_a_doubt_from_reading_is_shown_only_with_answers_that_use_its_column(mod
     assert kinds(tabwright.ask(path, "What is the total?")) == []
     settled = tabwright.ask(path, "When was the last?", dayfirst=True)
     assert (kinds(settled), settled.to_json()["value"]) == ([], "2024-06-05")
+
+
+def test_a_doubt_about_ids_is_not_shown_with_a_count_of_them(any_sandbox, tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("ref,amount\n" + "".join(f"{n},{n}\n" for n in range(100, 160)) + "1O4,5\n")
+    for code in ("df['ref'].count()", "len(df.ref)", "df.notna().sum().to_dict()"):
+        assert kinds(tabwright.run(path, code)) == []
+    assert "ambiguous" in kinds(tabwright.run(path, "(df['ref'] > '150').sum()"))
+
+
+def test_the_unit_that_cells_were_written_in_reaches_the_watcher(any_sandbox, tmp_path):
+    path = tmp_path / "parcels.csv"
+    path.write_text("parcel,load\na,2.5 kg\nb,4 kg\nc,11 kg\n")
+    question = "What is the total load in grams?"
+    (warning,) = tabwright.run(path, "df['load'].sum()", question).warnings
+    assert (warning.kind, "(kg)" in warning.message) == ("unit_not_converted", True)
+    assert "kg" not in warning.masked
+    assert not tabwright.run(path, "df['load'].sum() * 1000", question).warnings

@@ -180,7 +180,7 @@ def films():
         {
             "姓名": [f"员工{number}" for number in range(size)],
             "性别": pick("男", "女"),
-            "部门": pick("研发", "市场", "财务"),
+            "部门": pick("研发", "市场", "财务", "人事", "法务", "采购", "客服", "物流"),
             "标签": pick("远程", "远程、兼职", "兼职、新人", "新人、远程"),
             "身高": random.uniform(150, 190, size),
             "工资（万元）": random.uniform(8, 40, size),

@@ -39,8 +39,12 @@ _AMOUNTS = frozenset(
 )
 _LIMITS = frozenset({"head", "tail", "nlargest", "nsmallest", "most_common"})
 _DECIDING = STATISTICS | {"idxmax", "idxmin", "argmax", "argmin", "index", "loc", "iloc", "[]"}
-_SAYS_NUMBER = r"\b(?:numbers?|numeric\w*|digits?|integer|ids?|index|codes?)\b|数字|编号"
+_SAYS_NUMBER = r"\b(?:numbers?(?! of\b)|numeric\w*|digits?|integer|ids?|index|codes?)\b|数字|编号"
 _SAYS_TEXT = r"\b(?:answer|respond|reply|return)\b.*\b(?:names?|category|text|string|words?)\b"
+_SAYS_NAME = (
+    r"\b(?:answer|respond|reply) (?:only )?with "
+    r"(?:(?!\bor\b|\bnot\b)[^.,]){0,30}\b(?:names?|letters)\b"
+)
 _SAYS_ONE = r"\b(?:answer|respond|reply) with (?:a single|only one|just one)\b|只[回需要]答?一个"
 
 
@@ -107,7 +111,16 @@ def _kind_wanted(ask: Ask, derivation: Derivation) -> str | None:
     if ask.form == "number":
         # 是多少 also asks for a telephone number, and "how long" may be met by "2 years".
         return "a_number" if ask.opener in ("how many", "how much") or columns else None
-    if ask.opener in ("who", "谁") or words[-1:] == ["name"]:
+    if ask.opener in ("who", "谁") or words[-1:] == ["name"] or derivation.asks(_SAYS_NAME):
+        return "a_name"
+    # A month's number is understood unless its name was asked for, but a weekday's is not.
+    used = names_used(derivation)
+    is_weekday = not used.isdisjoint({"dt.dayofweek", "dt.weekday", "dt.day_of_week"})
+    if (is_weekday and words[-1:] in (["day"], ["weekday"])) or (
+        ask.opener == "name" and "month" in words
+    ):
+        return "a_name"
+    if ask.opener in ("which", "哪") and not columns and _is_best_score(words, derivation):
         return "a_name"
     is_picking = ask.opener in ("which", "what", "哪")
     if not is_picking and not _STATISTICS.isdisjoint(words):
@@ -123,6 +136,17 @@ def _kind_wanted(ask: Ask, derivation: Derivation) -> str | None:
         for name, column in columns
     )
     return "a_number" if is_amount or is_measure else None
+
+
+def _is_best_score(words: list[str], derivation: Derivation) -> bool:
+    """Tell whether the result is the winning group's figure, whatever the groups are called."""
+    last = next((op for op in reversed(derivation.ops) if op.name in _DECIDING), None)
+    return (
+        last is not None
+        and last.name in ("max", "min")
+        and any(op.name in ("groupby", "value_counts") for op in last.chain())
+        and set(words).isdisjoint({*words_of(last.column), *_STATISTICS, *_AMOUNTS, "value"})
+    )
 
 
 def _holds_names(column: pd.Series) -> bool:

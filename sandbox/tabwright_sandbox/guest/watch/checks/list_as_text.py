@@ -1,9 +1,12 @@
 """This check finds cells such as `[a, b]` or `a|b` that are compared or counted whole."""
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from tabwright_common.lists import BRACKETS, SEPARATORS, is_bracketed, list_items, list_style
 from tabwright_common.spelling import spelling_key
@@ -12,7 +15,7 @@ from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 from ..evidence.columns import ASKS_ABOUT_GAPS, GAP_TESTS, column_of, is_text, named, quoted, sample
 from ..evidence.comparisons import comparisons
 from ..evidence.keys import grouping_keys
-from ..evidence.outcome import plain_items
+from ..evidence.outcome import is_number, plain_items
 from ..record.context import CheckContext
 from ..record.derivation import Derivation, Suspicion
 from ..record.graph import Op
@@ -125,9 +128,20 @@ def _counted(op: Op, name: str | None, lists: _Lists) -> Suspicion:
         items = lists.items()
         if op.name in ("value_counts", "mode") and _names_the_commonest(derivation, lists, items):
             return None
+        if op.name in ("unique", "nunique") and _passes_alike(op, len(items), derivation):
+            return None
         return warn("list_as_text", op.line, n=len(items), column=name, cells=cells)
 
     return suspicion
+
+
+def _passes_alike(op: Op, count: int, derivation: Derivation) -> bool:
+    """Tell whether the answer only tests a count, and the count of items has the same outcome."""
+    tests = [later for later in derivation.after(op) if later.name in ("gt", "ge", "lt", "le")]
+    if len(tests) != 1 or not isinstance(derivation.value, bool | np.bool_):
+        return False
+    bound = tests[0].argument(0)
+    return is_number(bound) and getattr(operator, tests[0].name)(count, bound) == tests[0].value
 
 
 def _names_the_commonest(derivation: Derivation, lists: _Lists, items: Counter[str]) -> bool:

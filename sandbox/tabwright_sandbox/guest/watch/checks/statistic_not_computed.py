@@ -4,7 +4,7 @@ import re
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.outcome import can_be_judged, names_used
+from ..evidence.outcome import can_be_judged, is_number, names_used
 from ..evidence.question import words_of
 from ..record.derivation import Derivation
 from ..record.graph import Op
@@ -81,10 +81,22 @@ def _other_formula(derivation: Derivation) -> AnswerWarning | None:
     spreads = [op for op in derivation.ops if op.name in ("std", "var") and op.table and op.site]
     if population == sample or not spreads or "sqrt" in names_used(derivation):
         return None
-    if all(_is_of_population(op) is sample for op in spreads):
+    if all(_is_of_population(op) is sample for op in spreads) and any(
+        _survives_rounding(op, sample, derivation) for op in spreads
+    ):
         case = "population" if population else "sample"
         return warn("statistic_not_computed", spreads[-1].line, case=case)
     return None
+
+
+def _survives_rounding(op: Op, wants_sample: bool, derivation: Derivation) -> bool:
+    rows = op.subject.rows if op.subject else None
+    takers = list(derivation.takers.get(op, ()))
+    if not (rows and rows > 1 and is_number(op.value) and [t.name for t in takers] == ["round"]):
+        return True
+    power = (1 if wants_sample else -1) * (0.5 if op.name == "std" else 1)
+    other = op.value * (rows / (rows - 1)) ** power
+    return bool(round(other, takers[0].argument(0, "ndigits", 0)) != takers[0].value)
 
 
 def _is_of_population(op: Op) -> bool | None:

@@ -13,6 +13,8 @@ from ..record.derivation import Derivation
 from ..record.graph import Op
 
 _SCALINGS = frozenset({"mul", "div", "multiply", "divide", "truediv", "<arithmetic>"})
+_ASKS_FOR_PERCENT = r"\bwhat (?:is the |was the )?percent(?:age)? of\b|百分之[几多]|百分比是"
+_ALLOWS_FRACTION = r"fraction|\ba decimal\b|proportion|between 0|小数表示"
 # These may convert in ways that cannot be followed.
 _OPAQUE = frozenset({"<function>", "<loop>", "eval", "to_timedelta", "Timedelta", "timedelta"})
 # What is made by these is no longer in the column's unit.
@@ -27,7 +29,7 @@ _UNITLESS = frozenset(
 def review(derivation: Derivation) -> AnswerWarning | None:
     if not can_be_judged(derivation):
         return None
-    return next(_bounds(derivation), None) or _result(derivation)
+    return next(_bounds(derivation), None) or _fraction(derivation) or _result(derivation)
 
 
 def _table_with(name: object, derivation: Derivation) -> pd.DataFrame | None:
@@ -54,16 +56,15 @@ def _bounds(derivation: Derivation) -> Iterator[AnswerWarning]:
         )
         if table is None or is_changed:
             continue
+        is_raw = op.raw or (op.subject is not None and op.subject.raw)
         held, typed = unit_of(name, table), [(n, unit) for n, unit in stated if n and n in values]
         for number, unit in typed if all(unit != held for _, unit in typed) else ():
+            facts = {"column": name, "number": f"{number:,.10g}", "unit": unit.symbol}
             if held and _differ(unit, held):
                 cells = {"held": held.symbol}
-                facts = {"column": name, "number": f"{number:,.10g}", "unit": unit.symbol}
                 yield warn("unit_not_converted", op.line, case="bound", cells=cells, **facts)
-            elif not held and op.raw | bool(op.subject and op.subject.raw):
-                if span := _span_in_another_unit(number, unit, table[name]):
-                    facts = {"column": name, "number": f"{number:,.10g}", "unit": unit.symbol}
-                    yield warn("unit_not_converted", op.line, case="size", cells=span, **facts)
+            elif not held and is_raw and (span := _span_in_another_unit(number, unit, table[name])):
+                yield warn("unit_not_converted", op.line, case="size", cells=span, **facts)
 
 
 def _differ(one: Unit, other: Unit) -> bool:
@@ -82,6 +83,23 @@ def _span_in_another_unit(number: float, unit: Unit, column: pd.Series) -> dict[
     others = (other for other in UNITS if other.dimension == unit.dimension)
     fits = any(low <= number * unit.size / other.size <= high for other in others)
     return {"low": f"{low:,.6g}", "high": f"{high:,.6g}"} if fits else None
+
+
+def _fraction(derivation: Derivation) -> AnswerWarning | None:
+    """Find a share of the rows that is left as a fraction, where a percentage is asked for."""
+    items = plain_items(derivation.value) or [None]
+    if len(items) > 1 or not (is_number(items[0]) and 0 < items[0] < 1):
+        return None
+    is_share = any(
+        (op.name == "mean" and op.step) or op.name == "div" or "normalize" in op.kwargs
+        for op in derivation.ops
+    )
+    if not (is_share and derivation.asks(_ASKS_FOR_PERCENT)) or derivation.asks(_ALLOWS_FRACTION):
+        return None
+    is_scaled = any(op.name in ("mul", "multiply") or op.words for op in derivation.ops)
+    if is_scaled or any(op.name == "div" and _typed_operands(op) for op in derivation.ops):
+        return None
+    return warn("unit_not_converted", derivation.roots[0].line, case="fraction")
 
 
 def _result(derivation: Derivation) -> AnswerWarning | None:
@@ -106,7 +124,7 @@ def _result(derivation: Derivation) -> AnswerWarning | None:
     held = unit_of(name, table)
     scalings = [op for op in derivation.ops if op.name in _SCALINGS and op.table]
     if held is None and items and not scalings:
-        # A result of more than a million millions is not in millions.
+        # A result of over a hundred million is hardly in millions already.
         is_plain = any(
             u.dimension == "scale" and abs(items[0]) > 100 * u.size > 100 for u in wanted
         )
@@ -125,9 +143,13 @@ def _result(derivation: Derivation) -> AnswerWarning | None:
     return None
 
 
+def _typed_operands(op: Op) -> list[float]:
+    return [one.value for one in op.operands() if one.table is None and is_number(one.value)]
+
+
 def _is_another_conversion(op: Op, held: Unit, wanted: Unit, derivation: Derivation) -> bool:
     """Tell whether the code scales by a factor that is right for some other pair of units."""
-    typed = [one.value for one in op.operands() if one.table is None and is_number(one.value)]
+    typed = _typed_operands(op)
     if len(typed) != 1 or not typed[0] or op.name not in ("mul", "div"):
         return False
     if held.dimension == "temperature" or derivation.asks(r"\bper\b|percent|%|每|百分|率"):

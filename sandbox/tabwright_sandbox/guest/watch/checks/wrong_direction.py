@@ -1,4 +1,4 @@
-"""This check finds a ranking that takes the lowest where the highest is asked for, or the reverse."""
+"""This check finds a ranking that is taken from the other end than the question asks for."""
 
 import re
 
@@ -9,21 +9,31 @@ from ..evidence.question import words_of
 from ..record.derivation import Derivation
 from ..record.graph import Op, listed
 
-_HIGH = r"\b(?:highest|largest|biggest|greatest|maximum|longest|heaviest|tallest|(?<!at )most)\b|最[高大多长贵重]"
-_LOW = r"\b(?:lowest|smallest|minimum|fewest|shortest|lightest|cheapest|(?<!at )least)\b|最[低小少短轻]|最便宜"
+_HIGH = (
+    r"\b(?:highest|largest|biggest|greatest|maximum|longest|heaviest|tallest|(?<!at )most)\b"
+    r"|最[高大多长贵]"
+)
+_LOW = (
+    r"\b(?:lowest|smallest|minimum|fewest|shortest|lightest|cheapest|(?<!at )least)\b"
+    r"|最[低小少短轻]|最便宜"
+)
 _BEST, _WORST = r"\bbest\b|最[好佳优]", r"\bworst\b|最[差糟坏]"
 # Of most measures, such as a rate or a time, nobody can say which end is the better.
 _HARMS = (
     r"\b(?:deaths?|mortality|fatalit|casualt|crime|accident|injur|defect|error|failure|delay"
     r"|complaint|unemploy|poverty|pollution|churn)|死亡|事故|犯罪|缺陷|故障|延误|投诉|失业|污染|流失"
 )
-_GOODS = r"\b(?:sales|selling|revenue|profit|rated|ratings?|satisfaction|accuracy)\b|销[量售]|利润|评分|满意"
+_GOODS = (
+    r"\b(?:sales|selling|revenue|profit|rated|ratings?|satisfaction|accuracy)\b"
+    r"|销[量售]|利润|评分|满意"
+)
 # With these, the top of one scale is the bottom of another.
 _REVERSING = (
     r"\b(?:rank|position|place|drop|declin|decreas|fall|fell|loss|lost|los[ei]|negativ|reduc|recent"
     r"|old|young|earl|late|age\b|fast|slow|cold|afford|efficien|stable|consistent|similar|close"
-    r"|deficit|improve|senior|tenure|ago\b|since|priorit|sever|most (?!common|frequent|expensive)\w+"
-    r"(?:ed|ble|al|ent|ive|ous|ic|ly)\b)|排名|名次|降|跌|亏|减|负|年[龄纪]|稳定"
+    r"|deficit|improve|senior|tenure|ago\b|since|priorit|sever"
+    r"|most (?!common|frequent|expensive)\w+(?:ed|ble|al|ent|ive|ous|ic|ly)\b)"
+    r"|排名|名次|降|跌|亏|减|负|年[龄纪]|稳定"
 )
 _TAKES_HIGH = {"max": True, "idxmax": True, "argmax": True, "nlargest": True, "mode": True}
 _TAKES_HIGH |= {"min": False, "idxmin": False, "argmin": False, "nsmallest": False}

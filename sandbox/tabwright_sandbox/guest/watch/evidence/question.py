@@ -5,8 +5,8 @@ It gives up on anything but one plain request, since a wrong reading would be a 
 
 import functools
 import re
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -105,7 +105,8 @@ def _in_chinese(text: str) -> Ask | None:
     return Ask("things", want, phrase, "") if want in ("哪", "谁") else None
 
 
-def words_of(text: object) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def words_of(text: Hashable) -> list[str]:
     """Give the words of a phrase or a column's name, in the singular and without any unit."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[（].*", " ", str(text)).lower()
     return [
@@ -114,9 +115,10 @@ def words_of(text: object) -> list[str]:
     ]
 
 
+@functools.lru_cache(maxsize=8)
 def head_words(ask: Ask) -> list[str]:
     """Give the phrase's words up to its noun: "amount" ends "the 5 largest amounts ever lifted"."""
-    words = words_of(ask.phrase)
+    words = words_of(ask.phrase).copy()
     while len(words) > 1 and re.fullmatch(r"\w{2,}[^e]ed|ever|found|sold|present", words[-1]):
         words.pop()
     return words
@@ -140,13 +142,22 @@ def columns_asked_for(ask: Ask, derivation: Derivation) -> Iterator[tuple[str, p
     """Give the columns of the tables in use that hold the thing which is asked for."""
     for table in derivation.columns():
         frame = derivation.tables[table]
-        for position, name in enumerate(frame.columns.tolist()[:300]):
+        for position, name in enumerate(frame.columns[:300]):
             if names(ask, words_of(name)) or names(ask, entity_of(name)):
                 yield str(name), frame.iloc[:1000, position]
 
 
-def entity_of(name: Any) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def entity_of(name: Hashable) -> list[str]:
     """Give ["rider"] for `rider_id` and `Rider Name`."""
     words = words_of(re.sub(r"(?<=.)(?:名称|姓名|编号|代码|名|号)$", "", str(name)))
-    is_label = len(words) > 1 and words[-1] in ("id", "name", "no", "number", "code", "key")
+    is_label = len(words) > 1 and words[-1] in (
+        "id",
+        "name",
+        "title",
+        "no",
+        "number",
+        "code",
+        "key",
+    )
     return words[:-1] if is_label else words

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from tabwright_common.spelling import bare_name
@@ -107,6 +108,10 @@ class Derivation:
         return {*op.changed, *(name for table in self.tables.values() for name in table.columns)}
 
     def columns(self) -> dict[str, list[str]]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> dict[str, list[str]]:
         used: dict[str, set[Any]] = {}
         for op in self.ops:
             if op.name == "<table>" and op.table and op.table in self.tables:
