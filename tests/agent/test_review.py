@@ -81,10 +81,15 @@ def test_a_doubt_from_reading_is_shown_only_with_answers_that_use_its_column(mod
 
 def test_a_doubt_about_ids_is_not_shown_with_a_count_of_them(any_sandbox, tmp_path):
     path = tmp_path / "orders.csv"
-    path.write_text("ref,amount\n" + "".join(f"{n},{n}\n" for n in range(100, 160)) + "1O4,5\n")
-    for code in ("df['ref'].count()", "len(df.ref)", "df.notna().sum().to_dict()"):
+    path.write_text("order,amount\n" + "".join(f"{n},{n}\n" for n in range(100, 160)) + "1O4,5\n")
+    for code in (
+        "df['order'].count()",
+        "len(df.order)",
+        "len(df.drop_duplicates())",
+        "df.notna().sum().to_dict()",
+    ):
         assert kinds(tabwright.run(path, code)) == []
-    assert "ambiguous" in kinds(tabwright.run(path, "(df['ref'] > '150').sum()"))
+    assert "ambiguous" in kinds(tabwright.run(path, "(df['order'] > '150').sum()"))
 
 
 def test_the_unit_that_cells_were_written_in_reaches_the_watcher(any_sandbox, tmp_path):

@@ -59,21 +59,22 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
     for table in (table for table in tables if table.name in used):
         for note in table.notes:
             if note.kind in DOUBTS and note.column in (None, *used[table.name], *shown):
-                if _is_beside_the_point(note, answer.code, note.column in shown):
+                if _is_beside_the_point(note, answer, note.column in shown):
                     continue
                 name = table.name if len(tables) > 1 else None
                 column = None if str(note.column) in note.message[:60] else note.column
                 yield warning_of(note.kind, table=name, column=column, cells={"text": note.message})
 
 
-def _is_beside_the_point(note: Note, code: str, is_shown: bool) -> bool:
+def _is_beside_the_point(note: Note, answer: CheckedAnswer, is_shown: bool) -> bool:
     """A doubt about what a column's cells say does not touch a count of them."""
-    about = note.summary or note.message
+    about, code = note.summary or note.message, answer.code
     if note.column is None or note.kind != "ambiguous" or "missing" in about:
         return False
     name = rf"""[\["'`.]*(?<!\w){re.escape(note.column)}(?!\w)[\]"'`]*"""
     if not re.search(name, code):
-        return not is_shown and bool(re.search(_COUNTS, code)) and not re.search(_MEASURES, code)
+        counts = re.search(_COUNTS, code) or ("len(" in code and type(answer.value) is int)
+        return bool(counts) and not is_shown and not re.search(_MEASURES, code)
     if about.startswith("Kept as text") and re.search(r"to_numeric|try_cast", code, re.IGNORECASE):
         return True  # The code converts it, and the watcher tells what that loses.
     counted = (
