@@ -29,7 +29,8 @@ def follow(
     """Give the last op of a query. It ran for `seconds` and gave `count` rows, if that is known."""
     queries = list(query.closure())
     words = frozenset(word for one in queries for word in one.words)
-    probe = Probe(seconds + sum(one.seconds for one in queries), words)
+    named = words if all(one.names_its_columns() for one in queries) else None
+    probe = Probe(seconds + sum(one.seconds for one in queries), named)
     tracer = Tracer(query, probe, context, inspect)
     try:
         rows = Scope(tracer, query).whole()
@@ -90,8 +91,8 @@ def _keep_rows(tracer: Tracer, query: Query) -> None:
         tracer.context.room -= cost
         return
     for op in tracer.ops:
-        if op.step:
-            op.step.rows = None
+        if step := op.step or op.notes.get("uncounted"):
+            step.rows = None
 
 
 def _opaque(query: Query, words: frozenset[str]) -> Op:
