@@ -42,12 +42,16 @@ def _table_with(name: object, derivation: Derivation) -> pd.DataFrame | None:
 
 def _bounds(derivation: Derivation) -> Iterator[AnswerWarning]:
     """Find a number of the question that is compared, as it stands, with another unit."""
-    tests = [(op, *test) for op in derivation.ops for test in op.notes.get("compared", ())]
-    tests = [test for test in tests if any(map(is_number, test[3]))]
+    tests = [
+        (op, name, values)
+        for op in derivation.ops
+        for name, _, values in op.notes.get("compared", ())
+        if any(map(is_number, values))
+    ]
     stated = list(quantities(derivation.question)) if tests else []
     # "5 million" may have been written out, which is wrong for a column in thousands.
     stated += [(n * u.size, BY_SYMBOL["×1"]) for n, u in stated if u.dimension == "scale"]
-    for op, name, _, values in tests if stated else ():
+    for op, name, values in tests if stated else ():
         table = _table_with(name, derivation)
         is_changed = name in op.changed or any(
             one.column == name and op in derivation.after(one)

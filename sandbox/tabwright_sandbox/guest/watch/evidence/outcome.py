@@ -25,8 +25,8 @@ def plain_items(value: Any) -> list[Any] | None:
     if isinstance(value, pd.Series) and (value.index.name or value.index.dtype.kind != "i"):
         return None
     if isinstance(value, ARRAYS):
-        part = getattr(value, "iloc", value)[:_MOST_ITEMS] if value.ndim == 1 else None
-        return None if part is None else plain_items(part.tolist())
+        rows: Any = getattr(value, "iloc", value)
+        return plain_items(rows[:_MOST_ITEMS].tolist()) if value.ndim == 1 else None
     items = listed(value)[:_MOST_ITEMS]
     # DuckDB's rows are tuples.
     items = [item[0] if isinstance(item, tuple) and len(item) == 1 else item for item in items]

@@ -6,7 +6,8 @@ It gives up on anything but one plain request, since a wrong reading would be a 
 import functools
 import re
 from collections.abc import Hashable, Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
@@ -48,7 +49,8 @@ _CHINESE_COUNT = re.compile(
 )
 
 
-class Ask(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Ask:
     form: Literal["yes_no", "number", "things"]
     opener: str
     phrase: str
