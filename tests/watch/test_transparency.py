@@ -47,6 +47,12 @@ AWKWARD = [
     "x: int = 3\nx += 1\ny: str\ndel df['fare']\n[x, df.shape]",
     "from concurrent.futures import ThreadPoolExecutor\n"
     "list(ThreadPoolExecutor(2).map(lambda p: len(df[df.plan == p]), ['annual', 'casual']))",
+    "a = np.arange(4)\na.resize(6)\na",
+    "a = df.fare.to_numpy().copy()\na[0] = a.argmax() + a[a > 5].sum()\na.resize(3)\na",
+    "a = np.arange(4)\nb = a[:2]\na.resize(6)",
+    "a = np.array(df.fare)\ns = pd.Series(a, copy=False)\ns[s > 5].sum()\ns.iloc[0] = -1\na[0]",
+    "a = np.array(df.fare)\ns = pd.Series(a, copy=False)\ns.clip(0, 1, inplace=True)\na[0]",
+    "d = df.copy()\nv = d.fare.values\nd[d.fare > 5].age.mean()\nd.loc[0, 'fare'] = -1\nv[0]",
     "x = " + " + ".join(["1"] * 400) + "\nx",
 ]
 

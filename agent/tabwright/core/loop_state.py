@@ -15,6 +15,13 @@ from tabwright_sandbox.protocol.warning import AnswerWarning
 
 # A mended answer that brings one of these in is worse than the answer that it replaces.
 GRAVE = frozenset({"not_from_data", "empty_or_nan"})
+# Only the user can say whether the data is at fault, and a model would mend a tie into a list.
+FOR_THE_USER = frozenset(
+    {
+        *("not_checked", "tie", "repeated_rows", "outlier", "mixed_units", "zero_for_missing"),
+        *("stuck_value", "incomplete_period"),
+    }
+)
 STUCK, GIVE_UP = 2, 3
 MAX_DEFENCE = 400
 
@@ -145,7 +152,7 @@ class LoopState:
 
     def _judge(self, result: Tried, answer: Solution) -> None:
         given = self.task.code is not None and not self.rounds
-        mendable = tuple(warning for warning in answer.warnings if warning.kind != "not_checked")
+        mendable = tuple(filter(_is_mendable, answer.warnings))
         if self._in_review and self.standing and _graver(answer, self.standing):
             answer = self.standing
         elif mendable and not (self._reviewed or given) and self._max_failures > 1:
@@ -199,6 +206,10 @@ def answer_of(
         receipt=execution.receipt,
         figures=execution.figures,
     )
+
+
+def _is_mendable(warning: AnswerWarning) -> bool:
+    return warning.kind not in FOR_THE_USER or bool((warning.values or {}).get("mendable"))
 
 
 def _graver(new: Solution, old: Solution) -> bool:

@@ -21,3 +21,8 @@ def past_spill_limit(spill_bytes: int) -> str:
         f"The query needs more than the {spill_bytes // MIB:,} MiB that it may spill to disk. "
         f"Keep fewer rows and columns before a join, sort or grouping, or pass `spill={more}g`."
     )
+
+
+def checking_seconds(timeout: float) -> float:
+    """Give the time that the checks of a cell may take, on top of the code's own time limit."""
+    return max(timeout / 10, 0.5)

@@ -2,18 +2,23 @@
 
 import ast
 import math
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from tabwright_sandbox.protocol.limits import checking_seconds
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from .. import sql
 from . import receipt
+from .alternatives.rerun import PastCell, Rerun, TableName
+from .budget import Budget, OutOfTime
 from .checks import CHECKS
 from .record.context import CheckContext, Tables
 from .record.derivation import Derivation
@@ -28,6 +33,8 @@ if TYPE_CHECKING:
     from .sql.calls import SqlCalls
 
 MAX_WARNINGS = 8
+# These are the shares of a cell's budget that any one check, and all reruns together, may take.
+_ONE_CHECK, _RERUNS = 0.4, 0.3
 
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
 _INSPECTORS: dict[str, list[Callable[..., Any]]] = {}
@@ -46,8 +53,15 @@ class Watch:
         self.recorder = Recorder(namespace, self._inspect)
         self.sql: SqlCalls | None = None
         self.unchecked_variables: set[str] = set()
+        self.budget = Budget(0)
+        self.past: dict[int, PastCell] = {}
+        self.given: dict[str, Any] = {}
+        """These variables were there before any cell, or were handed in."""
         for name in self.context.tables:
             self.adopt(name, namespace.get(name))
+        for name in tables:
+            if "df" in namespace and namespace["df"] is namespace.get(name):
+                self.given["df"] = TableName(name)
 
     def adopt(self, name: str, obj: object) -> None:
         """Count a variable as coming from the data."""
@@ -56,13 +70,22 @@ class Watch:
         op.table, op.raw = name, name in self.context.tables
         op.has_columns |= name in self.context.on_disk
         op.release()
+        if not op.raw:
+            self.given[name] = obj
         self.context.table_ops[name] = op
         self.recorder.track(op, obj)
 
     def begin(
-        self, source: str, filename: str, question: str = "", rows_of: int | None = None
+        self,
+        source: str,
+        filename: str,
+        question: str = "",
+        rows_of: int | None = None,
+        timeout: float = 30,
     ) -> "WatchedCell":
         self.recorder.cell += 1
+        self.budget = Budget(checking_seconds(timeout))
+        self.past[self.recorder.cell] = PastCell(source)
         self.recorder.faults.clear()
         self.context.source = self.context.cells[self.recorder.cell] = source
         with self.guarded():
@@ -101,13 +124,20 @@ class Watch:
             with self.guarded():
                 if step := receipt.recognise(op):
                     op.step = op.last_step = step
-                    self.context.room -= receipt.keep_rows(step, self.context.room)
+                    self.context.room -= receipt.keep_rows(
+                        step, self.context.room, self.recorder.sharing.own
+                    )
         self._check(op)
 
     def _check(self, op: Op) -> None:
         for inspect in _INSPECTORS.get(op.name, ()) if op.table else ():
             with self.guarded():
-                if suspicion := inspect(op, self.context):
+                try:
+                    with self.budget.spending(_ONE_CHECK):
+                        suspicion = inspect(op, self.context)
+                except OutOfTime:
+                    op.notes["cut short"], suspicion = True, None
+                if suspicion:
                     op.suspicions = [*op.suspicions, suspicion]
 
 
@@ -124,16 +154,24 @@ class WatchedCell:
     def instrument(self, tree: ast.Module) -> ast.Module:
         with self._watch.guarded():
             self._block = Block([tree])
+            self._recorder.prepare_for(tree)
             tree = Instrumenter(self._recorder).module(tree)
             self._watched = True
         return tree
 
     def __enter__(self) -> "WatchedCell":
         self._recorder.start()
+        self._began = time.process_time(), len(sys.modules)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         self._recorder.stop()
+        if error is None:
+            seconds, modules = self._began
+            seconds = time.process_time() - seconds
+            # A second run does not pay for a library's first import.
+            is_first_use = len(sys.modules) > modules + 20
+            self._watch.past[self._number].seconds = seconds / 20 if is_first_use else seconds
         self._ended_at = time.perf_counter()
 
     def report(self, value: object, has_value: bool, fetched: object) -> dict[str, Any]:
@@ -177,10 +215,19 @@ class WatchedCell:
                 self._watch.sql.settle(op, fetched if is_value else None, seconds)
             derivation = Derivation(roots, derivation.tables, self._question, self._number)
         derivation.value, derivation.has_value = fetched, has_value
+        derivation.rerun = self._rerun(derivation)
         derivation.statements, derivation.errors = recorder.statements, recorder.errors
         derivation.uses_duckdb = self._watch.sql is not None
         derivation.variables_read = self._block.reads
         return derivation
+
+    def _rerun(self, derivation: Derivation) -> Rerun:
+        watch, namespace = self._watch, self._recorder.namespace
+        modules = {name: one for name, one in namespace.items() if type(one) is ModuleType}
+        used = {op.site.cell for op in derivation.ops if op.site}
+        budget = Budget(min(watch.budget.seconds * _RERUNS, watch.budget.left / 2))
+        given = modules | watch.given
+        return Rerun(watch.past, used, watch.context.tables, given, derivation.value, budget)
 
     def _answer(self, value: object) -> list[Op]:
         recorder = self._recorder
@@ -200,9 +247,15 @@ class WatchedCell:
         judges: list[tuple[Callable[..., Any], Op | None]]
         judges = [(suspicion, op) for op in derivation.ops for suspicion in op.suspicions]
         judges += [(check.review, None) for check in CHECKS if hasattr(check, "review")]
+        cut_short = any("cut short" in op.notes for op in derivation.ops)
         for judge, op in judges:
             with self._watch.guarded():
-                if warning := judge(derivation):
+                try:
+                    with self._watch.budget.spending(_ONE_CHECK):
+                        told = judge(derivation)
+                except OutOfTime:
+                    cut_short, told = True, None
+                for warning in told if isinstance(told, list) else filter(None, [told]):
                     derivation.found.add(warning.kind)
                     key = warning.kind, warning.line
                     if op and op.notes.get("sampled") and warning.kind != "not_checked":
@@ -210,7 +263,8 @@ class WatchedCell:
                     if op and op.site and op.site.cell != self._number:
                         warning = warn(warning.kind, earlier=warning.line, **warning.values)
                     found.setdefault(key, warning)
-        return list(found.values())[:MAX_WARNINGS]
+        shown, late = list(found.values())[:MAX_WARNINGS], warn("not_checked", case="time")
+        return [*shown, late] if cut_short and late not in shown else shown
 
     def _went_unchecked(self) -> list[AnswerWarning]:
         """A fault of the watcher taints what this cell made, and so the cells that use it."""

@@ -1,5 +1,6 @@
 """This module tells which operations are steps of the receipt, and keeps their rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def recognise(op: Op) -> RowChange | None:
     return RowChange(op, kind, len(source), len(op.value))
 
 
-def keep_rows(step: RowChange, room: float) -> int:
+def keep_rows(step: RowChange, room: float, own: Callable[[Any], Any]) -> int:
     """Hold what it takes to list a step's rows, if it fits in `room` cells; gives the cost."""
     op = step.op
     assert op.subject
@@ -69,7 +70,7 @@ def keep_rows(step: RowChange, room: float) -> int:
         return 0
     source = op.source.copy(deep=False)
     if op.name in ("sum", "mean", "value_counts", "crosstab"):
-        source = _frame_behind(op.subject, source)
+        source = own(_frame_behind(op.subject, source))
     if masked:
         mask = mask.copy(deep=False) if isinstance(mask, pd.Series) else np.array(mask)
         step.rows = lambda: _split(source, mask)

@@ -13,5 +13,6 @@ NAMES = """
     dropped_for_other_columns missing_group_keys unmapped_values sentinel totals last_day_cut tie
     held_as_text average_of_averages swallowed_error no_effect unwatched_sql not_from_data
     first_rows_only ignored_column ignored_condition unreduced_test empty_or_nan
+    data_faults
 """
 CHECKS = tuple(import_module(f"{__name__}.{name}") for name in NAMES.split())

@@ -9,6 +9,7 @@ import pandas as pd
 from tabwright_common.missing import SENTINELS, is_sentinel, sentinel_days
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
+from ..alternatives.difference import Alternative
 from ..evidence.columns import STATISTICS, column_of, named, sample
 from ..evidence.comparisons import column_behind
 from ..evidence.keys import aggregates
@@ -82,7 +83,7 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
             low = str(code[0]).startswith(("-", "00", "17", "18", "19"))
             if op.name not in (_HIGHEST if low else _LOWEST):
                 known = label is None or any(label in t.columns for t in context.tables.values())
-                found.append((*code, len(series), name if known else None, label))
+                found.append((*code, len(series), name if known else None, label, series.name))
     if not found:
         return None
 
@@ -100,13 +101,23 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
             o.column == op.column and _screens(o) for o in derivation.ops
         ):
             return None
-        for code, count, total, name, label in found:
+        for code, count, total, name, label, column in found:
             if label is None or EVERY in needs or label in needs:
-                cells = {"found": str(code)}
+                other = _without(derivation, context.loaded(op, column), code)
+                if other and not other.differs:
+                    continue
+                cells = {"found": str(code), "other": other and other.shown}
                 return warn("sentinel", op.line, column=name, n=count, rows=total, cells=cells)
         return None
 
     return suspicion
+
+
+def _without(derivation: Derivation, loaded: Any, code: Any) -> Alternative | None:
+    if loaded is None or loaded.dtype.kind not in "iuf" or not isinstance(code, str | int):
+        return None
+    is_code = (loaded == float(code)).fillna(False)
+    return derivation.rerun.with_column(loaded, loaded.mask(is_code)) if is_code.any() else None
 
 
 def _screens(op: Op) -> bool:

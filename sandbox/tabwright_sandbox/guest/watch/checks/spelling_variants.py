@@ -8,6 +8,7 @@ import pandas as pd
 from tabwright_common.spelling import spelling_key
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
+from ..alternatives.difference import Alternative
 from ..evidence.columns import quoted, texts
 from ..evidence.comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
 from ..evidence.keys import GROUPINGS, grouping_keys, picks_labels
@@ -25,7 +26,7 @@ _TIDYING = frozenset({"lower", "upper", "title", "casefold", "strip", "capitaliz
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name in _COUNTS:
-        found = (_split(op, series, name) for series, name in grouping_keys(op))
+        found = (_split(op, series, name, context) for series, name in grouping_keys(op))
     else:
         found = (_missed(op, test, context) for test in comparisons(op, context))
     return next(filter(None, found), None)
@@ -58,10 +59,35 @@ def _missed(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None
         if not left or derivation.asks(_ASKS_ABOUT_SPELLING):
             return None
         count = sum(counts.get(text, 0) for text in left)
-        cells = {"found": quoted(left), "wanted": quoted(wanted)}
+        meant = [text for text in actual if text not in missed and _matches(test, text)]
+        other = _respelt(derivation, context.loaded(test.owner, column), left, meant)
+        if other and not other.differs:
+            return None
+        cells = {"found": quoted(left), "wanted": quoted(wanted), "other": other and other.shown}
         return warn("spelling_variants", op.line, rows=count, column=name, cells=cells)
 
     return suspicion
+
+
+def _matches(test: Comparison, text: str) -> bool:
+    return test.operator in PATTERNS or text in test.values
+
+
+def _respelt(
+    derivation: Derivation, loaded: Any, variants: list[str], meant: list[str]
+) -> Alternative | None:
+    """Give the answer if each variant were written as the first of `meant` that it spells."""
+    usual = {spelling_key(text): text for text in reversed(meant)}
+    keys = set(map(spelling_key, variants))
+    if loaded is None or not keys <= usual.keys():
+        return None
+    present = [text for text in loaded.dropna().unique() if isinstance(text, str)]
+    # Otherwise the code made these spellings, and mending the table would show nothing.
+    if not {*variants, *(usual[key] for key in keys)} <= set(present):
+        return None
+    changes = {text: usual[key] for text in present if (key := spelling_key(text)) in keys}
+    mended = loaded.mask(loaded.isin(changes), loaded.map(changes).astype(loaded.dtype))
+    return derivation.rerun.with_column(loaded, mended)
 
 
 def _missed_by_pattern(op: Op, test: Comparison, actual: list[str]) -> list[str]:
@@ -76,7 +102,7 @@ def _missed_by_pattern(op: Op, test: Comparison, actual: list[str]) -> list[str]
     return [text for text in missed if spelling_key(text) in meant]
 
 
-def _split(op: Op, series: Any, name: str) -> Suspicion | None:
+def _split(op: Op, series: Any, name: str, context: CheckContext) -> Suspicion | None:
     spellings: dict[str, list[str]] = {}
     for text in (actual := texts(series)):
         spellings.setdefault(spelling_key(text), []).append(text)
@@ -84,7 +110,7 @@ def _split(op: Op, series: Any, name: str) -> Suspicion | None:
     # Among many short codes, case may well be what tells two apart.
     if not groups or (len(actual) > 100 and len(groups) < len(actual) / 50):
         return None
-    same_winner = False
+    same_winner, column = False, series.name
     if op.name in ("value_counts", "mode", "Counter"):
         counts = series.value_counts()
         merged = counts.groupby([spelling_key(text) for text in counts.index]).sum()
@@ -102,8 +128,16 @@ def _split(op: Op, series: Any, name: str) -> Suspicion | None:
             op, lambda later: settles(later) and not _takes_top(later)
         ):
             return None
+        loaded, other = context.loaded(op, column), None
+        if loaded is not None:
+            variants = [text for group in groups for text in group]
+            commonest = loaded[loaded.isin(variants)].value_counts().index.tolist()
+            other = _respelt(derivation, loaded, variants, commonest)
+        if other and not other.differs:
+            return None
+        cells = {"found": quoted(groups[0], 4), "other": other and other.shown}
         facts = {"case": "groups", "column": name, "n": len(actual), "same": len(spellings)}
-        return warn("spelling_variants", op.line, cells={"found": quoted(groups[0], 4)}, **facts)
+        return warn("spelling_variants", op.line, cells=cells, **facts)
 
     return suspicion
 

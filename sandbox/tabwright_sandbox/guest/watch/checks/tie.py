@@ -1,6 +1,7 @@
 """This check finds one winner, or a top few, taken where others are level with it."""
 
 import collections
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
+from ..alternatives import ties
 from ..evidence.columns import EXAMINED_WHOLE, column_of, quoted
 from ..record.context import CheckContext
 from ..record.derivation import EVERY, Derivation, Suspicion
@@ -26,6 +28,7 @@ OPERATIONS = (
     _EXTREMES | _ORDERINGS | _CUTS | _KEEP_ORDER | {"nlargest", "nsmallest", "describe", "count"}
 )
 _DEPTH = 60
+_SPEAKS_OF_TIES = r"\b(ties?|tied|tiebreak\w*)\b|并列"
 
 
 class Ranking(NamedTuple):
@@ -36,6 +39,13 @@ class Ranking(NamedTuple):
     keys: frozenset[Any] = frozenset()
     """These are the columns that were sorted by; taking only these is the same whoever wins."""
     labelled: bool = True
+    origin: Op | None = None
+    """This operation put the rows in order."""
+    from_end: bool = False
+    """`first` counts from the end of the origin's value."""
+
+    def turned(self) -> "Ranking":
+        return self._replace(first=self.last, last=self.first, from_end=not self.from_end)
 
 
 def inspect(op: Op, context: CheckContext) -> Suspicion | None:
@@ -48,15 +58,18 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
     if op.name == "describe":
         return _top_of_summary(op)
     if op.name in _ORDERINGS:
-        return _ordering(op)
+        suspicion = _ordering(op)
+        _note_origin(op)
+        return suspicion
     ranking = op.subject.notes.get("ranking") if op.subject else None
     if op.step and op.step.kind == "filter":
         _level_with_extreme(op)
+        _note_origin(op)
         return None
     if ranking is None or op.name == "count":
         return None
     if isinstance(key := op.argument(0), slice) and key == slice(None, None, -1):
-        op.notes["ranking"] = ranking._replace(first=ranking.last, last=ranking.first)
+        op.notes["ranking"] = ranking.turned()
         return None
     if op.name in _KEEP_ORDER or (op.selects is not None and op.name == "[]"):
         labelled = ranking.labelled or op.name in ("index", "keys", "reset_index", "items")
@@ -64,6 +77,31 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
             op.notes["ranking"] = ranking._replace(labelled=labelled)
         return None
     return _cut(op, ranking)
+
+
+def _note_origin(op: Op) -> None:
+    if ranking := op.notes.get("ranking"):
+        op.notes["ranking"] = ranking._replace(origin=op)
+        op.notes["labels"] = ties.labels_at_ends(op.value, _DEPTH, op.name.endswith("mode"))
+
+
+def _tie(
+    derivation: Derivation,
+    op: Op,
+    origin: Op | None,
+    choices: Iterable[ties.Choice],
+    cells: dict[str, Any],
+    is_complete: bool = True,
+    **facts: Any,
+) -> AnswerWarning | None:
+    """Warn unless the answer is the same whichever of the tied items is taken."""
+    others = ties.other_answers(derivation.rerun, origin, choices) if origin else None
+    if others == [] and is_complete:
+        return None
+    shown = [other for other in others or () if other]
+    cells = cells | {"other": {"first": shown, "more": 0} if shown else None}
+    # Only a rule in the question gives code a way to mend a tie.
+    return warn("tie", op.line, cells=cells, mendable=derivation.asks(_SPEAKS_OF_TIES), **facts)
 
 
 def _ends(keys: Any) -> tuple[list[Any], list[Any]]:
@@ -81,8 +119,10 @@ def _ordering(op: Op) -> Suspicion | None:
             return _level(op, series.value_counts(), "max")
     elif op.name == "most_common" and isinstance(op.source, collections.Counter):
         counts = sorted(op.source.values(), reverse=True)
-        op.notes["ranking"] = ranking = Ranking(*_ends(counts))
-        return _at_cut(op, ranking, len(value)) if op.args else None
+        op.notes["ranking"] = ranking = Ranking(*_ends(counts), origin=op)
+        if op.args:
+            op.notes["beyond"] = op.source.most_common(len(value) + _DEPTH)[len(value) :]
+            return _at_cut(op, ranking, len(value))
     elif op.name == "sorted":
         if (scores := _scores(op)) is not None:
             ordered = sorted(
@@ -154,8 +194,11 @@ def _level(op: Op, scores: Any, end: str) -> Suspicion | None:
     )
     if count < 2:
         return None
-    labels = [] if scores.index.dtype.kind == "i" else scores.index[scores == best][:50].tolist()
-    cells = {"found": quoted(labels), "score": str(best)}
+    places = np.flatnonzero((scores == best).to_numpy(bool, na_value=False))
+    labels = scores.index[places[:_DEPTH]].tolist()
+    picks = places[:_DEPTH].tolist() if op.name.startswith("arg") else labels
+    choices = [ties.taking(pick, as_pair=op.name in ("max", "min")) for pick in picks]
+    cells = {"found": quoted(labels if ties.is_named(scores.index) else []), "score": str(best)}
     column = op.column
 
     def suspicion(derivation: Derivation) -> AnswerWarning | None:
@@ -164,7 +207,7 @@ def _level(op: Op, scores: Any, end: str) -> Suspicion | None:
         # The winning number is the same whichever row supplies it.
         if not derivation.reaches_result(op, lambda o: o.selects == (column,) or _looks_up(o, op)):
             return None
-        return warn("tie", op.line, n=count, cells=cells)
+        return _tie(derivation, op, op, choices, cells, count <= _DEPTH, n=count)
 
     return suspicion
 
@@ -173,8 +216,18 @@ def _within_groups(op: Op) -> Suspicion | None:
     groups = op.source
     if len(groups.obj) > EXAMINED_WHOLE:
         return None
-    extra = int((groups.obj == groups.transform(op.name[-3:])).sum()) - len(op.value)
-    return (lambda derivation: warn("tie", op.line, case="groups", n=extra)) if extra > 0 else None
+    level = (groups.obj == groups.transform(op.name[-3:])).to_numpy(bool, na_value=False)
+    extra = int(level.sum()) - len(op.value)
+    if extra <= 0:
+        return None
+    numbers = groups.ngroup()[level]
+    tied = op.value.index[numbers[numbers.duplicated()].unique().astype(int)].tolist()
+    most = int(numbers.value_counts().max())
+    choices = [ties.taking_in_groups(numbers, nth) for nth in range(1, min(most, _DEPTH))]
+    cells = {"found": quoted(tied)}
+    return lambda derivation: _tie(
+        derivation, op, op, choices, cells, most <= _DEPTH, case="groups", n=extra
+    )
 
 
 def _top_of_summary(op: Op) -> Suspicion | None:
@@ -217,7 +270,13 @@ def _largest(op: Op) -> Suspicion | None:
     edge = kept.iloc[-1]
     beyond = int((scores == edge).sum()) - int((kept == edge).sum())
     keys = kept.tolist()[:_DEPTH] + [edge] * min(beyond, _DEPTH)
-    ranking = op.notes["ranking"] = Ranking(keys, [], frozenset(by), bool(by))
+    ranking = op.notes["ranking"] = Ranking(keys, [], frozenset(by), bool(by), op)
+    op.notes["labels"] = ties.labels_at_ends(value, _DEPTH)
+    if beyond > 0:
+        level = source[(scores == edge).to_numpy(bool, na_value=False)]
+        left = level.iloc[:beyond] if op.argument(None, "keep") == "last" else level.iloc[-beyond:]
+        op.notes["beyond"] = left.iloc[:_DEPTH].copy()
+        op.notes["labels"][0].extend(ties.labels_at_ends(left, _DEPTH)[0])
     return _at_cut(op, ranking, len(value))
 
 
@@ -237,7 +296,7 @@ def _cut(op: Op, ranking: Ranking) -> Suspicion | None:
     if not taken or (op.selects and set(op.selects) <= ranking.keys):
         return None
     if taken < 0:
-        return _at_cut(op, ranking._replace(first=ranking.last), -taken)
+        return _at_cut(op, ranking.turned(), -taken)
     if isinstance(key, slice) or op.name == "head":
         op.notes["ranking"] = ranking
     return _at_cut(op, ranking, taken)
@@ -249,14 +308,17 @@ def _at_cut(op: Op, ranking: Ranking, taken: int) -> Suspicion | None:
         return None
     edge, is_mode = keys[taken], any("mode" in one.name for one in op.chain())
     level = sum(not pd.isna(key) and key == edge for key in keys)
-    facts = {"n": level, "at_least": len(keys) >= _DEPTH and keys[-1] is edge}
+    goes_on = not pd.isna(keys[-1]) and bool(keys[-1] == edge)
+    facts: dict[str, Any] = {"n": level, "at_least": len(keys) >= _DEPTH and goes_on}
     has_labels = op.reference is not None or op.rows is not None
 
     def only_numbers(later: Op) -> bool:
         chosen = later.selects is not None and set(later.selects) <= ranking.keys
+        # A later cut is judged for itself, but taking a column is no cut.
+        is_cut = "ranking" in op.notes and later.name in _CUTS and later.selects is None
         numbers = ("sum", "mean", "values", "tolist", "to_list", "iloc", "min", "max", "item")
         bare = not ranking.labelled and later.subject is op and later.name in numbers
-        return chosen or bare or ("ranking" in op.notes and later.name in _CUTS and taken > 1)
+        return chosen or bare or (is_cut and taken > 1)
 
     def suspicion(derivation: Derivation) -> AnswerWarning | None:
         if not (ranking.labelled or has_labels) or not derivation.reaches_result(op, only_numbers):
@@ -267,7 +329,15 @@ def _at_cut(op: Op, ranking: Ranking, taken: int) -> Suspicion | None:
             and derivation.needs[op] <= ranking.keys
         ):
             return None
-        case, cells = "top" if taken > 1 else "", {} if is_mode else {"score": str(edge)}
-        return warn("tie", op.line, case=case, taken=taken, cells=cells, **facts)
+        origin = ranking.origin
+        places = [n for n, key in enumerate(keys) if not pd.isna(key) and key == edge]
+        labels = origin.notes.get("labels", ([], []))[ranking.from_end] if origin else []
+        cells: dict[str, Any] = {"found": quoted(labels[n] for n in places if n < len(labels))}
+        cells |= {} if is_mode else {"score": str(edge)}
+        choices = ties.swaps(origin, places, taken, ranking.from_end) if origin else []
+        case, is_complete = "top" if taken > 1 else "", not facts["at_least"]
+        return _tie(
+            derivation, op, origin, choices, cells, is_complete, case=case, taken=taken, **facts
+        )
 
     return suspicion

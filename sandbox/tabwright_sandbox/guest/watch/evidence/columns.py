@@ -37,7 +37,8 @@ def column_of(value: Any) -> Any:
         return value
     if isinstance(value, ARRAYS) and value.ndim == 1 and not isinstance(value, pd.MultiIndex):
         kind = object if getattr(value, "dtype", None) == np.dtype(object) else None
-        return pd.Series(value, copy=False, dtype=kind)
+        # A view would keep the code from resizing its array.
+        return pd.Series(value, copy=isinstance(value, np.ndarray), dtype=kind)
     if isinstance(value, list) and 0 < len(value) <= EXAMINED_WHOLE:
         return pd.Series(value) if pd.api.types.is_scalar(value[0]) else None
     return None

@@ -21,6 +21,7 @@ LOOKUPS = frozenset({"get", "count", "reindex", "[]", "loc", "get_group"})
 EQUALITIES = frozenset({"eq", "ne", "isin", "in", "not in", "query", "eval"}) | PATTERNS | LOOKUPS
 BOUNDS = frozenset({"le", "lt", "ge", "gt", "between", "query", "eval"})
 _TIDYING = frozenset({"str", "strip", "lower", "upper", "title", "casefold"})
+_MOST_VALUES = 300
 _MIRRORED = {"le": "ge", "ge": "le", "lt": "gt", "gt": "lt"}
 _PLAIN = {"isin": "eq", "in": "eq", "not in": "ne"}
 
@@ -63,6 +64,9 @@ def _direct(op: Op, context: CheckContext) -> Iterator[Comparison]:
     operator = _PLAIN.get(op.name, op.name)
     if left.table is None:
         left, right, operator = right, left, _MIRRORED.get(operator, operator)
+    # So many values are a range or a lookup table, and nobody expects each to occur.
+    if isinstance(right.value, range | list | tuple | set) and len(right.value) > _MOST_VALUES:
+        return
     values = listed(right.value)
     if (
         right.table

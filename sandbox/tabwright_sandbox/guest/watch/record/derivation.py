@@ -7,6 +7,7 @@ from typing import Any
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
+from ..alternatives.rerun import Rerun
 from .context import Tables
 from .graph import ALIASES, ROW_CHOICES, Op, Site
 from .lineage import is_container, written_columns
@@ -28,6 +29,8 @@ class Derivation:
     def __init__(self, roots: Sequence[Op], tables: Tables, question: str, cell: int) -> None:
         self.roots, self.tables, self.question, self.cell = roots, tables, question, cell
         self.value: Any = None
+        self.rerun: Rerun
+        """It finds what the answer would be with something changed."""
         self.has_value = self.uses_duckdb = False
         self.variables_read: set[str] = set()
         self.statements: Sequence[Op] = ()

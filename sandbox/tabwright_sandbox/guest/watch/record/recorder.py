@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .graph import CONTAINERS, FRAMES, SCALARS, Op, Site
@@ -61,6 +62,7 @@ class Recorder(Variables, _Open):
         self._gates: dict[Site, str] = {}
         self._bodies: dict[Site, list[Op]] = {}
         self._holding: set[Site] = set()
+        self._targets: set[Site] = set()
 
     def register(self, site: Site) -> int:
         self.sites.append(site)
@@ -82,6 +84,8 @@ class Recorder(Variables, _Open):
         self.thread = None
         while self._holding:
             self._holding.pop().value = None
+        while self._targets:
+            self._targets.pop().target = None
 
     def fault(self, error: Exception) -> None:
         if len(self.faults) < 20:
@@ -179,14 +183,16 @@ class Recorder(Variables, _Open):
         """Keep a value until the operation that takes it has been inspected."""
         site.target = None
         if site.written and isinstance(value, TRACKED):
-            site.target = weakref.ref(value)
+            if not (self.sharing.resizes and isinstance(value, np.ndarray)):
+                site.target = weakref.ref(value)
+                self._targets.add(site)
             value = (
                 value.copy(deep=False)
                 if site.written == "call" and isinstance(value, FRAMES)
                 else None
             )
         if isinstance(value, _HELD):
-            site.value = value
+            site.value = self.sharing.own(value)
             self._holding.add(site)
 
     def _function(self, site: Site) -> Op:
@@ -286,6 +292,7 @@ class Recorder(Variables, _Open):
     def _finish(self, op: Op, value: Any) -> None:
         try:
             inherit(op, value)
+            op.value = self.sharing.own(value) if op.table else value
             self._inspect(op)
         finally:
             for operand in op.operands():

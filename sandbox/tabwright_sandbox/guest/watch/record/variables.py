@@ -1,10 +1,14 @@
 """This module finds which operation made the value that a variable holds."""
 
+import ast
 import weakref
 from typing import Any
 
+import numpy as np
+
 from .graph import ARRAYS, GROUPED, Op, Site
 from .lineage import inherit
+from .sharing import Sharing
 
 TRACKED = (*ARRAYS, *GROUPED)
 
@@ -17,8 +21,22 @@ class Variables:
         self.variables: dict[str, Op] = {}
         self._objects: dict[int, Op] = {}
         self._latest: Op | None = None
+        self.sharing = Sharing()
+        self._of_arrays: weakref.WeakSet[Op] = weakref.WeakSet()
+
+    def prepare_for(self, tree: ast.AST) -> None:
+        """Let go of what would stand in the way of this code."""
+        self.sharing.read(tree)
+        while self.sharing.resizes and self._of_arrays:
+            op = self._of_arrays.pop()
+            self._objects.pop(id(op.reference and op.reference()), None)
+            op.reference = None
 
     def track(self, op: Op, value: Any, any_kind: bool = False) -> None:
+        if isinstance(value, np.ndarray):
+            if self.sharing.resizes:
+                return
+            self._of_arrays.add(op)
         if any_kind or isinstance(value, TRACKED):
             key, objects = id(value), self._objects
             op.reference = weakref.ref(value, lambda _: objects.pop(key, None))

@@ -1,0 +1,93 @@
+"""This module makes the other choices that a tie allows, and finds the answers that they give."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from ..record.graph import FRAMES, Op
+from .rerun import Rerun
+
+Choice = Callable[[Any], Any]
+"""It turns the value of an operation into what it would be if the tie had gone another way."""
+
+_ANSWERS_SHOWN, _TRIES_FOR_MORE = 2, 6
+
+
+def other_answers(rerun: Rerun, op: Op, choices: Iterable[Choice]) -> list[str | None] | None:
+    """Give a few answers that differ from the actual one, or None if that cannot be told."""
+    found: dict[str | None, None] = {}
+    for tried, choice in enumerate(choices):
+        if len(found) == _ANSWERS_SHOWN or (found and tried >= _TRIES_FOR_MORE):
+            break
+        if (other := rerun.with_value(op, choice)) is None:
+            return list(found) or None
+        if other.differs:
+            found[other.shown] = None
+    return list(found)
+
+
+def is_named(index: "pd.Index[Any]") -> bool:
+    """Tell whether these labels mean something, as row numbers do not."""
+    return index.dtype.kind != "i" or index.name is not None
+
+
+def labels_at_ends(value: Any, depth: int, by_value: bool = False) -> tuple[list[Any], list[Any]]:
+    """Give the labels of the first items of a ranking, and of its last ones from the end."""
+    if isinstance(value, list):
+        ends = value[:depth], value[: -depth - 1 : -1]
+        first, last = ([i[0] if isinstance(i, tuple) else i for i in end] for end in ends)
+        return first, last
+    if not isinstance(value, FRAMES) or not (by_value or is_named(value.index)):
+        return [], []
+    labels = value.array if by_value else value.index
+    return list(labels[:depth]), list(labels[-depth:])[::-1]
+
+
+def taking(label: Any, as_pair: bool) -> Choice:
+    """The winner may come alone, with its score, or as the top of a summary."""
+
+    def choice(value: Any) -> Any:
+        if isinstance(value, pd.Series):
+            value = value.astype(object)
+            value.at["top" if "top" in value.index else value.index[0]] = label
+            return value
+        return (label, *value[1:]) if as_pair and isinstance(value, tuple) else label
+
+    return choice
+
+
+def taking_in_groups(numbers: "pd.Series[Any]", nth: int) -> Choice:
+    """`numbers` gives the group of each row that is level with the best of its group."""
+
+    def choice(winners: Any) -> Any:
+        rivals = numbers[numbers.groupby(numbers.to_numpy()).cumcount() == nth]
+        winners = winners.copy()
+        winners.iloc[rivals.to_numpy(int)] = rivals.index
+        return winners
+
+    return choice
+
+
+def swaps(origin: Op, places: list[int], taken: int, from_end: bool) -> Iterator[Choice]:
+    """Let each tied item that was left out take a place, and each that was kept give one up."""
+    kept, left = [n for n in places if n < taken], [n for n in places if n >= taken]
+    pairs = [(kept[-1], n) for n in left] + [(n, left[0]) for n in kept[:-1]]
+    for one, other in pairs:
+        yield _swapping(origin, *((~one, ~other) if from_end else (one, other)))
+
+
+def _swapping(origin: Op, one: int, other: int) -> Choice:
+    def choice(value: Any) -> Any:
+        whole, is_list = value, isinstance(value, list)
+        if (beyond := origin.notes.get("beyond")) is not None:
+            whole = value + beyond if is_list else pd.concat([value, beyond])
+        order = list(range(len(whole)))
+        order[one], order[other] = order[other], order[one]
+        order = order[: len(value)]
+        if is_list:
+            return [whole[n] for n in order]
+        is_renumbered = origin.name == "mode" or origin.argument(None, "ignore_index")
+        return whole.iloc[order].reset_index(drop=True) if is_renumbered else whole.iloc[order]
+
+    return choice

@@ -1,0 +1,152 @@
+"""This check finds a fault in the loaded data without which the answer would be another."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabwright_common.roles import name_suggests
+from tabwright_sandbox.protocol.warning import AnswerWarning, warn
+
+from ..alternatives.difference import Alternative
+from ..evidence.columns import GAP_TESTS, STATISTICS
+from ..evidence.comparisons import compared_with
+from ..evidence.keys import GROUPINGS
+from ..faults import Fault
+from ..faults.outliers import outlier
+from ..faults.periods import incomplete_period
+from ..faults.repeats import repeated_rows
+from ..faults.stand_ins import stuck_value, zero_for_missing
+from ..faults.units import mixed_units
+from ..record.derivation import Derivation
+
+MOST_ROWS = 250_000
+_MOST_CELLS = 1_000_000
+
+_COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab", "Counter"})
+_ADDS_UP = frozenset({"sum", "mean", "average", "nansum", "nanmean", "cumsum"})
+_RANKS = frozenset({"idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "argmax", "argmin"})
+_MEASURES = STATISTICS | _RANKS | {"corr", "pearsonr", "corrcoef", "<block>", "<loop>"}
+# The question is about the fault itself, or says what to do with it.
+_KNOWN_TO_THE_USER = {
+    "repeated_rows": r"duplicat|repeat|重复",
+    "outlier": r"outlier|anomal|异常|离群",
+    "mixed_units": r"\bunits? of\b|单位",
+    "zero_for_missing": r"\bzeros?\b|为零|为 ?0",
+    "stuck_value": r"\bstuck\b|\bmode\b|most (common|frequent)|众数",
+    "incomplete_period": r"so far|to date|\b[ym]td\b|partial|incomplete|至今|截至|目前",
+}
+_PERIODS = {
+    "week": r"""['"]1?W(-[A-Z]{3})?['"]|(?i:\bweek(ofyear)?\b)|%[UWV]""",
+    "month": r"""['"]1?M[ES]?['"]|(?i:\bmonth(_?name)?\b)|%[mbB](?!.?%d)|\[:7\]""",
+    "quarter": r"""['"]1?Q[ES]?['"]|(?i:\bquarter\b)""",
+    "year": r"""['"]1?[YA][ES]?['"]|(?i:\byear\b)|%Y['"]|\[:4\]""",
+}
+
+
+def review(derivation: Derivation) -> list[AnswerWarning]:
+    # These have said already why some rows do not belong.
+    if derivation.found & {"totals", "sentinel"}:
+        return []
+    found: dict[str, AnswerWarning] = {}
+    for name, columns in derivation.columns().items():
+        table = derivation.tables.in_memory.get(name)
+        if table is None or len(table) > MOST_ROWS or not table.columns.is_unique:
+            continue
+        used = [column for column in columns if column in table.columns]
+        for column, fault in _faults(derivation, table, used):
+            if fault.kind in found or derivation.asks(_KNOWN_TO_THE_USER[fault.kind]):
+                continue
+            other = _without(derivation, name, column, fault)
+            if other.differs if other else _moves_a_total(derivation, table, column, fault):
+                cells = fault.cells | {"other": other and other.shown}
+                facts = fault.facts | {"table": name, "column": column}
+                found[fault.kind] = warn(fault.kind, None, cells=cells, **facts)
+            elif other is None and derivation.rerun.ran_out:
+                found["not_checked"] = warn("not_checked", case="time")
+    return list(found.values())
+
+
+def _faults(
+    derivation: Derivation, table: pd.DataFrame, used: list[str]
+) -> Iterator[tuple[str | None, Fault]]:
+    names = {op.name for op in derivation.ops}
+    if not names & (_MEASURES | _COUNTS):
+        return  # The rows are listed as they are, for the user to see.
+    if fault := repeated_rows(table):
+        yield None, fault
+    unit = _period(derivation) if names & (GROUPINGS | {"resample"}) else None
+    for column in used[: _MOST_CELLS // max(len(table), 1)]:
+        if table[column].dtype.kind not in "iuf":
+            if unit and (fault := incomplete_period(table[column], unit)):
+                yield column, fault
+        elif names & _MEASURES and _is_measured(derivation, column):
+            values = table[column].to_numpy(float, na_value=np.nan)
+            fault = mixed_units(values, table) or outlier(values)
+            if not fault and 0 not in compared_with(derivation, column):
+                fault = zero_for_missing(values, column, table) or stuck_value(values)
+            if fault:
+                yield column, fault
+
+
+def _is_measured(derivation: Derivation, column: str) -> bool:
+    """A label is not, and neither is a column whose gaps are counted, since mending adds some."""
+    if any(name_suggests(role, column) for role in ("identifier", "year", "calendar")):
+        return False
+    tests = (op for op in derivation.ops if op.name in GAP_TESTS and op.column in (None, column))
+    return not any(t.name in _ADDS_UP for op in tests for t in derivation.takers.get(op, ()))
+
+
+def _period(derivation: Derivation) -> str | None:
+    """Give the shortest period that the code names, if it adds or counts, as a mean does not."""
+    code = " ".join(derivation.rerun.sources())
+    if not re.search(r"sum\b|count|\bsize\b|\blen\b|nunique|crosstab", code, re.IGNORECASE):
+        return None
+    named = (unit for unit, pattern in _PERIODS.items() if re.search(pattern, code))
+    return next(named, None)
+
+
+def _without(derivation: Derivation, name: str, column: Any, fault: Fault) -> Alternative | None:
+    table = derivation.tables.in_memory[name]
+    if fault.mended.dtype.kind == "b":
+        mended = table[fault.mended]
+        if isinstance(table.index, pd.RangeIndex):
+            mended = mended.reset_index(drop=True)
+        return derivation.rerun.with_table(name, mended, fault.tolerance)
+    other = derivation.rerun.with_column(table[column], fault.mended, fault.tolerance)
+    if (other is None or other.has_new_gaps) and np.isnan(fault.mended).any():
+        # This code cannot do with missing values, so it gets the table without those rows.
+        stays = ~np.isnan(fault.mended) | table[column].isna().to_numpy()
+        return _without(derivation, name, column, fault._replace(mended=stays))
+    return other
+
+
+def _moves_a_total(derivation: Derivation, table: pd.DataFrame, column: Any, fault: Fault) -> bool:
+    """Judge by the whole column, where the code is slow or draws, and so is not run again."""
+    names = {op.name for op in derivation.ops}
+    if fault.kind == "repeated_rows":
+        is_mended = names & {"drop_duplicates", "duplicated", "nunique", "unique"}
+        adds = names & (_COUNTS | {"sum"}) and not is_mended
+        return bool(adds and 1 - fault.mended.mean() > fault.tolerance)
+    if fault.mended.dtype.kind == "b":
+        return False
+    own = {op.name for op in derivation.ops if op.column == column}
+    is_screened = own & {
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "ne",
+        "between",
+        "clip",
+        "replace",
+        "where",
+        "mask",
+    }
+    if is_screened or "query" in names or not own & _ADDS_UP:
+        return False
+    total = np.nansum if own & _ADDS_UP == {"sum"} else np.nanmean
+    before, after = total(table[column].to_numpy(float, na_value=np.nan)), total(fault.mended)
+    return bool(abs(before - after) > fault.tolerance * max(abs(before), abs(after)))
