@@ -4,14 +4,13 @@
 
 FOLDER holds dabench, databench and wtq, each with its tables/. Each table gets one seeded fault of
 each kind that it has a column for, and code whose answer that fault should move. The same code runs
-on the table as it is, and all of it through the reader, the scan and a sandbox. A fault counts only
+on the table as it is, and all of it in fresh kernels of the local sandbox. A fault counts only
 if it did move the answer, by 2% (5% for an outlier or a unit). A third of the tables, chosen by a
 hash of their paths, are set aside: tune on none of them, and take their figures as the estimate.
 """
 
 import argparse
 import math
-import os
 import tempfile
 import zlib
 from collections import Counter
@@ -21,9 +20,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.feather
 
-import tabwright
+from tabwright.views.warnings import worded
 from tabwright_common.roles import name_suggests
 from tabwright_datasets import load
+from tabwright_sandbox.host.options import SandboxOptions
+from tabwright_sandbox.host.sandbox import open_sandbox
 
 from real_mistakes import share
 
@@ -89,34 +90,41 @@ def plant(table, random):
                 break
 
 
-def run(table, codes, path):
-    """Give each code's value and warnings. Parquet keeps the types that the reader found."""
-    table.reset_index(drop=True).to_parquet(path)
-    answers = {code: tabwright.run(path, f"result = {code}") for code in codes}
-    return {code: (answer.value, answer.warnings) for code, answer in answers.items()}
+def run(sandbox, table, code, path):
+    """Give the code's value and its warnings, from a fresh kernel."""
+    if not path.exists():
+        pyarrow.feather.write_feather(table.reset_index(drop=True), path, "uncompressed")
+    kernel = sandbox.kernel({"df": path})
+    try:
+        execution = kernel.run(f"result = float({code})", timeout=30)
+    finally:
+        kernel.close()
+    if execution.value is None:
+        raise RuntimeError(f"{code}: {execution.reason}")
+    return execution.value.to_python(), [worded(warning) for warning in execution.warnings]
 
 
 def has_moved(kind, before, after):
     if kind == "incomplete_period":
         return True
     tolerance = 0.05 if kind in ("outlier", "mixed_units") else 0.02
-    return None not in (before, after) and not math.isclose(before, after, rel_tol=tolerance)
+    return not math.isclose(before, after, rel_tol=tolerance)
 
 
-def measure(path, seed, scratch, tally, verbose):
+def measure(sandbox, path, seed, scratch, tally, verbose):
     tables = load(path, cache_dir=scratch / "cache").tables
     table = pyarrow.feather.read_table(tables[0].arrow_path).to_pandas().reset_index(drop=True)
     if len(table) < LEAST_ROWS:
         return
     planted = list(plant(table, np.random.default_rng(seed)))
-    sound = run(table, {code for *_, code in planted}, scratch / f"t{seed}.parquet")
+    sound = {code: run(sandbox, table, code, scratch / f"{seed}.arrow") for code in {code for *_, code in planted}}
     alarms = {w.message for _, found in sound.values() for w in found if w.kind in KINDS}
     tally["untouched"] += 1
     tally["untouched", "warned"] += bool(alarms)
     for message in alarms if verbose else ():
         print(f"  untouched {path.name}: {message}")
     for kind, faulty, code in planted:
-        value, found = run(faulty, [code], scratch / f"t{seed}_{kind}.parquet")[code]
+        value, found = run(sandbox, faulty, code, scratch / f"{seed}_{kind}.arrow")
         if has_moved(kind, sound[code][0], value):
             kinds = {warning.kind for warning in found} & set(KINDS)
             for key in (kind, "planted"):
@@ -127,7 +135,7 @@ def measure(path, seed, scratch, tally, verbose):
                 print(f"  missed {kind} in {path.name} ({len(table)} rows): {code}")
 
 
-def main(scratch):
+def main(sandbox, scratch):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--part", choices=("read", "aside"), help="run only this part")
@@ -138,7 +146,7 @@ def main(scratch):
             seed = zlib.crc32(path.relative_to(options.folder).as_posix().encode())
             part = "aside" if seed % 3 == 0 else "read"
             if options.part in (None, part):
-                measure(path, seed, scratch, tallies[part], verbose=part == "read")
+                measure(sandbox, path, seed, scratch, tallies[part], verbose=part == "read")
     for part, tally in tallies.items():
         for key in filter(tally.get, (*KINDS, "planted", "untouched")):
             named = "" if key == "untouched" else f", {tally[key, 'named']} by its own kind"
@@ -147,5 +155,5 @@ def main(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        os.environ["TABWRIGHT_HOME"] = home
-        main(Path(home))
+        with open_sandbox(SandboxOptions(Path(home), "local")) as sandbox:
+            main(sandbox, Path(home))

@@ -82,6 +82,14 @@ def test_a_spelling_counts_only_if_it_changes_the_answer(code):
     assert "70" not in warning["masked"]
 
 
+def test_a_tie_in_a_query_counts_only_if_it_shows():
+    query = "duckdb.sql('SELECT {} FROM df ORDER BY age DESC LIMIT 1')"
+    assert not warnings_of(query.format("region"))
+    (warning,) = warnings_of(query.format("name"))
+    assert "'Ed'" in warning["message"]
+    assert "'Flo'" in warning["message"]
+
+
 def test_a_follow_up_is_run_again_with_the_cells_that_it_builds_on():
     kernel = Kernel({"data": PEOPLE})
     kernel.run("from math import floor\nleeds = df[df.town == 'Leeds']\nresult = len(leeds)")

@@ -36,6 +36,7 @@ _LEAVES_TRACES = re.compile(
     r"|to_(csv|excel|parquet|pickle|feather|sql)|write\w*|default_rng|sleep|\w*Executor|Thread"
     r"|register|create|create_view|to_view|to_table|create_function|setattr|set_option|options"
 )
+_SORTS_NAN_ANYHOW = re.compile(r"\bstatistics\b|\bsorted\(|\.sort\(")
 _CHANGES_DATABASE = re.compile(
     r"\b(create|insert|update|delete|drop|alter|set|copy|attach|use|begin|pragma)\s", re.IGNORECASE
 )
@@ -105,19 +106,38 @@ class Rerun:
     def sources(self) -> list[str]:
         return [cell.source for cell in self._cells.values()]
 
-    def with_table(self, name: str, table: pd.DataFrame, tolerance: float) -> Alternative | None:
-        return self._alternative({name: table}, None, None, tolerance)
+    def with_rows(self, name: str, rows: Any, tolerance: float) -> Alternative | None:
+        table = self._tables.in_memory[name]
+        kept = table[rows]
+        kept = kept.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else kept
+        return self._alternative({name: kept}, None, None, tolerance)
 
     def with_column(
         self, loaded: "pd.Series[Any]", mended: Any, tolerance: float = 0.0
     ) -> Alternative | None:
         """Put other values in the place of a loaded column, in each table that has it."""
-        tables = {}
-        for name, table in self._tables.in_memory.items():
-            if loaded.name in table.columns and loaded.equals(table[loaded.name]):
-                tables[name] = table.copy(deep=False)
-                tables[name][loaded.name] = mended
+        tables = self._holding(loaded)
+        for table in tables.values():
+            table[loaded.name] = mended
         return self._alternative(tables, None, None, tolerance) if tables else None
+
+    def without_cells(
+        self, loaded: "pd.Series[Any]", rows: Any, tolerance: float = 0.0
+    ) -> Alternative | None:
+        """Make them missing or, for code that cannot do with missing values, drop their rows."""
+        if not any(_SORTS_NAN_ANYHOW.search(source) for source in self.sources()):
+            found = self.with_column(loaded, loaded.mask(rows), tolerance)
+            if found and not found.has_new_gaps:
+                return found
+        names = list(self._holding(loaded))
+        return self.with_rows(names[0], ~rows, tolerance) if len(names) == 1 else None
+
+    def _holding(self, loaded: "pd.Series[Any]") -> dict[str, pd.DataFrame]:
+        return {
+            name: table.copy(deep=False)
+            for name, table in self._tables.in_memory.items()
+            if loaded.name in table.columns and loaded.equals(table[loaded.name])
+        }
 
     def with_value(self, op: Op, change: Callable[[Any], Any]) -> Alternative | None:
         """Pass the value of one operation through `change` on its way."""

@@ -38,10 +38,23 @@ def labels_at_ends(value: Any, depth: int, by_value: bool = False) -> tuple[list
         ends = value[:depth], value[: -depth - 1 : -1]
         first, last = ([i[0] if isinstance(i, tuple) else i for i in end] for end in ends)
         return first, last
-    if not isinstance(value, FRAMES) or not (by_value or is_named(value.index)):
+    if not isinstance(value, FRAMES):
         return [], []
-    labels = value.array if by_value else value.index
+    if by_value:
+        labels = value.array
+    elif is_named(value.index):
+        labels = value.index
+    elif isinstance(value, pd.DataFrame) and value.shape[1]:
+        labels = _naming_column(value).array
+    else:
+        return [], []
     return list(labels[:depth]), list(labels[-depth:])[::-1]
+
+
+def _naming_column(rows: pd.DataFrame) -> "pd.Series[Any]":
+    """Give the first column of text that tells the rows apart best, or else the first of all."""
+    places = [n for n, kind in enumerate(rows.dtypes[:20]) if isinstance(kind, pd.StringDtype)]
+    return rows.iloc[:, max(places, key=lambda n: rows.iloc[:50, n].nunique(), default=0)]
 
 
 def taking(label: Any, as_pair: bool) -> Choice:

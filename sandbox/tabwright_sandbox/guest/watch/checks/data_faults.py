@@ -109,18 +109,12 @@ def _period(derivation: Derivation) -> str | None:
 
 
 def _without(derivation: Derivation, name: str, column: Any, fault: Fault) -> Alternative | None:
-    table = derivation.tables.in_memory[name]
     if fault.mended.dtype.kind == "b":
-        mended = table[fault.mended]
-        if isinstance(table.index, pd.RangeIndex):
-            mended = mended.reset_index(drop=True)
-        return derivation.rerun.with_table(name, mended, fault.tolerance)
-    other = derivation.rerun.with_column(table[column], fault.mended, fault.tolerance)
-    if (other is None or other.has_new_gaps) and np.isnan(fault.mended).any():
-        # This code cannot do with missing values, so it gets the table without those rows.
-        stays = ~np.isnan(fault.mended) | table[column].isna().to_numpy()
-        return _without(derivation, name, column, fault._replace(mended=stays))
-    return other
+        return derivation.rerun.with_rows(name, fault.mended, fault.tolerance)
+    loaded = derivation.tables.in_memory[name][column]
+    if (gaps := np.isnan(fault.mended) & loaded.notna().to_numpy()).any():
+        return derivation.rerun.without_cells(loaded, gaps, fault.tolerance)
+    return derivation.rerun.with_column(loaded, fault.mended, fault.tolerance)
 
 
 def _moves_a_total(derivation: Derivation, table: pd.DataFrame, column: Any, fault: Fault) -> bool:

@@ -116,8 +116,8 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
 def _without(derivation: Derivation, loaded: Any, code: Any) -> Alternative | None:
     if loaded is None or loaded.dtype.kind not in "iuf" or not isinstance(code, str | int):
         return None
-    is_code = (loaded == float(code)).fillna(False)
-    return derivation.rerun.with_column(loaded, loaded.mask(is_code)) if is_code.any() else None
+    is_code = (loaded == float(code)).to_numpy(bool, na_value=False)
+    return derivation.rerun.without_cells(loaded, is_code) if is_code.any() else None
 
 
 def _screens(op: Op) -> bool:

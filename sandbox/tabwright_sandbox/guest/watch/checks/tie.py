@@ -1,6 +1,7 @@
 """This check finds one winner, or a top few, taken where others are level with it."""
 
 import collections
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import pandas as pd
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from ..alternatives import ties
+from ..alternatives.difference import briefly
 from ..evidence.columns import EXAMINED_WHOLE, column_of, quoted
 from ..record.context import CheckContext
 from ..record.derivation import EVERY, Derivation, Suspicion
@@ -82,7 +84,12 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
 def _note_origin(op: Op) -> None:
     if ranking := op.notes.get("ranking"):
         op.notes["ranking"] = ranking._replace(origin=op)
-        op.notes["labels"] = ties.labels_at_ends(op.value, _DEPTH, op.name.endswith("mode"))
+        if not op.is_sql and (_has_tie(ranking.first) or _has_tie(ranking.last)):
+            op.notes["labels"] = ties.labels_at_ends(op.value, _DEPTH, op.name.endswith("mode"))
+
+
+def _has_tie(keys: list[Any]) -> bool:
+    return any(str(one) == str(other) for one, other in itertools.pairwise(keys))
 
 
 def _tie(
@@ -100,6 +107,10 @@ def _tie(
         return None
     shown = [other for other in others or () if other]
     cells = cells | {"other": {"first": shown, "more": 0} if shown else None}
+    if shown and not cells["found"] and pd.api.types.is_scalar(derivation.value):
+        # Rows that have only numbers are known by the answers that they give.
+        names = [briefly(derivation.value), *shown]
+        cells["found"] = {"first": names, "more": max(facts["n"] - len(names), 0)}
     # Only a rule in the question gives code a way to mend a tie.
     return warn("tie", op.line, cells=cells, mendable=derivation.asks(_SPEAKS_OF_TIES), **facts)
 
@@ -271,13 +282,14 @@ def _largest(op: Op) -> Suspicion | None:
     beyond = int((scores == edge).sum()) - int((kept == edge).sum())
     keys = kept.tolist()[:_DEPTH] + [edge] * min(beyond, _DEPTH)
     ranking = op.notes["ranking"] = Ranking(keys, [], frozenset(by), bool(by), op)
-    op.notes["labels"] = ties.labels_at_ends(value, _DEPTH)
     if beyond > 0:
         level = source[(scores == edge).to_numpy(bool, na_value=False)]
         left = level.iloc[:beyond] if op.argument(None, "keep") == "last" else level.iloc[-beyond:]
         op.notes["beyond"] = left.iloc[:_DEPTH].copy()
-        op.notes["labels"][0].extend(ties.labels_at_ends(left, _DEPTH)[0])
-    return _at_cut(op, ranking, len(value))
+        value = pd.concat([value, op.notes["beyond"]])
+    if _has_tie(keys):
+        op.notes["labels"] = ties.labels_at_ends(value, 2 * _DEPTH)
+    return _at_cut(op, ranking, len(kept))
 
 
 def _cut(op: Op, ranking: Ranking) -> Suspicion | None:
@@ -331,6 +343,9 @@ def _at_cut(op: Op, ranking: Ranking, taken: int) -> Suspicion | None:
             return None
         origin = ranking.origin
         places = [n for n, key in enumerate(keys) if not pd.isna(key) and key == edge]
+        rows = origin.notes.get("outputs", ()) if origin else ()
+        if rows and not facts["at_least"] and len({rows[n] for n in places}) == 1:
+            return None
         labels = origin.notes.get("labels", ([], []))[ranking.from_end] if origin else []
         cells: dict[str, Any] = {"found": quoted(labels[n] for n in places if n < len(labels))}
         cells |= {} if is_mode else {"score": str(edge)}

@@ -28,7 +28,8 @@ def outlier(values: Numbers) -> Fault | None:
         chance = _CHANCE_OF_SLIP if leap >= _SLIP and count == 1 else _CHANCE
         if count * np.log(leap) > -np.log(chance) * heaviness:
             is_out = distances > tail[0]
-            found, nearest = values[distances.argmax()], values[distances == tail[0]][0]
+            found, others = values[distances.argmax()], values[~is_out & np.isfinite(values)]
+            nearest = others.max() if found > centre else others.min()
             cells = {"found": briefly(found), "next": briefly(nearest)}
             return Fault("outlier", np.where(is_out, np.nan, values), {"n": count}, cells, 0.05)
     return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from sqlglot import exp
 
+from ..alternatives.ties import labels_at_ends
 from ..record.graph import Op, one_line
 from .probe import quote
 from .query import NotFollowed, sql
@@ -36,7 +37,9 @@ def distinct(
     return tracer.step(op, "drop", rows, after, dropped=repeats)
 
 
-def in_order(tracer: Tracer, rows: Rows, keys: dict[str, exp.Expr], select: exp.Select) -> Rows:
+def in_order(
+    tracer: Tracer, rows: Rows, keys: dict[str, exp.Expr], select: exp.Select, outputs: list[str]
+) -> Rows:
     limit, seen, ordering = select.args.get("limit"), rows, order_by(keys)
     if limit:
         seen = tracer.exactly(rows)
@@ -48,6 +51,18 @@ def in_order(tracer: Tracer, rows: Rows, keys: dict[str, exp.Expr], select: exp.
         tracer.check(op, seen)
     if not seen.is_whole or select.args.get("offset"):
         op.notes.pop("ranking", None)
+    if (
+        limit
+        and "ranking" in op.notes
+        and frame.duplicated().iloc[_number(tracer, limit) :][:1].any()
+    ):
+        # These tell who is tied at the cut, and whether the choice among them shows.
+        columns = tracer.values(seen.nested(then=ordering), list(map(quote, outputs)))
+        shown = pd.DataFrame(dict(zip(outputs, columns, strict=True)))
+        op.notes["outputs"] = list(map(repr, shown.to_numpy(object).tolist()))
+        op.notes["labels"] = labels_at_ends(
+            shown.drop(columns=list(keys), errors="ignore"), len(shown)
+        )
     return replace(rows, op=op)
 
 

@@ -120,7 +120,7 @@ class Select:
             first = node.expressions[0]
             rows = distinct(tracer, rows, first, unique or list(outputs), shown, order_by(order))
         if order:
-            rows = in_order(tracer, rows, order, node)
+            rows = in_order(tracer, rows, order, node, list(outputs))
         if node.args.get("limit") or node.args.get("offset"):
             rows = limited(tracer, rows, node, order_by(order))
         op = tracer.selection(rows.op, list(outputs), rows.seen)
