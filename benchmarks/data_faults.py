@@ -19,14 +19,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.feather
+from real_mistakes import share
 
 from tabwright.views.warnings import worded
 from tabwright_common.roles import name_suggests
 from tabwright_datasets import load
 from tabwright_sandbox.host.options import SandboxOptions
 from tabwright_sandbox.host.sandbox import open_sandbox
-
-from real_mistakes import share
 
 KINDS = (
     *("repeated_rows", "outlier", "mixed_units"),
@@ -117,7 +116,10 @@ def measure(sandbox, path, seed, scratch, tally, verbose):
     if len(table) < LEAST_ROWS:
         return
     planted = list(plant(table, np.random.default_rng(seed)))
-    sound = {code: run(sandbox, table, code, scratch / f"{seed}.arrow") for code in {code for *_, code in planted}}
+    sound = {
+        code: run(sandbox, table, code, scratch / f"{seed}.arrow")
+        for code in {code for *_, code in planted}
+    }
     alarms = {w.message for _, found in sound.values() for w in found if w.kind in KINDS}
     tally["untouched"] += 1
     tally["untouched", "warned"] += bool(alarms)
@@ -154,6 +156,8 @@ def main(sandbox, scratch):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        with open_sandbox(SandboxOptions(Path(home), "local")) as sandbox:
-            main(sandbox, Path(home))
+    with (
+        tempfile.TemporaryDirectory() as home,
+        open_sandbox(SandboxOptions(Path(home), "local")) as sandbox,
+    ):
+        main(sandbox, Path(home))

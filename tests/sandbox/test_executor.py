@@ -94,6 +94,7 @@ def test_an_error_lists_columns_of_frames_that_have_no_name(run):
 def test_output_survives_a_time_out(run):
     execution = run("import time\nprint('so far', end='')\ntime.sleep(5)", timeout=0.5)
     assert (execution.outcome, execution.stdout) == ("timeout", "so far")
+    assert "limit of 0.5 s" in execution.reason
 
 
 def test_threads_get_no_time_between_runs(run):

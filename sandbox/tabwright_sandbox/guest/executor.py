@@ -76,13 +76,22 @@ class Executor:
         return {"outcome": "looked"}, []
 
     def run(
-        self, code: str, *, seed: int, question: str, watch: bool, rows_of: int | None, svg: bool
+        self,
+        code: str,
+        *,
+        seed: int,
+        question: str,
+        watch: bool,
+        rows_of: int | None,
+        svg: bool,
+        timeout: float = 30,
     ) -> tuple[Message, list[Part]]:
         if not self._runs:
             random.seed(seed)
             np.random.seed(seed % 2**32)
         self._runs += 1
         self._stop = None
+        self._watch.timeout = timeout
         filename = f"<cell {self._runs}>"
         linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
         streams = sys.stdout, sys.stderr

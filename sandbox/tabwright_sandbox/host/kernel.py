@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 from tabwright_sandbox.errors import SandboxError
@@ -13,6 +14,7 @@ from tabwright_sandbox.host.link import Link
 from tabwright_sandbox.host.replies import read_execution
 from tabwright_sandbox.protocol.execution import Execution
 from tabwright_sandbox.protocol.frames import Message, Part
+from tabwright_sandbox.protocol.limits import checking_seconds
 from tabwright_sandbox.values.value import Value
 
 # The guest enforces time-outs. These are for a guest that has stopped answering.
@@ -56,9 +58,13 @@ class Kernel:
         if len(code) > _MAX_CODE_CHARACTERS:
             return Execution("error", f"The code is over {_MAX_CODE_CHARACTERS:,} characters long.")
         options = {"question": question, "watch": watch, "rows_of": rows_of, "svg": svg}
-        return self._failed_definition or self._execute(
-            code, {**options, "seed": self._seed}, (), timeout
+        # What the checks may take comes on top, so they never cost the code its time.
+        allowed = timeout + watch * checking_seconds(timeout)
+        execution = self._failed_definition or self._execute(
+            code, {**options, "seed": self._seed, "timeout": timeout}, (), allowed
         )
+        reason = execution.reason.replace(f"limit of {allowed:g} s", f"limit of {timeout:g} s")
+        return replace(execution, reason=reason) if execution.outcome == "timeout" else execution
 
     def define(self, name: str, value: Value) -> None:
         """Set a variable. If that fails, as for lack of memory, the next run gives the failure."""

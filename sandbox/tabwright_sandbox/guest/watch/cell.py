@@ -53,6 +53,8 @@ class Watch:
         self.recorder = Recorder(namespace, self._inspect)
         self.sql: SqlCalls | None = None
         self.unchecked_variables: set[str] = set()
+        self.timeout = 30.0
+        """This is the time limit of the next cell, from which its checks get their budget."""
         self.budget = Budget(0)
         self.past: dict[int, PastCell] = {}
         self.given: dict[str, Any] = {}
@@ -76,15 +78,10 @@ class Watch:
         self.recorder.track(op, obj)
 
     def begin(
-        self,
-        source: str,
-        filename: str,
-        question: str = "",
-        rows_of: int | None = None,
-        timeout: float = 30,
+        self, source: str, filename: str, question: str = "", rows_of: int | None = None
     ) -> "WatchedCell":
         self.recorder.cell += 1
-        self.budget = Budget(checking_seconds(timeout))
+        self.budget = Budget(checking_seconds(self.timeout))
         self.past[self.recorder.cell] = PastCell(source)
         self.recorder.faults.clear()
         self.context.source = self.context.cells[self.recorder.cell] = source
@@ -170,7 +167,7 @@ class WatchedCell:
             seconds, modules = self._began
             seconds = time.process_time() - seconds
             # A second run does not pay for a library's first import.
-            is_first_use = len(sys.modules) > modules + 20
+            is_first_use = len(sys.modules) > modules + 20 and seconds < self._watch.timeout / 5
             self._watch.past[self._number].seconds = seconds / 20 if is_first_use else seconds
         self._ended_at = time.perf_counter()
 

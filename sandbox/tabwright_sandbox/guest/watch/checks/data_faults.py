@@ -11,7 +11,7 @@ from tabwright_common.roles import name_suggests
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from ..alternatives.difference import Alternative
-from ..evidence.columns import GAP_TESTS, STATISTICS
+from ..evidence.columns import GAP_TESTS, SAMPLE, STATISTICS
 from ..evidence.comparisons import compared_with
 from ..evidence.keys import GROUPINGS
 from ..faults import Fault
@@ -83,12 +83,23 @@ def _faults(
             if unit and (fault := incomplete_period(table[column], unit)):
                 yield column, fault
         elif names & _MEASURES and _is_measured(derivation, column):
-            values = table[column].to_numpy(float, na_value=np.nan)
-            fault = mixed_units(values, table) or outlier(values)
-            if not fault and 0 not in compared_with(derivation, column):
-                fault = zero_for_missing(values, column, table) or stuck_value(values)
-            if fault:
+            if fault := _in_numbers(table, column, 0 in compared_with(derivation, column)):
                 yield column, fault
+
+
+def _in_numbers(table: pd.DataFrame, column: str, knows_zeros: bool) -> Fault | None:
+    values = table[column].to_numpy(float, na_value=np.nan)
+    # A fault in many rows shows in evenly spaced ones, which spares a sound column the full look.
+    step = len(values) // SAMPLE | 1
+    if (step == 1 or mixed_units(values[::step], table.iloc[::step])) and (
+        fault := mixed_units(values, table)
+    ):
+        return fault
+    if (fault := outlier(values)) or knows_zeros:
+        return fault
+    if fault := zero_for_missing(values, column, table):
+        return fault
+    return stuck_value(values) if step == 1 or stuck_value(values[::step]) else None
 
 
 def _is_measured(derivation: Derivation, column: str) -> bool:

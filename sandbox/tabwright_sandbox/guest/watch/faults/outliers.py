@@ -16,7 +16,12 @@ def outlier(values: Numbers) -> Fault | None:
     known = values[np.isfinite(values)]
     if len(known) < 8:
         return None
-    centre = np.median(known)
+    some = known[:: len(known) // 3000 | 1]
+    centre = np.median(some)
+    # In nearly every long column, a few values show that the farthest is not far enough.
+    usual = np.sort(np.abs(some - centre))[-_MOST - 1]
+    if max(known.max() - centre, centre - known.min()) < _LEAST_LEAP * usual:
+        return None
     distances = np.abs(np.where(np.isfinite(values), values, centre) - centre)
     ranked = np.sort(distances[distances > 0])[::-1]
     for count in range(1, min(_MOST, 1 + len(known) // 100) + 1):

@@ -7,7 +7,7 @@ from tabwright_common.roles import name_suggests
 
 from . import Fault
 
-_SCREENED_COLUMNS = 3
+_SCREENED_ROWS, _SCREENED_COLUMNS = 2_000, 8
 _SURE_FROM_ROWS = 3
 
 
@@ -15,10 +15,13 @@ def repeated_rows(table: pd.DataFrame) -> Fault | None:
     if len(table) < 6 or table.shape[1] < 2 or not table.columns.is_unique:
         return None
     try:
-        # Most tables are cleared by one of their first columns, at a fraction of the cost.
-        if any(table[name].is_unique for name in table.columns[:_SCREENED_COLUMNS]):
+        # The most varied column clears most rows, at a fraction of the cost.
+        head = table.iloc[:_SCREENED_ROWS, :_SCREENED_COLUMNS]
+        varied = max(head.columns, key=lambda name: len(head[name].unique()))
+        if table[varied].is_unique:
             return None
-        repeats = table.duplicated().to_numpy()
+        repeats = table[varied].duplicated(keep=False).to_numpy(copy=True)
+        repeats[repeats.copy()] = table[repeats].duplicated().to_numpy()
     except TypeError:  # The cells hold lists.
         return None
     if repeats.any():

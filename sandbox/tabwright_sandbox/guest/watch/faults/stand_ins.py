@@ -18,9 +18,10 @@ _MAY_BE_NONE = re.compile(
 
 def zero_for_missing(values: Numbers, name: object, table: pd.DataFrame) -> Fault | None:
     is_zero = values == 0
+    if (count := int(is_zero.sum())) < 2:
+        return None
     others = values[np.isfinite(values) & ~is_zero]
-    count = int(is_zero.sum())
-    if not 2 <= count <= len(others) / 2 or len(others) < 8 or others.min() < 0:
+    if count > len(others) / 2 or len(others) < 8 or others.min() < 0:
         return None
     low, first, third = np.quantile(others, [0.02, 0.25, 0.75])
     distinct = np.unique(others)

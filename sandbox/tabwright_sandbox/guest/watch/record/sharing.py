@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# Copies of a larger frame would take memory that the code may need.
+_MOST_CELLS = 5_000_000
 _EXPOSES_BUFFER = frozenset({"values", "to_numpy", "array", "asarray", "asanyarray", "__array__"})
 
 
@@ -38,9 +40,11 @@ class Sharing:
 
     def own(self, value: Any) -> Any:
         """Give the value in a form that the watcher may hold."""
-        if self.keeps_apart and isinstance(value, pd.DataFrame | pd.Series | np.ndarray):
-            return value.copy()
-        return value
+        if not self.keeps_apart:
+            return value
+        if isinstance(value, pd.DataFrame | pd.Series):
+            return value.copy() if value.size <= _MOST_CELLS else value
+        return value.copy() if isinstance(value, np.ndarray) else value
 
 
 def _may_be_array(node: ast.AugAssign) -> bool:
