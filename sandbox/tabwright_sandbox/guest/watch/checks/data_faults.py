@@ -83,7 +83,8 @@ def _faults(
             if unit and (fault := incomplete_period(table[column], unit)):
                 yield column, fault
         elif names & _MEASURES and _is_measured(derivation, column):
-            if fault := _in_numbers(table, column, 0 in compared_with(derivation, column)):
+            knows_zeros = 0 in compared_with(derivation, column)
+            if fault := _in_numbers(table, column, knows_zeros):
                 yield column, fault
 
 

@@ -7,20 +7,18 @@ from tabwright_common.roles import name_suggests
 
 from . import Fault
 
-_SCREENED_ROWS, _SCREENED_COLUMNS = 2_000, 8
+_SCREENED_COLUMNS = 6
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SURE_FROM_ROWS = 3
 
 
 def repeated_rows(table: pd.DataFrame) -> Fault | None:
     if len(table) < 6 or table.shape[1] < 2 or not table.columns.is_unique:
         return None
+    repeats = _alike_in_numbers(table)
     try:
-        # The most varied column clears most rows, at a fraction of the cost.
-        head = table.iloc[:_SCREENED_ROWS, :_SCREENED_COLUMNS]
-        varied = max(head.columns, key=lambda name: len(head[name].unique()))
-        if table[varied].is_unique:
+        if not repeats.any() or table.iloc[:, 0][repeats].is_unique:
             return None
-        repeats = table[varied].duplicated(keep=False).to_numpy(copy=True)
         repeats[repeats.copy()] = table[repeats].duplicated().to_numpy()
     except TypeError:  # The cells hold lists.
         return None
@@ -35,6 +33,22 @@ def repeated_rows(table: pd.DataFrame) -> Fault | None:
         return None
     tolerance = 0.0 if has_key and count >= _SURE_FROM_ROWS else 0.005
     return Fault("repeated_rows", ~repeats, {"n": count}, {}, tolerance)
+
+
+def _alike_in_numbers(table: pd.DataFrame) -> "np.ndarray":
+    """Sorting one hash of a few numbers clears most rows, at a fraction of the cost."""
+    kinds = enumerate(table.dtypes)
+    places = [
+        n for n, k in kinds if isinstance(k, np.dtype) and k.kind in "ifM" and k.itemsize == 8
+    ]
+    keys = np.zeros(len(table), np.uint64)
+    for place in places[:_SCREENED_COLUMNS]:
+        keys ^= table.iloc[:, place].to_numpy().view(np.uint64)
+        keys *= _MIXER
+        keys ^= keys >> np.uint64(29)
+    ordered = np.sort(keys)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return pd.Index(keys).isin(twice) if len(twice) else np.zeros(len(table), bool)
 
 
 def _chance_of_match(column: "pd.Series[object]") -> float:

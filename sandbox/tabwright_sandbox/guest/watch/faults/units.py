@@ -33,7 +33,12 @@ def mixed_units(values: Numbers, table: pd.DataFrame) -> Fault | None:
 def _blocks(sizes: Numbers, table: pd.DataFrame, rows: Any) -> Iterator[tuple[Any, Any, Any]]:
     """Give each set of rows that stands apart, with the column and the value that it shares."""
     middle = float(np.median(sizes))
+    # Most columns have no three rows running that are all far from the middle.
+    far = np.abs(sizes - middle) > 0.5
+    has_run = (far[2:] & far[1:-1] & far[:-2]).any()
     for sign, level in ((s, middle + s * gap) for gap in (0.5, 1.0, 1.5, 2.5) for s in (1, -1)):
+        if not has_run or (sign * (sizes - level) > 0).sum() < _LEAST_ROWS:
+            continue
         # The best run by Kadane's rule, where no one row counts for much.
         totals = np.concatenate([[0], np.clip(sign * (sizes - level), -1, 1).cumsum()])
         end = int((totals - np.minimum.accumulate(totals)).argmax())
