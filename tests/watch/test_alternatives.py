@@ -82,6 +82,13 @@ def test_a_spelling_counts_only_if_it_changes_the_answer(code):
     assert "70" not in warning["masked"]
 
 
+def test_a_word_inside_longer_values_is_tried_in_the_same_way():
+    table = pd.DataFrame({"tags": ["vegan, raw", "Vegan, nuts", "meat"]})
+    assert not warnings_of("df.tags.str.contains('vegan').any()", table)
+    (warning,) = warnings_of("df.tags.str.contains('vegan').sum()", table)
+    assert warning["message"].endswith("too: 2).")
+
+
 def test_a_tie_in_a_query_counts_only_if_it_shows():
     query = "duckdb.sql('SELECT {} FROM df ORDER BY age DESC LIMIT 1')"
     assert not warnings_of(query.format("region"))

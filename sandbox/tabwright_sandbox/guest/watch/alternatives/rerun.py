@@ -103,6 +103,10 @@ class Rerun:
         self._value, self._budget = value, budget
         self.ran_out = False
 
+    @property
+    def is_possible(self) -> bool:
+        return self._actual is not None
+
     def sources(self) -> list[str]:
         return [cell.source for cell in self._cells.values()]
 

@@ -37,8 +37,8 @@ def _missed(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None
     if not wanted or test.operator not in {"eq", "ne", "label", *PATTERNS}:
         return None
     series, column, name = test.series, test.column, test.name
-    actual = texts(series)
-    if test.operator in PATTERNS:
+    actual, is_pattern = texts(series), test.operator in PATTERNS
+    if is_pattern:
         if op.name not in PATTERNS:
             return None
         missed = _missed_by_pattern(op, test, actual)
@@ -59,8 +59,11 @@ def _missed(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None
         if not left or derivation.asks(_ASKS_ABOUT_SPELLING):
             return None
         count = sum(counts.get(text, 0) for text in left)
-        meant = [text for text in actual if text not in missed and _matches(test, text)]
-        other = _respelt(derivation, context.loaded(test.owner, column), left, meant)
+        loaded = context.loaded(test.owner, column)
+        meant = [text for text in actual if text not in missed] if is_pattern else wanted
+        other = _respelt(derivation, loaded, left, sorted(set(meant) & set(actual)))
+        if other is None and op.name == "str.contains":
+            other = _reworded(derivation, loaded, left, wanted[0])
         if other and not other.differs:
             return None
         cells = {"found": quoted(left), "wanted": quoted(wanted), "other": other and other.shown}
@@ -69,8 +72,25 @@ def _missed(op: Op, test: Comparison, context: CheckContext) -> Suspicion | None
     return suspicion
 
 
-def _matches(test: Comparison, text: str) -> bool:
-    return test.operator in PATTERNS or text in test.values
+def _reworded(
+    derivation: Derivation, loaded: Any, variants: list[str], word: str
+) -> Alternative | None:
+    """Give the answer if a word inside longer values were always written as the code has it."""
+    anyhow = re.compile(rf"\b{re.escape(word)}\b", re.IGNORECASE)
+    if loaded is None or not derivation.rerun.is_possible or not all(map(anyhow.search, variants)):
+        return None
+    present = [text for text in loaded.dropna().unique() if isinstance(text, str)]
+    if not set(variants) <= set(present):
+        return None
+    changes = {text: anyhow.sub(lambda _: word, text) for text in present if word not in text}
+    return _with_texts(derivation, loaded, changes)
+
+
+def _with_texts(derivation: Derivation, loaded: Any, changes: dict[str, str]) -> Alternative | None:
+    kind = "category" if isinstance(loaded.dtype, pd.CategoricalDtype) else loaded.dtype
+    cells = loaded.astype(object)
+    mended = cells.mask(loaded.isin(changes), cells.map(changes)).astype(kind)
+    return derivation.rerun.with_column(loaded, mended)
 
 
 def _respelt(
@@ -79,15 +99,14 @@ def _respelt(
     """Give the answer if each variant were written as the first of `meant` that it spells."""
     usual = {spelling_key(text): text for text in reversed(meant)}
     keys = set(map(spelling_key, variants))
-    if loaded is None or not keys <= usual.keys():
+    if loaded is None or not keys <= usual.keys() or not derivation.rerun.is_possible:
         return None
     present = [text for text in loaded.dropna().unique() if isinstance(text, str)]
     # Otherwise the code made these spellings, and mending the table would show nothing.
     if not {*variants, *(usual[key] for key in keys)} <= set(present):
         return None
     changes = {text: usual[key] for text in present if (key := spelling_key(text)) in keys}
-    mended = loaded.mask(loaded.isin(changes), loaded.map(changes).astype(loaded.dtype))
-    return derivation.rerun.with_column(loaded, mended)
+    return _with_texts(derivation, loaded, changes)
 
 
 def _missed_by_pattern(op: Op, test: Comparison, actual: list[str]) -> list[str]:
@@ -129,7 +148,7 @@ def _split(op: Op, series: Any, name: str, context: CheckContext) -> Suspicion |
         ):
             return None
         loaded, other = context.loaded(op, column), None
-        if loaded is not None:
+        if loaded is not None and derivation.rerun.is_possible:
             variants = [text for group in groups for text in group]
             commonest = loaded[loaded.isin(variants)].value_counts().index.tolist()
             other = _respelt(derivation, loaded, variants, commonest)

@@ -29,7 +29,7 @@ def repeated_rows(table: pd.DataFrame) -> Fault | None:
     distinct = table[~repeats]
     chances = {name: _chance_of_match(distinct[name]) for name in table.columns}
     has_key = any(not p and name_suggests("identifier", name) for name, p in chances.items())
-    if not (has_key or _is_copied_run(table, repeats) or _beats_chance(distinct, chances, count)):
+    if not (has_key or _is_copied_run(table, repeats) or _beats_chance(table, repeats, chances)):
         return None
     tolerance = 0.0 if has_key and count >= _SURE_FROM_ROWS else 0.005
     return Fault("repeated_rows", ~repeats, {"n": count}, {}, tolerance)
@@ -56,8 +56,8 @@ def _chance_of_match(column: "pd.Series[object]") -> float:
     return float((counts * (counts - 1)).sum() / max(len(column) * (len(column) - 1), 1))
 
 
-def _beats_chance(distinct: pd.DataFrame, chances: dict[str, float], count: int) -> bool:
-    """Rows that match by chance come with many more that match in all columns but one."""
+def _beats_chance(table: pd.DataFrame, repeats: "np.ndarray", chances: dict[str, float]) -> bool:
+    distinct, count = table[~repeats], int(repeats.sum())
     if distinct.shape[1] < 3 or count > len(distinct) / 2:
         return False
     varied = [name for name in sorted(chances, key=chances.__getitem__) if chances[name] < 1]
@@ -65,7 +65,12 @@ def _beats_chance(distinct: pd.DataFrame, chances: dict[str, float], count: int)
     # Columns depend on each other, so only the most telling ones are multiplied.
     if len(varied) < 3 or pairs * np.prod([chances[name] for name in varied[:4]]) > count / 5:
         return False
-    return bool(chances[varied[0]] == 0 or distinct.duplicated(varied[1:]).sum() <= count * 2)
+    if chances[varied[0]] == 0:
+        return True
+    # Rows of unnamed things that are merely alike also come in threes and fours, and with many
+    # more that match in all columns but one.
+    is_in_pairs = table[repeats].duplicated().sum() <= count / 5
+    return bool(is_in_pairs and distinct.duplicated(varied[1:]).sum() <= count * 2)
 
 
 def _is_copied_run(table: pd.DataFrame, repeats: "np.ndarray") -> bool:
