@@ -183,6 +183,12 @@ def test_faults_that_the_code_deals_with_stay_quiet():
         assert not warnings_of(code, FAULTS[kind][0])
 
 
+def test_a_last_month_counts_when_it_is_compared_with_another():
+    code = "month = df.day.dt.month\ndf[month == {}].amount.sum() / df[month == 4].amount.sum()"
+    assert not warnings_of(code.format(5), sales()[:265])
+    assert warnings_of(code.format(6), sales()[:265])[0]["kind"] == "incomplete_period"
+
+
 def test_a_fault_is_found_under_a_query_and_in_one_group():
     table = with_amount(sales().shop == "c", lambda x: x * 100)
     (warning,) = warnings_of("duckdb.sql('SELECT sum(amount) FROM df')", table)

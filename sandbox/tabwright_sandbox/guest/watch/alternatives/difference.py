@@ -69,12 +69,13 @@ def _items(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...],
         yield from _items(part, (*path, label))
 
 
-def _by_label(frame: pd.DataFrame) -> pd.DataFrame:
+def _by_label(frame: pd.DataFrame) -> Any:
     """A query gives its groups as a first column, in an order that may change from run to run."""
     if frame.shape[1] > 1 and len(frame) > 1 and frame.index.names == [None]:
         first = frame.iloc[:, 0]
         if frame.index.dtype.kind == "i" and first.dtype.kind != "f" and first.is_unique:
-            return frame.iloc[:, 1:].set_axis(pd.Index(first, name="label"))
+            rest = frame.iloc[:, 1] if frame.shape[1] == 2 else frame.iloc[:, 1:]
+            return rest.set_axis(pd.Index(first, name="label"))
     return frame
 
 
@@ -95,6 +96,8 @@ def compare(actual: Items, other: Items, tolerance: float = 0.0) -> Alternative:
     moved = gap > max(tolerance, 1e-9)
     if not moved and len(actual) == len(other) and before.keys() == after.keys():
         return Alternative(False)
+    if not moved and after.keys() <= before.keys():
+        return Alternative(True)  # It only lacks some items.
     shown = _shown(path, value, in_part=True) if moved else None
     if 0 < len(other) <= _SHOWN_ITEMS:
         shown = shorten(", ".join(_shown(*item) for item in other), 120)

@@ -27,6 +27,7 @@ _MOST_CELLS = 1_000_000
 
 _COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab", "Counter"})
 _ADDS_UP = frozenset({"sum", "mean", "average", "nansum", "nanmean", "cumsum"})
+_BREAKDOWNS = GROUPINGS | {"resample"}
 _RANKS = frozenset({"idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "argmax", "argmin"})
 _MEASURES = STATISTICS | _RANKS | {"corr", "pearsonr", "corrcoef", "<block>", "<loop>"}
 # The question is about the fault itself, or says what to do with it.
@@ -61,7 +62,9 @@ def review(derivation: Derivation) -> list[AnswerWarning]:
                 continue
             other = _without(derivation, name, column, fault)
             if other.differs if other else _moves_a_total(derivation, table, column, fault):
-                cells = fault.cells | {"other": other and other.shown}
+                # A period that the code picks out is not better for being empty.
+                is_picked = fault.kind == "incomplete_period" and _compares_parts(derivation)
+                cells = fault.cells | {"other": other.shown if other and not is_picked else None}
                 facts = fault.facts | {"table": name, "column": column}
                 found[fault.kind] = warn(fault.kind, None, cells=cells, **facts)
             elif other is None and derivation.rerun.ran_out:
@@ -77,7 +80,7 @@ def _faults(
         return  # The rows are listed as they are, for the user to see.
     if fault := repeated_rows(table):
         yield None, fault
-    unit = _period(derivation) if names & (GROUPINGS | {"resample"}) else None
+    unit = _period(derivation) if names & _BREAKDOWNS or _compares_parts(derivation) else None
     for column in used[: _MOST_CELLS // max(len(table), 1)]:
         if table[column].dtype.kind not in "iuf":
             if unit and (fault := incomplete_period(table[column], unit)):
@@ -109,6 +112,11 @@ def _is_measured(derivation: Derivation, column: str) -> bool:
         return False
     tests = (op for op in derivation.ops if op.name in GAP_TESTS and op.column in (None, column))
     return not any(t.name in _ADDS_UP for op in tests for t in derivation.takers.get(op, ()))
+
+
+def _compares_parts(derivation: Derivation) -> bool:
+    filters = [op for op in derivation.ops if op.step and op.step.kind == "filter"]
+    return len(filters) > 1 and derivation.followed_by(filters[0], ("div", "sub"))
 
 
 def _period(derivation: Derivation) -> str | None:

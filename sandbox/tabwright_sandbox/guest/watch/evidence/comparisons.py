@@ -147,7 +147,7 @@ def _query(op: Op) -> Iterator[Comparison]:
             left, right, operator = right, left, _MIRRORED.get(operator, operator)
         column = getattr(left, "id", "")
         column = names[int(column[8:])] if column.startswith("_quoted_") else column
-        if column in frame.columns and (values := _typed_in(right, op)):
+        if column in frame.columns and 0 < len(values := _typed_in(right, op)) <= _MOST_VALUES:
             yield Comparison(frame[column], operator, values, owner, column, f"`{column}`")
 
 
