@@ -40,6 +40,7 @@ def labels_at_ends(value: Any, depth: int, by_value: bool = False) -> tuple[list
         return first, last
     if not isinstance(value, FRAMES):
         return [], []
+    labels: Any
     if by_value:
         labels = value.array
     elif is_named(value.index):

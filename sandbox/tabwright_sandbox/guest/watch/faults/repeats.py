@@ -1,5 +1,7 @@
 """This module finds rows that were entered twice, as opposed to rows that are alike by chance."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -51,7 +53,7 @@ def _alike_in_numbers(table: pd.DataFrame) -> "np.ndarray":
     return pd.Index(keys).isin(twice) if len(twice) else np.zeros(len(table), bool)
 
 
-def _chance_of_match(column: "pd.Series[object]") -> float:
+def _chance_of_match(column: "pd.Series[Any]") -> float:
     counts = column.value_counts(dropna=False).to_numpy(float)
     return float((counts * (counts - 1)).sum() / max(len(column) * (len(column) - 1), 1))
 
