@@ -268,6 +268,16 @@ def test_a_slow_query_gets_marked_estimates_and_says_what_was_skipped(large, tmp
     assert kinds(run(f"result = {boxes}.iloc[0]", data)) == ["tie"]
 
 
+def test_a_step_has_the_same_number_however_slow_the_query_is(large):
+    query = """WITH buyers AS (SELECT customer_id FROM orders GROUP BY 1 HAVING count(*) > 5)
+    FROM buyers UNION ALL SELECT customer_id FROM customers WHERE segment = 'trade'"""
+    quick = {step["label"]: step["number"] for step in run(query)["steps"]}
+    large()
+    slow = {step["label"]: step["number"] for step in run(query)["steps"]}
+    assert slow == {"group by customer_id": 1, "segment = 'trade'": 3}
+    assert slow.items() < quick.items()
+
+
 @pytest.mark.parametrize("row_group_size", [40, 5_000])
 def test_what_a_sample_lacks_is_sought_in_all_the_rows(large, tmp_path, row_group_size):
     large()
@@ -297,6 +307,14 @@ def test_two_large_tables_are_joined_by_all_the_partners_of_a_sample(large):
         assert kinds(run(query, data | {"keys": data["keys"][:500]})) == ["join_drops_rows"]
 
 
+def test_a_sample_has_the_columns_that_a_query_uses_without_naming_them(large, tmp_path):
+    data = tables() | {"trips": on_disk(tables()["trips"], tmp_path)}
+    assert not kinds(run("SELECT sum(fare) FROM trips NATURAL JOIN stations", data))
+    assert not kinds(
+        run("SELECT count(*) FROM trips t(a, b, c) JOIN stations ON c = station_id", data)
+    )
+
+
 def test_a_partitioned_folder_is_sampled_with_its_partition_column(large, tmp_path):
     large()
     frame = pd.DataFrame({"year": [2000 + n // 100 for n in range(3_000)], "x": 1})
@@ -317,8 +335,7 @@ def test_following_stops_at_its_time_limit(monkeypatch):
     assert kinds(run(query, {"t": pd.DataFrame({"n": range(20_000)})})) == ["not_checked.cost"]
 
 
-def test_a_sampled_receipt_reaches_the_user_from_a_real_kernel(tmp_path, monkeypatch):
-    monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
+def test_a_sampled_receipt_reaches_the_user_from_a_real_kernel(tmp_path):
     towns = np.resize(["York", "york", "Hull", "Hull"], 300_000)
     pd.DataFrame({"town": towns}).to_parquet(path := tmp_path / "visits.parquet")
     # The pause makes the query count as slow.
