@@ -133,8 +133,8 @@ def _shown(path: tuple[Any, ...], value: Any, in_part: bool = False) -> str:
 def briefly(value: Any) -> str:
     if isinstance(value, str):
         return repr(shorten(value, 60))
-    if isinstance(value, float | np.floating) and math.isfinite(value := float(value)):
-        if 1000 <= abs(value) < 1e15:
+    if isinstance(value, float | np.floating):
+        if 1000 <= math.fabs(value) < 1e15:
             return f"{value:.2f}".rstrip("0").rstrip(".")
         return f"{value:.6g}"
     return _label(value)[:40]

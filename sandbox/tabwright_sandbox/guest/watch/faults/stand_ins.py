@@ -21,7 +21,8 @@ def zero_for_missing(values: Numbers, name: object, table: pd.DataFrame) -> Faul
     if (count := int(is_zero.sum())) < 2:
         return None
     others = values[np.isfinite(values) & ~is_zero]
-    if count > len(others) / 2 or len(others) < 8 or others.min() < 0:
+    # A few zeros among many values may well be real, as free tickets are.
+    if not len(others) / 24 <= count <= len(others) / 2 or len(others) < 8 or others.min() < 0:
         return None
     low, first, third = np.quantile(others, [0.02, 0.25, 0.75])
     distinct = np.unique(others)
@@ -37,7 +38,7 @@ def zero_for_missing(values: Numbers, name: object, table: pd.DataFrame) -> Faul
     if _is_explained(is_zero, table):
         return None
     facts, cells = {"n": count, "rows": len(values)}, {"found": briefly(distinct[0])}
-    return Fault("zero_for_missing", np.where(is_zero, np.nan, values), facts, cells, 0.02)
+    return Fault("zero_for_missing", np.where(is_zero, np.nan, values), facts, cells, 0.03)
 
 
 def _is_explained(rows: "np.ndarray", table: pd.DataFrame) -> bool:
