@@ -78,7 +78,8 @@ def _group_sizes(op: Op) -> tuple[int, int] | None:
         return None
     sizes = source.size()
     sizes = sizes["size"] if isinstance(sizes, pd.DataFrame) else sizes
-    return int(sizes[sizes > 0].min()), int(sizes.max())
+    sizes = sizes[sizes > 0]
+    return (int(sizes.min()), int(sizes.max())) if len(sizes) else None
 
 
 def _is_a_mean(grouped: Op, column: str | None) -> bool:
