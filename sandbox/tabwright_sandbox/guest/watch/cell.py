@@ -17,7 +17,6 @@ from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from .. import sql
 from . import receipt
-from .alternatives.rerun import PastCell, Rerun, TableName
 from .budget import Budget, OutOfTime
 from .checks import CHECKS
 from .record.context import CheckContext, Tables
@@ -27,6 +26,7 @@ from .record.graph import Op, Site
 from .record.instrument import Instrumenter
 from .record.lineage import inherit
 from .record.recorder import Recorder
+from .record.rerun import PastCell, Rerun, TableName
 from .record.syntax import Block
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ import pandas as pd
 from tabwright_common.roles import name_suggests
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..alternatives.difference import Alternative
 from ..evidence.columns import GAP_TESTS, SAMPLE, STATISTICS
 from ..evidence.comparisons import compared_with
 from ..evidence.keys import GROUPINGS
@@ -21,6 +20,7 @@ from ..faults.repeats import repeated_rows
 from ..faults.stand_ins import stuck_value, zero_for_missing
 from ..faults.units import mixed_units
 from ..record.derivation import Derivation
+from ..record.difference import Alternative
 
 MOST_ROWS = 250_000
 _MOST_CELLS = 1_000_000

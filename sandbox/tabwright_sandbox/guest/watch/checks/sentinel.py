@@ -9,12 +9,12 @@ import pandas as pd
 from tabwright_common.missing import SENTINELS, is_sentinel, sentinel_days
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..alternatives.difference import Alternative
 from ..evidence.columns import STATISTICS, column_of, named, sample
 from ..evidence.comparisons import column_behind
 from ..evidence.keys import aggregates
 from ..record.context import CheckContext
 from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.difference import Alternative
 from ..record.graph import GROUPED, Op
 
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div"})

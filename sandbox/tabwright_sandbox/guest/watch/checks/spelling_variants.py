@@ -8,12 +8,12 @@ import pandas as pd
 from tabwright_common.spelling import spelling_key
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..alternatives.difference import Alternative
 from ..evidence.columns import quoted, texts
 from ..evidence.comparisons import EQUALITIES, PATTERNS, Comparison, compared_with, comparisons
 from ..evidence.keys import GROUPINGS, grouping_keys, picks_labels
 from ..record.context import CheckContext
 from ..record.derivation import Derivation, Suspicion
+from ..record.difference import Alternative
 from ..record.graph import Op
 
 _COUNTS = GROUPINGS | {"nunique", "unique", "drop_duplicates", "mode", "set", "Counter"}

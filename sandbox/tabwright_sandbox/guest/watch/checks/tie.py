@@ -10,11 +10,11 @@ import pandas as pd
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..alternatives import ties
-from ..alternatives.difference import briefly
+from ..evidence import ties
 from ..evidence.columns import EXAMINED_WHOLE, column_of, quoted
 from ..record.context import CheckContext
 from ..record.derivation import EVERY, Derivation, Suspicion
+from ..record.difference import briefly
 from ..record.graph import FRAMES, Op, listed
 
 _EXTREMES = frozenset({"idxmax", "idxmin", "argmax", "argmin", "max", "min"})

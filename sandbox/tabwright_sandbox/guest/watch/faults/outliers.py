@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..alternatives.difference import briefly
+from ..record.difference import briefly
 from . import Fault, Numbers
 
 _MOST, _TAIL = 3, 12

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..alternatives.difference import briefly
+from ..record.difference import briefly
 from . import Fault, Numbers
 
 # Of these, nothing at all is an ordinary amount.

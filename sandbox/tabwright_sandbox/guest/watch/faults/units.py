@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..alternatives.difference import briefly
+from ..record.difference import briefly
 from . import Fault, Numbers
 
 _LEAST_ROWS = 3

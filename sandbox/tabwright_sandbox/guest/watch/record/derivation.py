@@ -7,10 +7,10 @@ from typing import Any
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
-from ..alternatives.rerun import Rerun
 from .context import Tables
 from .graph import ALIASES, ROW_CHOICES, Op, Site
 from .lineage import is_container, written_columns
+from .rerun import Rerun
 
 EVERY = "\0every column"
 _EVERYTHING = frozenset({EVERY})

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from sqlglot import exp
 
-from ..alternatives.ties import labels_at_ends
+from ..evidence.ties import labels_at_ends
 from ..record.graph import Op, one_line
 from .probe import quote
 from .query import NotFollowed, sql

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..record.graph import FRAMES, Op
-from .rerun import Rerun
+from ..record.rerun import Rerun
 
 Choice = Callable[[Any], Any]
 """It turns the value of an operation into what it would be if the tie had gone another way."""

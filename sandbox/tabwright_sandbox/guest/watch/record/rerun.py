@@ -22,10 +22,10 @@ import pandas as pd
 
 from ... import sql_values
 from ..budget import Budget, OutOfTime
-from ..record.context import Tables
-from ..record.graph import Op
-from ..record.syntax import Block, root_name
+from .context import Tables
 from .difference import Alternative, Items, compare, items_of
+from .graph import Op
+from .syntax import Block, root_name
 
 QUICK_SECONDS = 0.3
 """Code that took more CPU time than this, its imports aside, is not run again."""
