@@ -95,12 +95,21 @@ class Executor:
             raise _Stopped
 
     def run(
-        self, code: str, *, seed: int, question: str, watch: bool, rows_of: int | None, svg: bool
+        self,
+        code: str,
+        *,
+        seed: int,
+        question: str,
+        watch: bool,
+        rows_of: int | None,
+        svg: bool,
+        timeout: float = 30,
     ) -> tuple[Message, list[Part]]:
         self._seed_once(seed)
         self._history.before(code)
         self._runs += 1
         self._stop = None
+        self._watch.timeout = timeout
         filename = f"<cell {self._runs}>"
         linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
         streams = sys.stdout, sys.stderr

@@ -12,6 +12,7 @@ from .context import Tables
 from .graph import ALIASES, ROW_CHOICES, Op, Site
 from .lineage import is_container, written_columns
 from .recorder import WATCHED_PASSES
+from .rerun import Rerun
 
 EVERY = "\0every column"
 _EVERYTHING = frozenset({EVERY})
@@ -30,6 +31,8 @@ class Derivation:
     def __init__(self, roots: Sequence[Op], tables: Tables, question: str, cell: int) -> None:
         self.roots, self.tables, self.question, self.cell = roots, tables, question, cell
         self.value: Any = None
+        self.rerun: Rerun
+        """It finds what the answer would be with something changed."""
         self.has_value = self.uses_duckdb = False
         self.variables_read: set[str] = set()
         self.statements: Sequence[Op] = ()
