@@ -2,6 +2,7 @@ import functools
 import os
 import signal
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from hypothesis import settings
@@ -46,6 +47,16 @@ def private_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("TABWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture
+def read_here(monkeypatch):
+    """Files are read in this process, for a test that patches a reader's constants."""
+
+    def call(task, target, arguments, report):
+        return resolve_name(target)(*arguments, *[report] * bool(report))
+
+    monkeypatch.setattr("tabwright_datasets.worker.calling._call", call)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from stat import S_ISDIR
@@ -20,6 +21,7 @@ from tabwright_common.files import DRAFT_PREFIX, atomic_write
 from tabwright_common.parquet import parquet_files
 
 from . import limits
+from .seals import install, is_sound, seal_of
 
 KEY_LENGTH = 32
 ALWAYS_HASH_BELOW = 1 << 20
@@ -62,40 +64,61 @@ def _seconds_until_settled(changed_ns: int) -> float:
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.make_folder()
         if self.folder.stat().st_mode & 0o077:
             self.folder.chmod(0o700)
 
+    def make_folder(self) -> None:
+        """The user may delete it at any time."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[Path]:
-        """Yield a draft, which takes the name only once it is complete."""
-        target = self.folder / name
-        with contextlib.suppress(FileExistsError), atomic_write(target, durable=False) as draft:
+        """Yield a draft, which takes the name and gets its seal only once it is complete."""
+        self.make_folder()
+        draft = self.folder / f"{DRAFT_PREFIX}{os.urandom(8).hex()}{Path(name).suffix}"
+        try:
+            draft.touch()
             yield draft
-            draft.chmod(0o444)
-            # Whoever finished first wrote the same, and their file may be mapped or mounted.
-            if self.holds(name, draft.stat().st_size):
-                raise FileExistsError(name)
+            install(draft, self.folder / name)
+        finally:
+            _remove(draft)
 
     def get(self, key: str) -> Any:
+        """Give None for a value that is missing or damaged."""
         path = self.folder / f"{key}.json"
         try:
-            value = json.loads(path.read_bytes())
+            checksum, _, text = path.read_bytes()[1:-1].partition(b",")
             os.utime(path)
         except FileNotFoundError:
             return None
-        except ValueError:
-            _remove(path)
-            return None
-        return value
+        return json.loads(text) if text and checksum == b"%d" % zlib.crc32(text) else None
 
-    def put(self, key: str, value: object, suffix: str = ".json") -> None:
-        with self.writing(key + suffix) as draft:
-            draft.write_text(json.dumps(value), encoding="ascii")
+    def put(self, key: str, value: object) -> None:
+        text = json.dumps(value).encode()
+        self.put_bytes(f"{key}.json", b"[%d,%b]" % (zlib.crc32(text), text))
 
-    def holds(self, name: str, size: int) -> bool:
+    def put_bytes(self, name: str, content: bytes) -> None:
+        self.make_folder()
         path = self.folder / name
-        return path.is_file() and path.stat().st_size == size
+        try:
+            with atomic_write(path, durable=False) as draft:
+                draft.write_bytes(content)
+        except PermissionError:
+            # Windows replaces no file that another process is reading.
+            if not path.exists():
+                raise
+
+    def holds(self, name: str) -> bool:
+        """Tell whether the file is there and undamaged. That counts as a use of it."""
+        if not is_sound(path := self.folder / name):
+            return False
+        with contextlib.suppress(OSError):
+            os.utime(seal_of(path))
+        return True
+
+    def drop(self, name: str) -> None:
+        _remove(self.folder / name)
 
     def content_hash(self, path: Path, if_new: Callable[[], None] = lambda: None) -> str:
         """`if_new` runs during the hashing of a large file that cannot be in the cache."""

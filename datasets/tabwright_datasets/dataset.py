@@ -42,6 +42,8 @@ class TableSource(Protocol):
         self, dataset: "Dataset", name: str, rows: int, may_stop: bool
     ) -> tuple["Dataset", Table]: ...
 
+    def mend(self, tables: Iterable[Table]) -> None: ...
+
     def stored_documents(self, documents: tuple[Document, ...]) -> Path: ...
 
     def cells_of(self, table: Table) -> Table: ...
@@ -67,6 +69,11 @@ class Dataset:
         if self.shelf is None or all(table.is_read for table in self.tables):
             return self
         return self.shelf.read(self, [t.name for t in self.tables] if names is None else names)
+
+    def mend(self, tables: Iterable[Table] | None = None) -> None:
+        """Read these tables, or all, again where the cache's copy was deleted or damaged."""
+        if self.shelf:
+            self.shelf.mend(self.tables if tables is None else tables)
 
     def glance(self, table: Table, rows: int, may_stop: bool = True) -> tuple["Dataset", Table]:
         """Read a database's table if it has so few rows. Of a larger one, if it `may_stop`, give

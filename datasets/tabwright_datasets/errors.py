@@ -14,6 +14,10 @@ class NoTableError(DataError):
     """A document was looked through for tables, and has none."""
 
 
+class ReaderStoppedError(DataError):
+    """The process that read a file crashed, or passed its limit on memory or time."""
+
+
 class CopyError(DataError):
     """A table cannot be copied until the user acts. No other code would do in the meantime."""
 

@@ -22,3 +22,10 @@ MAX_PROSE_CHARACTERS = 20_000_000
 MAX_DICTIONARY_BYTES = 4 << 20
 MAX_CACHE_BYTES = 10 * GIB
 MAX_LISTED_CELLS = 2_000_000
+
+# A reader may take this much memory, and more by the size of the files and of the loaded table.
+READ_BYTES = GIB
+READ_GROWTH, READ_COPIES = 1_000, 8
+READ_SHARE_OF_MEMORY = 0.8
+READ_SECONDS = 120.0
+READ_BYTES_A_SECOND = 20_000

@@ -14,7 +14,7 @@ from .catalog.documents import read_documents
 from .catalog.families import catalogued, find_families
 from .catalog.keys import with_key_notes, with_sqlite_keys
 from .catalog.names import identifier, variable_names
-from .catalog.peeking import peek
+from .catalog.peeking import peek_safely
 from .catalog.places import Place, match_places
 from .catalog.sources import Found, Source, gather, looks_like_data, unpacked_name
 from .copying.copying_shelf import CopyingShelf
@@ -141,7 +141,7 @@ def _catalog(sources: list[Source], shelf: Shelf) -> dict[Path | None, list[Tabl
         return {}
     key = digest(reader_version(), [(str(path), stat) for path, (_, stat) in files.items()])
     if (peeks := shelf.cache.get(key)) is None:
-        shelf.cache.put(key, peeks := list(map(peek, files)))
+        shelf.cache.put(key, peeks := list(map(peek_safely, files)))
     entries: dict[Path | None, list[Table]] = {}
     spare_files, spare_bytes = EAGER_FILES, EAGER_BYTES
     for (path, (source, stat)), parts in zip(files.items(), peeks, strict=True):

@@ -14,6 +14,7 @@ from .errors import DataError
 from .meter import Meter, Progress
 from .options import ReadOptions
 from .readers import TEXT, reader_of
+from .worker.calling import Task, in_worker
 
 # Of a family: the sheet to take of each file, and the parts of their names.
 Shape = tuple[list[str | None], Parts]
@@ -53,6 +54,9 @@ class Files:
                 return 0
         return int(self._estimate()[0])
 
+    def task(self, loaded: int = 0) -> Task:
+        return task_for(self.paths, self.labels, self.room, loaded)
+
     def can_stream(self) -> bool:
         return self._estimate()[1] in STREAMED
 
@@ -71,24 +75,21 @@ class Files:
         cache, before = self.cache, self._signatures()
         key = digest(reader_version(), before, self.fingerprint(), self.labels)
         stored: dict[str, Any] | None = cache.get(key)
-        if stored and all((cache.folder / name).is_file() for name in _files_of(stored)):
+        if stored and all(map(cache.holds, _files_of(stored))):
             return stored
 
-        from .streaming.storing import store_on_disk
-        from .streaming.streamed import CannotStreamError, Work
-
-        name = self.labels[0] if len(self.labels) == 1 else f"{len(self.labels)} files"
+        name = self.task().label
         refusal = f"{name} would take about {self.room.advice(size)}"
         if not self.can_stream():
             choice = "choose a table with `sheet=`, or " * (self._estimate()[1] == "several tables")
             raise DataError(f"{refusal} Or {choice}save it as CSV or Parquet, which stay on disk.")
-        work = Work(self.paths, self.labels, self.options, self.rules, size, self.room.table_bytes)
+        work = self.paths, self.labels, self.options, self.rules, size, self.room.table_bytes
         parts = self.shape[1] if self.shape else None
-        with Meter(progress, f"Reading {name}", sum(found[2] for found in before)) as meter:
-            try:
-                stored = store_on_disk(work, parts, cache, key, meter.profiled)
-            except CannotStreamError as error:
-                raise DataError(f"{refusal} It cannot stay on disk, as {error}.") from None
+        task = self.task(size)
+        with Meter(progress, f"Reading {name}", task.file_bytes) as meter:
+            arguments = *work, parts, cache, key, refusal
+            target = "streaming.storing:store_on_disk"
+            stored = in_worker(task, target, *arguments, report=meter.profiled)
         if self._signatures() != before:
             raise DataError(f"{self.labels[0]} changed while it was read. Wait, and try again.")
         cache.put(key, stored := {**stored, "fingerprint": self.fingerprint()})
@@ -104,10 +105,15 @@ class Files:
     def _estimate(self) -> tuple[int, str]:
         key = digest(reader_version(), "size", self.paths, self._signatures(), self.options)
         if (known := self.cache.get(key)) is None:
-            from .streaming.sizes import estimate
-
-            self.cache.put(key, known := estimate(self.paths, self.options))
+            known = in_worker(self.task(), "streaming.sizes:estimated", self.paths, self.options)
+            self.cache.put(key, known)
         return known[0], known[1]
+
+
+def task_for(paths: list[Path], labels: list[str], room: Room | None, loaded: int = 0) -> Task:
+    label = labels[0] if len(labels) == 1 else f"{len(labels)} files"
+    size = sum(signature(path)[2] for path in paths)
+    return Task(label, size, loaded, room.table_bytes if room else 0, len(paths))
 
 
 def _files_of(stored: dict[str, Any]) -> list[str]:

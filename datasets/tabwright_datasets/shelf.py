@@ -1,11 +1,12 @@
 """The shelf reads files into tables through the cache, at once or when they are first needed."""
 
-import importlib
 import os
 import re
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,12 @@ from .dictionary.reading import Dictionaries
 from .errors import DataError, as_data_error
 from .meter import Meter, Progress
 from .options import ReadOptions
-from .placing import Files, Room, Shape
+from .placing import Files, Room, Shape, task_for
 from .readers import plugin_versions
+from .seals import is_damaged
 from .sheet_layout import Layout
 from .table import Column, Join, Note, Table
+from .worker.calling import Task, in_worker, warm_up
 
 
 class Shelf:
@@ -40,6 +43,8 @@ class Shelf:
         self.families: dict[str, Family] = {}
         self._progress = progress
         self._read: dict[str, list[Table]] = {}
+        # This says how to make each file of the cache again.
+        self._makers: dict[Path, Callable[[], object]] = {}
         self._lock = threading.Lock()
 
     def read(self, dataset: Dataset, names: Collection[str]) -> Dataset:
@@ -67,23 +72,41 @@ class Shelf:
             from .storing import store_frame
 
             stored = [store_frame(first.frame, self.cache)]
-        return self._tables(stored, first, () if first.is_stdin else tuple(paths))
+        tables = self._tables(stored, first, () if first.is_stdin else tuple(paths))
+        for table in tables:
+            self._makers[table.profiled_path] = partial(self.tables_of, group, family)
+        return tables
+
+    def mend(self, tables: Iterable[Table]) -> None:
+        with self._lock, as_data_error(self.cache.folder):
+            for table in tables:
+                if (make := self._makers.get(table.profiled_path)) and self._is_damaged(table):
+                    with suppress(FileNotFoundError):
+                        make()
+                    # Other content gets another name, so a session never mixes old and new rows.
+                    if self._is_damaged(table):
+                        raise DataError(
+                            f"The cached copy of {table.name} was deleted or damaged, and what it "
+                            "was read from has changed or gone since. Open the data again."
+                        )
+
+    def _is_damaged(self, table: Table) -> bool:
+        files = {table.arrow_path, table.profiled_path}
+        return any(is_damaged(file) for file in files if file.parent == self.cache.folder)
 
     def cells_of(self, table: Table) -> Table:
         """Give a table of the cells of the sheet or text file that `table` came from."""
-        from .reading.sheet_cells import cells_recipe, mark_totals
-        from .storing import store_recipe
-
         path, cache = table.paths[0], self.cache
         with self._lock, as_data_error(cache.folder):
-            contents = [cache.content_hash(path, if_new=_import_readers)]
+            contents = [cache.content_hash(path, if_new=warm_up)]
             key = digest(reader_version(), "cells", contents, table.part, table.fingerprint)
             stored = cache.get(key)
-            if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
-                rules = self.dictionaries.reading_rules(path)
-                recipe = cells_recipe(path, table.part, self.options, rules)
-                mark_totals(recipe, table.layout)
-                cache.put(key, stored := store_recipe(recipe, contents, cache, key, lambda _: None))
+            if not stored or not cache.holds(stored["arrow"]):
+                task = task_for([path], [path.name], self._room, table.memory_bytes)
+                sheet = path, table.part, table.layout
+                how = self.options, self.dictionaries.reading_rules(path)
+                stored = in_worker(task, "storing:store_cells", *sheet, *how, contents, cache, key)
+                cache.put(key, stored)
         return self._tables([stored], Source("", path, label=table.label), table.paths)[0]
 
     def _tables(
@@ -132,9 +155,9 @@ class Shelf:
         key = digest(reader_version(), [(table.name, table.fingerprint) for table in tables])
         stored = self.cache.get(key)
         if stored is None:
-            from .profile.joins import find_joins
-
-            stored = [asdict(join) for join in find_joins(tables)]
+            size = sum(table.memory_bytes for table in tables)
+            task = Task(f"{len(tables)} tables", 0, size, files=len(tables))
+            stored = list(map(asdict, in_worker(task, "profile.joins:find_joins", tables)))
             self.cache.put(key, stored)
         return tuple(Join(**join) for join in stored)
 
@@ -162,7 +185,7 @@ class Shelf:
             return self._loaded(paths, labels, rules, shape)
         files = Files(paths, labels, self.options, rules, shape, self.cache, self._room)
         if (size := files.loaded_size()) <= self._room.table_bytes:
-            stored = self._loaded(paths, labels, rules, shape)
+            stored = self._loaded(paths, labels, rules, shape, size)
             size = stored[0]["memory_bytes"]
             if len(stored) > 1:
                 return stored
@@ -172,7 +195,12 @@ class Shelf:
         return [files.on_disk(size, self._progress)]
 
     def _loaded(
-        self, paths: list[Path], labels: list[str], rules: list[dict[str, Any]], shape: Shape | None
+        self,
+        paths: list[Path],
+        labels: list[str],
+        rules: list[dict[str, Any]],
+        shape: Shape | None,
+        size: int = 0,
     ) -> list[dict[str, Any]]:
         cache = self.cache
         for path in paths:
@@ -183,25 +211,22 @@ class Shelf:
         logs = [Path(f"{path}-wal") for path in paths]
         watched = [*paths, *(log for log in logs if os.path.isfile(log) and log.stat().st_size)]
         before = [signature(path) for path in watched]
-        contents = [cache.content_hash(path, if_new=_import_readers) for path in watched]
+        contents = [cache.content_hash(path, if_new=warm_up) for path in watched]
         key = digest(
             reader_version(), plugin_versions(paths), contents, labels, self.options, rules, shape
         )
         stored: list[dict[str, Any]] | None = cache.get(key)
-        if stored and all(cache.holds(e["arrow"], e["arrow_bytes"]) for e in stored):
+        if stored and all(cache.holds(e["arrow"]) for e in stored):
             return stored
 
-        from .reading import read_files
-        from .storing import store_recipe
-
-        stored = []
-        label = f"Reading {labels[0] if len(labels) == 1 else f'{len(labels)} files'}"
-        with Meter(self._progress, label, size=sum(found[2] for found in before)) as meter:
-            for recipe in read_files(paths, labels, self.options, rules, shape):
-                if [signature(path) for path in watched] != before:
-                    raise DataError(f"{labels[0]} changed while it was read. Wait, and try again.")
-                name = f"{key}-{len(stored)}"
-                stored.append(store_recipe(recipe, contents, cache, name, meter.profiled))
+        task = task_for(paths, labels, self._room, size)
+        arguments = paths, labels, self.options, rules, shape, contents, cache, key
+        with Meter(self._progress, f"Reading {task.label}", task.file_bytes) as meter:
+            stored = list(in_worker(task, "storing:store_files", *arguments, report=meter.profiled))
+            if [signature(path) for path in watched] != before:
+                for entry in stored:
+                    cache.drop(entry["arrow"])
+                raise DataError(f"{labels[0]} changed while it was read. Wait, and try again.")
         cache.put(key, stored)
         cache.evict_now_and_then()
         return stored
@@ -215,7 +240,3 @@ def _labels(paths: list[Path]) -> list[str]:
             break
     # A copy in the cache is known by the name that follows its key.
     return [re.sub(rf"^[0-9a-f]{{{KEY_LENGTH}}}\.(?=.+\.)", "", label) for label in labels]
-
-
-def _import_readers() -> None:
-    importlib.import_module(".storing", __package__)

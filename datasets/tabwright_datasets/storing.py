@@ -1,9 +1,11 @@
 """This module writes a table to the cache, with its profile."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,15 +13,72 @@ import pandas as pd
 import pyarrow as pa
 
 from .cache import Cache, digest, reader_version
+from .errors import as_data_error
+from .options import ReadOptions
+from .placing import Shape
 from .profile.columns import _scalar, profile_table
+from .reading import read_files
+from .reading.files import reading_errors
 from .reading.frames import tidy_frame
 from .reading.recipe import Recipe
+from .reading.sheet_cells import cells_recipe, mark_totals
+from .sheet_layout import Layout
 from .table import TABLE_SLOT, Note, path_slot
 
 # Each thread holds a sorted copy of a column, so more would cost memory.
 THREADS = 2
 SMALL_ROWS, SMALL_CELLS = 60, 360
 FRAME_TEMPLATE = f"import pandas as pd\n\n{TABLE_SLOT} = pd.read_feather({path_slot(0)})\n"
+
+
+def get_ready() -> None:
+    """A worker that has called this has imported the readers."""
+
+
+def store_files(
+    paths: list[Path],
+    labels: list[str],
+    options: ReadOptions,
+    rules: list[dict[str, Any]],
+    shape: Shape | None,
+    contents: list[str],
+    cache: Cache,
+    key: str,
+    report: Callable[[float], None],
+) -> list[dict[str, Any]]:
+    stored = []
+    # A damaged file may parse, and fail only when its cells are used. A full disk is not its fault.
+    with reading_errors(labels[0]):
+        for number, recipe in enumerate(read_files(paths, labels, options, rules, shape)):
+            with as_data_error(cache.folder):
+                stored.append(store_recipe(recipe, contents, cache, f"{key}-{number}", report))
+    return stored
+
+
+def try_reading(path: Path, rules: dict[str, Any]) -> None:
+    with reading_errors(path.name):
+        list(read_files([path], [path.name], ReadOptions(), [rules]))
+
+
+def store_cells(
+    path: Path,
+    part: str | None,
+    layout: Layout,
+    options: ReadOptions,
+    rules: dict[str, Any],
+    contents: list[str],
+    cache: Cache,
+    key: str,
+) -> dict[str, Any]:
+    with reading_errors(path.name):
+        recipe = cells_recipe(path, part, options, rules)
+        mark_totals(recipe, layout)
+        with as_data_error(cache.folder):
+            return store_recipe(recipe, contents, cache, key, lambda _: None)
+
+
+def store_values(values: dict[str, list[str]], cache: Cache, key: str) -> None:
+    cache.put_bytes(f"{key}.values", json.dumps(values).encode())
 
 
 def store_recipe(
@@ -46,7 +105,7 @@ def store_frame(given: pd.DataFrame, cache: Cache) -> dict[str, Any]:
     fingerprint = digest(content.hexdigest())
     key = digest(reader_version(), fingerprint, notes)
     stored: dict[str, Any] | None = cache.get(key)
-    if not stored or not cache.holds(stored["arrow"], stored["arrow_bytes"]):
+    if not stored or not cache.holds(stored["arrow"]):
         stored = _store(frame, arrow, notes, cache, key, lambda _: None)
         cache.put(key, stored)
         cache.evict_now_and_then()
@@ -75,7 +134,7 @@ def _store(
     report: Callable[[float], None],
 ) -> dict[str, Any]:
     stored, values = _profiled(frame, arrow, notes, cache, key, report)
-    cache.put(key, values, suffix=".values")
+    store_values(values, cache, key)
     return stored
 
 
@@ -102,7 +161,6 @@ def _profiled(
     last_rows = range(len(arrow))[0 if is_small else -1 :]
     return {
         "arrow": name,
-        "arrow_bytes": (cache.folder / name).stat().st_size,
         "rows": len(frame),
         "memory_bytes": int(frame.memory_usage(deep=True).sum()),
         "columns": [asdict(column) for column in profile.columns],

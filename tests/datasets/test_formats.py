@@ -206,7 +206,7 @@ def test_bad_files_get_one_clear_line(read, name, content, cause):
         read(content, name)
 
 
-def test_size_limits(read, monkeypatch):
+def test_size_limits(read, read_here, monkeypatch):
     monkeypatch.setattr(limits, "RATIO_APPLIES_FROM", 1 << 20)
     monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 1000)
     zeros = b"0\n" * (1 << 20)

@@ -20,7 +20,7 @@ LATE = 1_100
 
 
 @pytest.fixture(autouse=True)
-def small_samples(monkeypatch):
+def small_samples(read_here, monkeypatch):
     """With these, 1,500 rows are a large file, and row 1,100 is in no sample."""
     for name, value in {"HEAD_ROWS": 320, "PIECE_BYTES": 1 << 30, "TAIL_ROWS": 50}.items():
         monkeypatch.setattr(text_sample, name, value)

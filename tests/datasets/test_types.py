@@ -115,7 +115,7 @@ def test_namibia_is_not_missing_but_other_na_is(read):
     }
 
 
-def test_the_last_row_of_a_large_file_counts(read, monkeypatch):
+def test_the_last_row_of_a_large_file_counts(read, read_here, monkeypatch):
     monkeypatch.setattr(csv_call, "SMALL_BYTES", 1000)
     monkeypatch.setattr(csv_call, "SAMPLE_CELLS", 1000)
     monkeypatch.setattr(dates, "LARGE", 100)

@@ -88,7 +88,7 @@ def test_a_lone_table_keeps_its_name_and_follows_its_file(make, model, tmp_path)
     assert tabwright.describe(tmp_path).dictionary.notes == ("n counts visits",)
 
 
-def test_a_sqlite_view_that_fails_or_goes_on_is_left_out(tmp_path, monkeypatch):
+def test_a_sqlite_view_that_fails_or_goes_on_is_left_out(tmp_path, read_here, monkeypatch):
     monkeypatch.setattr(databases, "VIEW_SECONDS", 0.2)
     monkeypatch.setattr(databases, "VIEW_ROWS", 100)
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:

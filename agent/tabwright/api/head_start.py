@@ -4,11 +4,9 @@ Start-up is mostly imports, and those of one process take turns at the interpret
 """
 
 import os
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from tabwright.core.lease import SandboxLease, sandbox_options
 from tabwright.events import Listener
@@ -33,25 +31,15 @@ def early_sandbox(settings: Settings, emit: Listener, files: Sequence[str] = ())
 
 
 def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None]:
-    """Fill the cache from a second process. The function given back loads the model's SDK, and
-    waits for that process.
+    """Have a worker fill the cache. The function given back loads the model's SDK, and waits.
 
-    Nothing depends on it: what the other process could not read is read again, with its error.
+    Nothing depends on it: what could not be read is read again, with its error.
     """
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    if not can_fork or "pandas" in sys.modules or not _are_small(files):
+    if not _are_small(files):
         return lambda: None
-    try:
-        reader = os.fork()
-    except OSError:
-        return lambda: None
-    if reader == 0:
-        try:
-            from tabwright.core.data import read_data
+    from tabwright.core.data import read_data
 
-            read_data(files, settings, lambda event: None)
-        finally:
-            os._exit(0)
+    reading = in_background(lambda: read_data(files, settings, lambda event: None))
 
     def finish() -> None:
         from tabwright.core.job import choose_model
@@ -59,8 +47,7 @@ def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None]:
         model = choose_model(settings)
         if not model.is_local:
             in_background(lambda: model.load(lambda event: None))
-        with suppress(ChildProcessError):
-            os.waitpid(reader, 0)
+        wait([reading])
 
     return finish
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
-from tabwright_datasets import Dataset, ReadOptions, Table
+from tabwright_datasets import Dataset, Table
 from tabwright_datasets.dictionary.editing import keep_layout
 from tabwright_datasets.dictionary.reading import Dictionaries, is_pattern_for
+from tabwright_datasets.placing import task_for
+from tabwright_datasets.worker.calling import in_worker
 
 
 def read_table(dataset: Dataset, name: str) -> tuple[Dataset, list[Table]]:
@@ -35,8 +37,6 @@ def settle_layout(
     also_in: Path | None = None,
 ) -> None:
     """Keep a table's range and header rows in its dictionary, once they are seen to work."""
-    from tabwright_datasets.reading import read_files
-
     if len(table.paths) != 1 or not table.layout.range:
         raise InputError(f"{table.name} does not come from one sheet or text file.")
     path, layout = table.paths[0], {"range": cells or None, "header_rows": header_rows}
@@ -46,6 +46,6 @@ def settle_layout(
     rules = Dictionaries().reading_rules(path)
     rules |= own if table.part is None else {"parts": {table.part: own}}
     with as_input_error():
-        list(read_files([path], [path.name], ReadOptions(), [rules]))
+        in_worker(task_for([path], [path.name], None), "storing:try_reading", path, rules)
         for folder in filter(None, (path.parent, also_in)):
             keep_layout(folder, files, table.part, layout)

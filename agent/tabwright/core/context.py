@@ -123,6 +123,8 @@ class DataContext:
                 on_cancel(caller.cancel, job.cancel)
             job.emit(Began(run.id))
             job.check_cancelled()
+            with job.reading():
+                job.dataset.mend()
             solution = work(job)
             if kind not in (*BY_PRODUCTS, "plan"):
                 solution = checked(question, solution, job.dataset)

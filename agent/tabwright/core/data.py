@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from tabwright.errors import InputError
@@ -13,6 +14,7 @@ from tabwright.settings import OPTIONS, Settings, format_size
 from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Room, Table, load
 from tabwright_datasets.addresses import from_log, is_address, located
+from tabwright_datasets.seals import is_damaged
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -32,8 +34,8 @@ FEW_HELD = 30
 def read_data(
     data: Data, settings: Settings, emit: Listener, names: Sequence[str | Place] = ()
 ) -> Dataset:
-    options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
     with as_input_error():
+        options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
         dataset = load(
             data,
             cache_dir=settings.home / "cache",
@@ -127,6 +129,10 @@ def recorded_data(inputs: Inputs) -> tuple[Data, bool]:
         if not (table.arrow_path and os.path.exists(table.arrow_path)):
             origin = ", ".join(table.paths) or table.origin or f"The data of {table.name}"
             raise InputError(f"{origin} is no longer there. Name the files to use in its place.")
+        if is_damaged(Path(table.arrow_path)):
+            raise InputError(
+                f"The cached copy of {table.name} is damaged. Name the files to use in its place."
+            )
         if not table.arrow_path.endswith(".arrow"):  # It stayed on disk, as Parquet.
             frames[table.name] = table.arrow_path
             continue

@@ -23,6 +23,7 @@ from tabwright.settings import Settings
 from tabwright.store.log import Store
 from tabwright_common.threads import in_background
 from tabwright_datasets import Dataset
+from tabwright_datasets.worker.calling import interruptible
 from tabwright_sandbox.host.sandbox import Kernel, Sandbox
 
 T = TypeVar("T")
@@ -99,9 +100,15 @@ class Job:
 
     def read(self, names: Collection[str] | None) -> Dataset:
         """Have these tables, or all, read in full."""
-        with self._reading, self.budget.paused(), as_input_error():
+        with self._reading, self.reading():
             self.dataset = self.dataset.read(names)
         return self.dataset
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Reading takes none of the question's time, and ends when the question is cancelled."""
+        with self.budget.paused(), as_input_error(), interruptible(self.check_cancelled):
+            yield
 
     def sandbox(self) -> Sandbox:
         with self.budget.paused():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tabwright.core.data import as_input_error, check_fit, held_together
+from tabwright.core.data import check_fit, held_together
 from tabwright.core.job import Job
 from tabwright.core.syntax import names_in
 from tabwright_sandbox.protocol.execution import DOCUMENTS, cells_name
@@ -22,9 +22,10 @@ def tables_for(job: Job, codes: Sequence[str]) -> dict[str, Path]:
         tables = tuple(table for table in job.read(needed).tables if table.name in needed)
         check_fit(tables, job.settings)
     files = {table.name: table.arrow_path for table in tables}
-    if "read_document" in needed and (texts := job.dataset.documents_file()):
-        files[DOCUMENTS] = texts
-    with as_input_error():
+    with job.reading():
+        job.dataset.mend(tables)
+        if "read_document" in needed and (texts := job.dataset.documents_file()):
+            files[DOCUMENTS] = texts
         cells = job.dataset.cells_for("\n".join(codes))
     files |= {cells_name(name): table.arrow_path for name, table in cells.items()}
     return files

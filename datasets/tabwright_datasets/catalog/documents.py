@@ -9,6 +9,8 @@ from tabwright_common.encoding import decode
 from .. import limits
 from ..cache import Cache, digest, reader_version, signature
 from ..dataset import Document, Skipped
+from ..errors import DataError
+from ..worker.calling import Task, in_worker
 
 PROSE_STEMS = {"readme", "license", "licence", "notes", "changelog", "requirements", "说明"}
 HTML_SUFFIXES = (".html", ".htm")
@@ -43,16 +45,28 @@ def read_documents(
         key = digest(reader_version(), str(path), signature(path))
         try:
             if (text := cache.get(key)) is None:
-                text = _EXTRACTORS.get(path.suffix.lower(), _plain)(path)
-                cache.put(key, text := text.encode(errors="replace").decode().strip())
-        except Exception as error:  # Each library has its own errors for broken input.
-            skipped.append(Skipped(name, f"Its text cannot be read ({type(error).__name__})."))
+                if _EXTRACTORS.get(path.suffix.lower(), _plain) is _plain:
+                    text = text_of(path)
+                else:
+                    task = Task(name, path.stat().st_size)
+                    text = in_worker(task, "catalog.documents:text_of", path)
+                cache.put(key, text)
+        except DataError as error:
+            skipped.append(Skipped(name, str(error)))
             continue
         if text:
             room -= len(text)
             yield Document(name, path, text)
         elif not holds_tables(path):
             skipped.append(Skipped(name, "It holds no text. A scan needs text recognition first."))
+
+
+def text_of(path: Path) -> str:
+    try:
+        text = _EXTRACTORS.get(path.suffix.lower(), _plain)(path)
+    except Exception as error:  # Each library has its own errors for broken input.
+        raise DataError(f"Its text cannot be read ({type(error).__name__}).") from None
+    return text.encode(errors="replace").decode().strip()
 
 
 def _is_prose(path: Path) -> bool:

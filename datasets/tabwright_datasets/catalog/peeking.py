@@ -7,12 +7,29 @@ from pathlib import Path
 
 from tabwright_common.encoding import decode
 
+from ..cache import signature
+from ..errors import ReaderStoppedError
+from ..worker.calling import Task, in_worker
+
 HEAD_BYTES, HEAD_ROWS = 4_096, 15
 DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
 
 # This is a sheet's name, or None, with its column names.
 Peek = tuple[str | None, list[str]]
+
+
+def peek_safely(path: Path) -> list[Peek] | None:
+    """The start of a text is split by Python's own code, which needs no worker."""
+    if not (path.suffix.lower() in (*WORKBOOKS, *PARQUET) or path.is_dir()):
+        return peek(path)
+    try:
+        task = Task(path.name, signature(path)[2])
+        parts: list[Peek] | None = in_worker(task, "catalog.peeking:peek", path)
+    except ReaderStoppedError:
+        return None
+    return parts
 
 
 def peek(path: Path) -> list[Peek] | None:
@@ -27,11 +44,14 @@ def peek(path: Path) -> list[Peek] | None:
             return _delimited(path)
         if suffix in WORKBOOKS:
             return _sheets(path)
-        if suffix in (".parquet", ".pq"):
+        if suffix in PARQUET:
             import pyarrow.parquet as pq
 
             return [(None, pq.read_schema(path).names)]
-    except Exception:  # The reader will say what is wrong with it.
+    # The reader will say what is wrong with it. A panic in Rust is no Exception.
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt):
+            raise
         return None
     return None
 

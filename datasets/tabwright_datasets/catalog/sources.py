@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from .documents import PROSE_STEMS, holds_tables, is_document
 from .walking import natural_order as natural_order, walk
 
 PACKED_SUFFIXES = {".gz", ".bz2", ".xz"}
+OWN_DESCRIPTOR = re.compile(r"/dev/(stdin$|fd/)|/proc/self/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +133,10 @@ def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> It
                 yield Source(name or unpacked_name(file.name).stem, file, label=label)
             else:
                 found.skipped.append(Skipped(label, "It is not of a format that can be read."))
-    elif path.is_file():
+    # /dev/stdin and /dev/fd/3 mean something else in the process that reads files.
+    elif path.is_file() and not OWN_DESCRIPTOR.match(path.as_posix()):
         yield Source(name or unpacked_name(path.name).stem, path, named_by_caller=named)
-    elif path.is_fifo():
+    elif path.is_fifo() or path.is_file():
         with path.open("rb") as pipe:
             yield Source(name or "piped", _spool(pipe, cache), None, named, is_stdin=True)
     elif path.exists():

@@ -1,11 +1,8 @@
 """This module remembers the latest copy of each thing, and when copies were last declared old."""
 
-import json
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-
-from tabwright_common.files import atomic_write
 
 from ..cache import Cache, digest
 
@@ -27,9 +24,7 @@ class Copies:
         return self._cache.get(digest(FORMAT, self._address, what))
 
     def keep(self, value: object, *what: object) -> None:
-        path = self._cache.folder / f"{digest(FORMAT, self._address, what)}.json"
-        with atomic_write(path, durable=False) as draft:
-            draft.write_text(json.dumps(value), encoding="ascii")
+        self._cache.put(digest(FORMAT, self._address, what), value)
 
     @property
     def refreshed(self) -> str:
@@ -46,15 +41,10 @@ class Copies:
     def latest(self, *what: object) -> dict[str, Any] | None:
         """Give the record of a copy, whose `file` is whole and in the cache."""
         record: dict[str, Any] | None = self.recall(*what)
-        if not record or not self._cache.holds(record["file"], record["size"]):
-            return None
-        # The cache drops the files of a key together, by when any of them was last used.
-        self._cache.get(record["file"].partition(".")[0])
-        return record
+        return record if record and self._cache.holds(record["file"]) else None
 
     def record(self, file: str, as_of: str, details: dict[str, Any], *what: object) -> Any:
-        record = {"file": file, "size": self.path(file).stat().st_size, "as_of": as_of, **details}
-        self._cache.put(file.partition(".")[0], as_of)
+        record = {"file": file, "as_of": as_of, **details}
         self.keep(record, *what)
         self._cache.evict_now_and_then()
         return record

@@ -61,6 +61,12 @@ def estimate(paths: Sequence[Path], options: ReadOptions) -> Size:
     return Size(loaded, next(iter(sizes.values())).format if sizes else "other")
 
 
+def estimated(paths: Sequence[Path], options: ReadOptions) -> tuple[int, str]:
+    """Give `estimate` as plain values, which the host can take in without importing pandas."""
+    size = estimate(paths, options)
+    return int(size.loaded), size.format
+
+
 def only_blob(paths: list[Path], index: int, label: str) -> Blob:
     """Give a file's bytes, or those of the first member of an archive."""
     blob = peek_blob(paths, index, label)

@@ -10,21 +10,44 @@ from tabwright_common.files import DRAFT_PREFIX
 
 from ..cache import Cache
 from ..catalog.name_parts import Parts
+from ..errors import DataError
+from ..options import ReadOptions
 from ..reading.files import reading_errors
 from ..reading.frames import check_width
 from ..sql_engine import connect, engine_errors, read_parquet
-from ..storing import store_rows
+from ..storing import store_rows, store_values
 from ..table import Column, Note
 from .checks import run_checks
 from .profiling import take_sample, whole_profile
 from .stacking import stream_files
-from .streamed import Work
+from .streamed import CannotStreamError, Work
 
 
 def store_on_disk(
+    paths: list[Path],
+    labels: list[str],
+    options: ReadOptions,
+    rules: list[dict[str, Any]],
+    loaded_bytes: int,
+    room: int,
+    parts: Parts | None,
+    cache: Cache,
+    key: str,
+    refusal: str,
+    report: Callable[[float], None],
+) -> dict[str, Any]:
+    work = Work(paths, labels, options, rules, loaded_bytes, room)
+    try:
+        return _stored(work, parts, cache, key, report)
+    except CannotStreamError as error:
+        raise DataError(f"{refusal} It cannot stay on disk, as {error}.") from None
+
+
+def _stored(
     work: Work, parts: Parts | None, cache: Cache, key: str, report: Callable[[float], None]
 ) -> dict[str, Any]:
     label = work.labels[0]
+    cache.make_folder()
     with (
         tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=cache.folder) as scratch,
         reading_errors(label),
@@ -44,7 +67,7 @@ def store_on_disk(
         if streamed.path.is_relative_to(scratch):
             with cache.writing(copy := f"{key}.parquet") as draft:
                 streamed.path.replace(draft)
-    cache.put(key, values, suffix=".values")
+    store_values(values, cache, key)
     return {
         **stored,
         "parquet": copy,

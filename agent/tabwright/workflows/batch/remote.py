@@ -72,9 +72,9 @@ def answer(
     from distributed import get_worker
 
     worker, settings = get_worker(), terms.settings_here()
-    folder = settings.home / "cache"
-    tables = tuple(replace(t, arrow_path=folder / t.arrow_path) for t in data.dataset.tables)
-    if lacks := tuple(t.arrow_path.name for t in tables if not _touch(t.arrow_path)):
+    cache = Cache(settings.home / "cache")
+    tables = tuple(replace(t, arrow_path=cache.folder / t.arrow_path) for t in data.dataset.tables)
+    if lacks := tuple(t.arrow_path.name for t in tables if not cache.holds(t.arrow_path.name)):
         return WorkerReply(worker.address, lacks=lacks)
 
     def emit(event: Event) -> None:
@@ -113,12 +113,3 @@ def cancel(batch: str) -> None:
     _cancelled.add(batch)
     for context in list(_under_way[batch]):
         context.cancel()
-
-
-def _touch(path: Path) -> bool:
-    """Tell whether the file is there. The cache keeps what was used lately."""
-    try:
-        os.utime(path)
-    except FileNotFoundError:
-        return False
-    return True
