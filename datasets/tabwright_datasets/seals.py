@@ -90,8 +90,12 @@ def _state(stat: os.stat_result) -> str:
 
     The time of the last change of status is left out, since linking a file for Docker sets it.
     """
-    started, day = (time.time() - time.monotonic()) // 60, time.time() // 86_400
-    return str((stat.st_size, stat.st_mtime_ns, stat.st_ino, started, day))
+    now, uptime = _moment()
+    return str((stat.st_size, stat.st_mtime_ns, stat.st_ino, (now - uptime) // 60, now // 86_400))
+
+
+def _moment() -> tuple[float, float]:
+    return time.time(), time.monotonic()
 
 
 @functools.lru_cache(4_096)

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from . import numbers
+from .probing import first_texts
 
 PLACE = re.compile(r"(?i)country|nation|iso|region|continent|code|market|国家|地区|代码")
 REFERENCE = re.compile(r"(?i)(?:^|[\W_])(?:ref|reference)$|\w[\W_]number$")
@@ -38,5 +39,5 @@ def are_short_codes(name: str, column: pd.Series) -> bool:
     if column.dtype != "str":
         return False
     pattern = "[A-Z]{2,5}" if PLACE.search(name) else "[A-Z]{2}"
-    head = column[:1000].dropna()
+    head = first_texts(column, 1000)
     return len(head) > 0 and all(re.fullmatch(pattern, cell) for cell in head)

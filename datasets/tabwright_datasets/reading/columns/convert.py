@@ -19,6 +19,7 @@ from .candidate import Candidate, masking, note_on
 from .conventions import day_order, decimal_mark, note_unit
 from .day_numbers import DATE_NAME, convert_day_numbers
 from .lists import LISTS, ticked_options, without_lists
+from .probing import first_texts
 from .wrapping import PROBE, unwrap
 from .years import settle_century
 
@@ -34,6 +35,7 @@ RESPELLINGS = (
     # A month that strptime does not know.
     (r"\bSept\b", "Sep"),
 )
+UNTIDY = re.compile("|".join(pattern for pattern, _ in RESPELLINGS))
 # A value starts with its number, unless it is a time of day on a named day or month.
 LIKE_A_VALUE = re.compile(
     r"\W{0,3}(?:[A-Za-z]{2,3}[$.]? ?|[借贷] ?)?-?\d|.{6,30}\d:\d\d|\w+\.? \d+,"
@@ -119,7 +121,7 @@ def _examine(
     declared = _declared_markers(rules)
     # In stretches, since picking single cells would copy all of a large column.
     starts = range(0, len(column), max(PROBE // 3, len(column) // 3))
-    probe = [cell for start in starts for cell in column.iloc[start : start + PROBE // 3].dropna()]
+    probe = [cell for start in starts for cell in first_texts(column, PROBE // 3, start)]
     words = [cell for cell in probe if cell not in declared and kind_of(cell) == "text"]
     is_wordy = len(words) > max(3, len(probe) / 8) and not any(map(_may_be_typed, words[:3]))
     if is_wordy and not _probe_holds_values(name, probe, declared):
@@ -162,6 +164,8 @@ def _examine(
 
 def _tidied(name: str, distinct: pd.Series, declared: list[str]) -> Candidate:
     candidate = Candidate(name, distinct)
+    if len(distinct) <= PROBE and all(_is_tidy(cell, declared) for cell in distinct.tolist()):
+        return candidate
     if distinct.str.contains(FULL_WIDTH).any():
         candidate = candidate.then(".str.normalize('NFKC')")
     candidate = candidate.then(".str.strip()")
@@ -170,6 +174,11 @@ def _tidied(name: str, distinct: pd.Series, declared: list[str]) -> Candidate:
             candidate = candidate.rewritten(pattern, replacement)
     values = candidate.values
     return candidate.without(values.str.lower().isin(MISSING_WORDS) | values.isin(declared))
+
+
+def _is_tidy(cell: str, declared: list[str]) -> bool:
+    is_missing = cell.lower() in MISSING_WORDS or cell in declared
+    return cell.isascii() and cell == cell.strip() and not is_missing and not UNTIDY.search(cell)
 
 
 def _mended(candidate: Candidate) -> Candidate | None:

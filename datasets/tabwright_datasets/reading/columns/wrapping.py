@@ -9,6 +9,7 @@ from ...table import TABLE_SLOT as TABLE
 from ..cells import kind_of
 from ..recipe import COLUMN, Recipe
 from ..settings import FileSettings
+from .probing import first_texts
 
 PROBE = 300
 # Exports write ="007" to make spreadsheets keep the zeros.
@@ -24,7 +25,7 @@ def unwrap(recipe: Recipe, settings: FileSettings) -> set[str]:
         rules = settings.column(str(name))
         if dtype != "str" or rules.get("type") == "text":
             continue
-        cells = recipe.frame[name].iloc[:PROBE].dropna().tolist()
+        cells = first_texts(recipe.frame[name], PROBE)
         if any(map(GUARDED.fullmatch, cells)):
             guarded.append(str(name))
         elif _is_padded(cells) and not rules.get("strip"):

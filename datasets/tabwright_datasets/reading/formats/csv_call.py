@@ -16,6 +16,7 @@ from ..cells import kind_of
 from ..columns import numbers
 from ..columns.codes import PLACE, are_short_codes, has_na_code
 from ..columns.numbers import GROUPED
+from ..columns.probing import first_texts
 from ..layout.header import Header
 from ..recipe import Expression, Recipe, call, column_code
 from ..settings import FileSettings
@@ -24,6 +25,9 @@ SMALL_BYTES = 2 << 20
 SAMPLE_CELLS = 20_000
 SCAN_BYTES = 256 << 10
 OVERLAP = 24
+# Each call of pandas costs as much as Python takes for this many cells, which tells in a wide file.
+SHORT_ROWS = 1_000
+CODE = re.compile(numbers.CODE)
 
 
 @dataclass(slots=True)
@@ -96,7 +100,7 @@ def read_safely(reader: CsvCall, settings: FileSettings, sep: str) -> bool:
 
 
 def _proves_point(raw: pd.Series) -> bool:
-    return any("." in cell and not re.fullmatch(GROUPED, cell) for cell in raw[:200].dropna())
+    return any("." in cell and not re.fullmatch(GROUPED, cell) for cell in first_texts(raw, 200))
 
 
 def _protect(
@@ -108,26 +112,42 @@ def _protect(
         column.dtype == "str" and _has_decimal_comma(column) for _, column in frame.items()
     )
     for label, column in frame.items():
-        name, cells = str(label), raw[label].dropna()
+        name = str(label)
         if column.dtype.kind in "iuf":
             given = settings.setting(name, "decimal")
             may_group = given == "," or (has_commas and not given)
+            if len(raw) <= SHORT_ROWS and _is_harmless(name, column, raw[label], may_group):
+                continue
+            cells = raw[label].dropna()
             is_code = column.dtype.kind == "f" and numbers.holds_number_like_codes(name, cells)
             if is_code or _would_damage(column, cells, may_group, sure=given == "."):
                 reader.as_text.add(name)
         elif column.dtype == object:
             if pd.api.types.infer_dtype(column) != "boolean":
                 reader.as_text.add(name)
-        elif name not in reader.keeps_na and has_na_code(name, column, cells):
+        elif name not in reader.keeps_na and has_na_code(name, column, raw[label]):
             reader.keeps_na.append(name)
     return (len(reader.as_text), len(reader.keeps_na)) != before
 
 
-def _has_decimal_comma(column: pd.Series) -> bool:
-    cells = column[:50].dropna()
-    if not any("," in cell for cell in cells) or kind_of(cells.iloc[0]) != "number":
+def _is_harmless(name: str, column: pd.Series, raw: pd.Series, may_group: bool) -> bool:
+    """Tell at a glance that a column of numbers needs no closer look."""
+    if numbers.IDENTIFIER.search(name) or _is_too_long(column):
         return False
-    style = numbers.number_style(cells)
+    cells = [cell.strip() for cell in first_texts(raw, SHORT_ROWS) if cell not in PANDAS_MISSING]
+    if any(map(CODE.fullmatch, cells)):
+        return False
+    pointed = [cell for cell in cells if "." in cell]
+    if not pointed or not all(re.fullmatch(GROUPED, cell) for cell in pointed):
+        return True
+    return not may_group and not any(cell.endswith("0") for cell in pointed)
+
+
+def _has_decimal_comma(column: pd.Series) -> bool:
+    cells = first_texts(column, 50)
+    if not any("," in cell for cell in cells) or kind_of(cells[0]) != "number":
+        return False
+    style = numbers.number_style(pd.Series(cells, dtype="str"))
     return style is not None and style.proven_mark == ","
 
 
@@ -214,7 +234,9 @@ def _settle_the_word_none(recipe: Recipe, raw: pd.DataFrame) -> None:
     """Among a few categories with no gap, such as Mild and Severe, None is one more."""
     for label, column in list(recipe.frame.items()):
         name = str(label)
-        if column.dtype != "str" or not (count := (raw[name] == "None").sum()):
+        if column.dtype != "str" or not column.hasnans:
+            continue
+        if not (count := (raw[name].array == "None").sum()):
             continue
         others = column.dropna().unique()
         is_category = 0 < len(others) <= min(12, len(column) / 2)

@@ -28,7 +28,7 @@ POINT_GROUPS = re.compile(r"\D*[1-9]\d{0,2}(?:\.\d{3})+\D*")
 
 def texts(frame: pd.DataFrame) -> list[list[str]]:
     cells = frame.to_numpy(dtype=object, na_value="")
-    return [["" if cell is pd.NaT else str(cell).strip() for cell in row] for row in cells]
+    return [["" if cell is pd.NaT else str(cell).strip() for cell in row] for row in cells.tolist()]
 
 
 def amounts(column: pd.Series) -> Numbers:
@@ -126,8 +126,12 @@ class Body:
 
     def words(self, position: int) -> dict[str, str]:
         """Give the row's cells that are neither values nor empty, by column."""
-        pairs = zip(self.names, self.row(position), strict=True)
+        pairs = compress(zip(self.names, self.row(position), strict=True), self._may_hold_words)
         return {name: cell for name, cell in pairs if kind_of(cell) == "text"}
+
+    @cached_property
+    def _may_hold_words(self) -> list[bool]:
+        return [dtype.kind not in "iuf" for dtype in self.frame.dtypes]
 
     @cached_property
     def usually_labelled(self) -> list[int]:
