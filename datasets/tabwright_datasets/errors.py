@@ -32,6 +32,10 @@ class TooManyRowsError(CopyError):
             f"{label} has more than {most:,} rows, the most that are copied. Narrow it with "
             "`query=NAME=SQL`, or raise `max_copy=`."
         )
+        self._given = label, most
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return type(self), self._given
 
 
 @contextmanager

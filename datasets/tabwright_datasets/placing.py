@@ -113,7 +113,7 @@ class Files:
 def task_for(paths: list[Path], labels: list[str], room: Room | None, loaded: int = 0) -> Task:
     label = labels[0] if len(labels) == 1 else f"{len(labels)} files"
     size = sum(signature(path)[2] for path in paths)
-    return Task(label, size, loaded, room.table_bytes if room else 0, len(paths))
+    return Task(label, size, loaded, room.table_bytes if room else 0, more_seconds=len(paths) - 1)
 
 
 def _files_of(stored: dict[str, Any]) -> list[str]:

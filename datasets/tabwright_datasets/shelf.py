@@ -156,7 +156,7 @@ class Shelf:
         stored = self.cache.get(key)
         if stored is None:
             size = sum(table.memory_bytes for table in tables)
-            task = Task(f"{len(tables)} tables", 0, size, files=len(tables))
+            task = Task(f"{len(tables)} tables", 0, size, more_seconds=len(tables))
             stored = list(map(asdict, in_worker(task, "profile.joins:find_joins", tables)))
             self.cache.put(key, stored)
         return tuple(Join(**join) for join in stored)

@@ -12,6 +12,7 @@ from tabwright_common.text import shorten
 from ..cache import signature
 from ..errors import DataError, TooManyRowsError
 from ..table import Note
+from ..worker.calling import Task, in_worker
 from .database import (
     GLANCE_SECONDS,
     Copied,
@@ -25,6 +26,8 @@ from .database import (
 )
 
 MEMORY, VIEW_SECONDS = "512MB", 600
+# The user wrote the query, and can stop it.
+QUERY_SECONDS = 24 * 3600
 OWN = "WHERE database_name = current_database()"
 PLACE = "nullif(schema_name, 'main')"
 LISTINGS = (
@@ -53,17 +56,33 @@ class DuckDBFile:
         return [signature(file) for file in files if file.exists()]
 
     def relations(self) -> list[Relation]:
-        with self._connection() as (connection, _), self._errors(self._label):
-            return assembled(*(connection.execute(sql).fetchall() for sql in LISTINGS))
+        return list(in_worker(self._task(), "copying.duckdb_files:DuckDBFile._listed", self))
 
     @contextmanager
     def snapshot(self) -> Iterator[Copier]:
-        with self._connection() as (connection, folder):
-            yield lambda *request: self._copy(connection, folder / "copy.parquet", *request)
+        """A copy is kept under the file's `version`, so no transaction need span the tables."""
 
-    def _copy(
-        self, connection: Any, draft: Path, wanted: Wanted, to: Path, count: Counter
-    ) -> Copied:
+        def copy(wanted: Wanted, to: Path, count: Counter) -> Copied:
+            count(0, None)
+            task = self._task(QUERY_SECONDS if wanted.relation.query else VIEW_SECONDS)
+            target = "copying.duckdb_files:DuckDBFile._copied"
+            copied: Copied = in_worker(task, target, self, wanted, to)
+            return copied
+
+        yield copy
+
+    def _task(self, seconds: float = 0) -> Task:
+        return Task(self._label, self._path.stat().st_size, more_seconds=seconds)
+
+    def _listed(self) -> list[Relation]:
+        with self._connection() as (connection, _), self._errors(self._label):
+            return assembled(*(connection.execute(sql).fetchall() for sql in LISTINGS))
+
+    def _copied(self, wanted: Wanted, to: Path) -> Copied:
+        with self._connection() as (connection, folder):
+            return self._copy(connection, folder / "copy.parquet", wanted, to)
+
+    def _copy(self, connection: Any, draft: Path, wanted: Wanted, to: Path) -> Copied:
         from pyarrow.parquet import read_metadata
 
         from .spooling import lost_times
@@ -82,7 +101,6 @@ class DuckDBFile:
             timer.start()
         try:
             with self._errors(label):
-                count(0, None)
                 rows = connection.sql(f"SELECT * FROM ({select(relation)}\n)")
                 rows = rows.limit(wanted.most_rows + 1) if is_capped else rows
                 names, kinds = rows.columns, [kind.id for kind in rows.types]

@@ -42,7 +42,7 @@ class Task:
     loaded_bytes: int = 0
     """It is an estimate of the memory that the table takes, where there is one."""
     room: int = 0
-    files: int = 1
+    more_seconds: float = 0
 
     @property
     def most_bytes(self) -> int:
@@ -52,7 +52,7 @@ class Task:
     @property
     def most_seconds(self) -> float:
         size = self.file_bytes + self.loaded_bytes // 20
-        return limits.READ_SECONDS + (self.files - 1) + size / limits.READ_BYTES_A_SECOND
+        return limits.READ_SECONDS + self.more_seconds + size / limits.READ_BYTES_A_SECOND
 
 
 @contextmanager
