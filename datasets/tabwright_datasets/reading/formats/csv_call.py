@@ -77,6 +77,8 @@ def read_safely(reader: CsvCall, settings: FileSettings, sep: str) -> bool:
         has_padding = pool.submit(_has_padded_number, reader, sep)
         pool.shutdown(wait=False)
     raw = reader.peek(dtype="str", na_filter=False, nrows=rows)
+    # A wide file may be large and still have no more rows than were just seen.
+    is_small = rows is None or len(raw) < rows
     if not is_small:
         # What the top of the file shows saves reading all of it twice.
         _protect(reader, reader.peek(nrows=rows), raw, settings, sep)
@@ -184,7 +186,7 @@ def _suspects(
     for label, column in frame.items():
         name = str(label)
         if column.dtype.kind in "iuf":
-            has_point = raw[label].str.contains(".", regex=False).any()
+            has_point = any("." in cell for cell in first_texts(raw[label], len(raw)))
             if _is_too_long(column) or (column.dtype.kind == "f" and not _proves_point(raw[label])):
                 names.append(name)
             elif not has_point:

@@ -285,9 +285,10 @@ def _is_group_row(grid: TopCells, index: int) -> bool:
         return False
     if any(len(cell) > 40 or ":" in cell or "：" in cell for cell in upper.values()):
         return False
-    spans = [i for i in lower if i > min(upper) and upper.get(i) in (None, upper.get(i - 1))]
+    first, first_typed = min(upper), min(grid.typed, default=0)
+    spans = [i for i in lower if i > first and upper.get(i) in (None, upper.get(i - 1))]
     # The columns of labels at the left need no names.
-    named = [i for i in grid.used[1:] if i >= min(grid.typed, default=0)]
+    named = [i for i in grid.used[1:] if i >= first_typed]
     covered = all(i in upper or i in lower for i in named) and not _is_facts(grid, index)
     if not spans or not covered or len(lower) < 2:
         return False
