@@ -188,6 +188,14 @@ def test_an_open_session_outlives_its_cache(write, tmp_path, monkeypatch, any_sa
             session.run(code)
 
 
+@pytest.mark.parametrize(
+    "span", ['colspan="99999"', 'colspan="100%"', 'rowspan="999999" colspan=2']
+)
+def test_a_cell_spans_no_further_than_its_table(read, span):
+    page = f"<table><tr><th>a<th>b<th>c<tr><td>x<td>y<td>z<tr><td>v<td {span}>w</table>"
+    assert read(page, "page.html")[0] == {"a": ["x", "v"], "b": ["y", "w"], "c": ["z", "w"]}
+
+
 def test_plain_columns_of_a_wide_file_take_no_string_method_of_pandas(read, read_here, monkeypatch):
     """Each such call has a fixed cost, which a file of 19,000 columns pays that many times."""
     calls, start = [], pd.Series.str.__init__

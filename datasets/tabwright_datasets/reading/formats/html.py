@@ -16,6 +16,7 @@ from ..settings import FileSettings, choose_parts
 def html_tables(text: str) -> "list[Any]":
     """Give each innermost table of a page, with every cell as text."""
     import io
+    import re
 
     import pandas as pd
     from lxml import html
@@ -26,6 +27,16 @@ def html_tables(text: str) -> "list[Any]":
         unseen.drop_tree()
     tables = []
     for element in page.xpath("//table[not(.//table)][.//td[normalize-space()]]"):
+        # Pages write colspan="9999" or "100%" for "to the end", which pandas would spell out.
+        rows = [row.xpath("th|td") for row in element.iter("tr")]
+        widest = max(map(len, rows), default=1)
+        for number, row in enumerate(rows):
+            for place, cell in enumerate(row):
+                for span, rest in (("colspan", widest - place), ("rowspan", len(rows) - number)):
+                    if span in cell.attrib:
+                        digits = re.match(r"\s*(\d{1,9})", cell.get(span))
+                        size = max(1, int(digits[1])) if digits else 1
+                        cell.set(span, str(size if size < 50 else min(size, rest)))
         markup = html.tostring(element, encoding="unicode", with_tail=False)
         header = None if element.xpath(".//tr[1][th and not(td)]|.//thead") else 0
         options: Any = {"header": header, "thousands": None, "keep_default_na": False}
