@@ -1,6 +1,7 @@
 """The cache keeps tables as Arrow files, found again by content. Each name starts with a key."""
 
 import contextlib
+import copy
 import functools
 import hashlib
 import importlib.util
@@ -63,7 +64,7 @@ def _seconds_until_settled(changed_ns: int) -> float:
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.absolute()
+        self.folder = self.drafts = folder.absolute()
         self.make_folder()
         if self.folder.stat().st_mode & 0o077:
             self.folder.chmod(0o700)
@@ -73,10 +74,22 @@ class Cache:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextlib.contextmanager
+    def for_worker(self) -> Iterator["Cache"]:
+        """Yield this cache with a folder for drafts, which goes even if the worker is killed."""
+        self.make_folder()
+        lent = copy.copy(self)
+        lent.drafts = self.folder / f"{DRAFT_PREFIX}{os.urandom(8).hex()}"
+        lent.drafts.mkdir()
+        try:
+            yield lent
+        finally:
+            _remove(lent.drafts)
+
+    @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """Yield a draft, which takes the name and gets its seal only once it is complete."""
         self.make_folder()
-        draft = self.folder / f"{DRAFT_PREFIX}{os.urandom(8).hex()}{Path(name).suffix}"
+        draft = self.drafts / f"{DRAFT_PREFIX}{os.urandom(8).hex()}{Path(name).suffix}"
         try:
             draft.touch()
             yield draft

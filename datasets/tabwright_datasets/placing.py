@@ -86,8 +86,11 @@ class Files:
         work = self.paths, self.labels, self.options, self.rules, size, self.room.table_bytes
         parts = self.shape[1] if self.shape else None
         task = self.task(size)
-        with Meter(progress, f"Reading {name}", task.file_bytes) as meter:
-            arguments = *work, parts, cache, key, refusal
+        with (
+            Meter(progress, f"Reading {name}", task.file_bytes) as meter,
+            cache.for_worker() as lent,
+        ):
+            arguments = *work, parts, lent, key, refusal
             target = "streaming.storing:store_on_disk"
             stored = in_worker(task, target, *arguments, report=meter.profiled)
         if self._signatures() != before:

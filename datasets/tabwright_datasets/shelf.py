@@ -220,8 +220,11 @@ class Shelf:
             return stored
 
         task = task_for(paths, labels, self._room, size)
-        arguments = paths, labels, self.options, rules, shape, contents, cache, key
-        with Meter(self._progress, f"Reading {task.label}", task.file_bytes) as meter:
+        with (
+            Meter(self._progress, f"Reading {task.label}", task.file_bytes) as meter,
+            cache.for_worker() as lent,
+        ):
+            arguments = paths, labels, self.options, rules, shape, contents, lent, key
             stored = list(in_worker(task, "storing:store_files", *arguments, report=meter.profiled))
             if [signature(path) for path in watched] != before:
                 for entry in stored:

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import tabwright
+from tabwright_common.files import DRAFT_PREFIX
 from tabwright_datasets import DataError, limits, seals
 from tabwright_datasets.worker import calling
 
@@ -65,6 +66,7 @@ def test_a_crash_costs_only_its_file(write, open_data):
         dataset = open_data(folder)
     assert [table.rows for table in (*dataset.tables, *beside.result().tables)] == [2_000, 2_001]
     assert dataset.skipped[0].reason.startswith("damaged.feather cannot be read; it may be damaged")
+    assert not list(dataset.tables[0].arrow_path.parent.glob(f"{DRAFT_PREFIX}*"))
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,13 @@ def test_a_worker_is_kept_and_its_death_while_idle_blames_no_file(call):
     assert call("chatter") == first
     psutil.Process(first).kill()
     assert call("chatter") != first
+
+
+def test_a_worker_that_cannot_start_blames_no_file(write, open_data, monkeypatch):
+    monkeypatch.setattr(calling, "_pool", calling._Pool())
+    monkeypatch.setattr(calling, "START", "print('a banner'); import absent_module")
+    with pytest.raises(DataError, match="ended as it started"):
+        open_data(write(CSV))
 
 
 def test_an_interruption_ends_the_worker(call, tmp_path):

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tabwright_common.files import DRAFT_PREFIX
 from tabwright_common.text import shorten
 
 from ..cache import signature
@@ -66,7 +67,10 @@ class DuckDBFile:
             count(0, None)
             task = self._task(QUERY_SECONDS if wanted.relation.query else VIEW_SECONDS)
             target = "copying.duckdb_files:DuckDBFile._copied"
-            copied: Copied = in_worker(task, target, self, wanted, to)
+            # The folder goes even if the worker is killed.
+            with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._scratch) as folder:
+                own = DuckDBFile(self._path, self.address, Path(folder))
+                copied: Copied = in_worker(task, target, own, wanted, to)
             return copied
 
         yield copy
@@ -132,7 +136,7 @@ class DuckDBFile:
         """The file's views are a stranger's code, so they reach no other file and no network."""
         import duckdb
 
-        with tempfile.TemporaryDirectory(prefix=".copying-", dir=self._scratch) as folder:
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._scratch) as folder:
             settings: dict[str, Any] = {"memory_limit": MEMORY, "temp_directory": folder}
             settings |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
             connection = duckdb.connect(":memory:", config=settings)

@@ -47,9 +47,8 @@ def _stored(
     work: Work, parts: Parts | None, cache: Cache, key: str, report: Callable[[float], None]
 ) -> dict[str, Any]:
     label = work.labels[0]
-    cache.make_folder()
     with (
-        tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=cache.folder) as scratch,
+        tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=cache.drafts) as scratch,
         reading_errors(label),
         engine_errors(label),
         connect(Path(scratch), work.room) as database,

@@ -20,7 +20,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import DataError, ReaderStoppedError
-from .serving import received, send
+from .serving import GREETING, received, send
 
 PACKAGE = __name__.partition(".")[0]
 START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.serving import serve; serve()"
@@ -95,6 +95,11 @@ def _call(
         if kind != "ended":
             break
         _pool.discard(worker)
+        if not worker.has_started:
+            raise DataError(
+                f"The process to read {task.label} ended as it started. "
+                "Set TABWRIGHT_DEBUG=1 to see why."
+            )
         if not worker.is_used:
             raise _crash(task.label, outcome)
         # It may have left for lack of work, or an earlier file may have harmed it.
@@ -144,8 +149,7 @@ class _Worker:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self.is_used = False
-        self.is_heavy = False
+        self.has_started = self.is_used = self.is_heavy = False
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, name="tabwright-reader", daemon=True).start()
 
@@ -209,6 +213,7 @@ class _Worker:
     def _listen(self) -> None:
         assert self._process.stdout and self._process.stdin
         try:
+            self.has_started = GREETING in self._process.stdout
             for message in received(self._process.stdout):
                 self._messages.put(message)
         finally:

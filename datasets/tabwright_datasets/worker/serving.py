@@ -18,6 +18,10 @@ from typing import IO, Any
 
 # Long enough for the next file of a folder or a batch. An idle worker holds about 100 MB.
 IDLE_SECONDS = 30
+# What a sitecustomize module prints comes before this, and is passed over.
+GREETING = b"tabwright worker\n"
+# Windows takes no time-out that is much longer.
+LONGEST_SECONDS = 4e6
 
 
 def send(pipe: IO[bytes], message: object) -> None:
@@ -51,6 +55,8 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    replies.write(b"\n" + GREETING)
+    replies.flush()
     with suppress(queue.Empty):
         while True:
             path, target, arguments, reports, seconds = calls.get(timeout=IDLE_SECONDS)
@@ -58,7 +64,7 @@ def serve() -> None:
                 sys.path[:] = path
                 importlib.invalidate_caches()
             # If the host is killed while native code holds the interpreter, only this can end it.
-            faulthandler.dump_traceback_later(2 * seconds + 60, exit=True)
+            faulthandler.dump_traceback_later(min(2 * seconds + 60, LONGEST_SECONDS), exit=True)
             _answer(target, arguments, reports, replies)
             faulthandler.cancel_dump_traceback_later()
     os._exit(0)
