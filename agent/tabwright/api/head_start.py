@@ -30,8 +30,9 @@ def early_sandbox(settings: Settings, emit: Listener, files: Sequence[str] = ())
         lease.release()
 
 
-def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None]:
-    """Have a worker fill the cache. The function given back loads the model's SDK, and waits.
+def read_ahead(files: Sequence[str], settings: Settings, for_model: bool) -> Callable[[], None]:
+    """Have a worker fill the cache. The function given back waits for it, and `for_model` loads
+    the model's SDK meanwhile.
 
     Nothing depends on it: what could not be read is read again, with its error.
     """
@@ -44,8 +45,7 @@ def read_ahead(files: Sequence[str], settings: Settings) -> Callable[[], None]:
     def finish() -> None:
         from tabwright.core.job import choose_model
 
-        model = choose_model(settings)
-        if not model.is_local:
+        if for_model and not (model := choose_model(settings)).is_local:
             in_background(lambda: model.load(lambda event: None))
         wait([reading])
 

@@ -45,7 +45,7 @@ def command(
         return _dry_run(files, question, given, as_json)
     svg = prepare_out(out, force)
     # A saved plan may need no model.
-    finish_reading = read_ahead(() if plan else files, settings)
+    finish_reading = read_ahead(() if plan else files, settings, for_model=True)
     with Reporter() as reporter, early_sandbox(settings, reporter, files):
         from tabwright import ask
 

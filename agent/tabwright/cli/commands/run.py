@@ -30,14 +30,16 @@ def command(
     Each table is a variable named after its file, and the first is also `df`. Set `result`.
     SCRIPT may also be a query in DuckDB's SQL, with the same names for the tables.
     """
-    from tabwright.api.head_start import early_sandbox
+    from tabwright.api.head_start import early_sandbox, read_ahead
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
     from tabwright.config import resolve
 
     code, settings, svg = options.script_text(script), resolve(given), prepare_out(out, force)
     with Reporter() as reporter, early_sandbox(settings, reporter, files):
+        finish_reading = read_ahead(files, settings, for_model=False)
         from tabwright import run
 
+        finish_reading()
         answer = run(files, code, question, listener=reporter, svg=svg, **given)
     return finish(answer, as_json, out, force)
