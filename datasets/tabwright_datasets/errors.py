@@ -14,6 +14,10 @@ class NoTableError(DataError):
     """A document was looked through for tables, and has none."""
 
 
+class ReaderStoppedError(DataError):
+    """The process that read a file crashed, or passed its limit on memory or time."""
+
+
 class CopyError(DataError):
     """A table cannot be copied until the user acts. No other code would do in the meantime."""
 
@@ -28,6 +32,10 @@ class TooManyRowsError(CopyError):
             f"{label} has more than {most:,} rows, the most that are copied. Narrow it with "
             "`query=NAME=SQL`, or raise `max_copy=`."
         )
+        self._given = label, most
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return type(self), self._given
 
 
 @contextmanager

@@ -7,12 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tabwright_common.files import DRAFT_PREFIX
 from tabwright_common.sql import literal
 from tabwright_common.text import shorten
 
 from ..cache import signature
 from ..errors import DataError, TooManyRowsError
 from ..table import Note
+from ..worker.calling import Task, in_worker
 from .database import (
     GLANCE_SECONDS,
     Copied,
@@ -26,6 +28,8 @@ from .database import (
 )
 
 MEMORY, VIEW_SECONDS = "512MB", 600
+# The user wrote the query, and can stop it.
+QUERY_SECONDS = 24 * 3600
 OWN = "WHERE database_name = current_database()"
 PLACE = "nullif(schema_name, 'main')"
 LISTINGS = (
@@ -54,17 +58,36 @@ class DuckDBFile:
         return [signature(file) for file in files if file.exists()]
 
     def relations(self) -> list[Relation]:
-        with self._connection() as (connection, _), self._errors(self._label):
-            return assembled(*(connection.execute(sql).fetchall() for sql in LISTINGS))
+        return list(in_worker(self._task(), "copying.duckdb_files:DuckDBFile._listed", self))
 
     @contextmanager
     def snapshot(self) -> Iterator[Copier]:
-        with self._connection() as (connection, folder):
-            yield lambda *request: self._copy(connection, folder / "copy.parquet", *request)
+        """A copy is kept under the file's `version`, so no transaction need span the tables."""
 
-    def _copy(
-        self, connection: Any, draft: Path, wanted: Wanted, to: Path, count: Counter
-    ) -> Copied:
+        def copy(wanted: Wanted, to: Path, count: Counter) -> Copied:
+            count(0, None)
+            task = self._task(QUERY_SECONDS if wanted.relation.query else VIEW_SECONDS)
+            target = "copying.duckdb_files:DuckDBFile._copied"
+            # The folder goes even if the worker is killed.
+            with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._scratch) as folder:
+                own = DuckDBFile(self._path, self.address, Path(folder))
+                copied: Copied = in_worker(task, target, own, wanted, to)
+            return copied
+
+        yield copy
+
+    def _task(self, seconds: float = 0) -> Task:
+        return Task(self._label, self._path.stat().st_size, more_seconds=seconds)
+
+    def _listed(self) -> list[Relation]:
+        with self._connection() as (connection, _), self._errors(self._label):
+            return assembled(*(connection.execute(sql).fetchall() for sql in LISTINGS))
+
+    def _copied(self, wanted: Wanted, to: Path) -> Copied:
+        with self._connection() as (connection, folder):
+            return self._copy(connection, folder / "copy.parquet", wanted, to)
+
+    def _copy(self, connection: Any, draft: Path, wanted: Wanted, to: Path) -> Copied:
         from pyarrow.parquet import read_metadata
 
         from .spooling import lost_times
@@ -83,7 +106,6 @@ class DuckDBFile:
             timer.start()
         try:
             with self._errors(label):
-                count(0, None)
                 rows = connection.sql(f"SELECT * FROM ({select(relation)}\n)")
                 rows = rows.limit(wanted.most_rows + 1) if is_capped else rows
                 names, kinds = rows.columns, [kind.id for kind in rows.types]
@@ -115,7 +137,7 @@ class DuckDBFile:
         """The file's views are a stranger's code, so they reach no other file and no network."""
         import duckdb
 
-        with tempfile.TemporaryDirectory(prefix=".copying-", dir=self._scratch) as folder:
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._scratch) as folder:
             settings: dict[str, Any] = {"memory_limit": MEMORY, "temp_directory": folder}
             settings |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
             connection = duckdb.connect(":memory:", config=settings)
