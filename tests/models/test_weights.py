@@ -83,7 +83,7 @@ def test_an_interrupted_conversion_leaves_no_model(tmp_path):
         ({}, "holds no"),
         (tiny_files(model_type="bert"), "bert"),
         (tiny_files(rope_scaling={"factor": 2}), "scaled"),
-        ({**tiny_files(), "model.safetensors": b"<html>"}, "not a safetensors"),
+        ({**tiny_files(), "model.safetensors": b"<html>"}, "cannot be converted: .*metadata"),
         ({**tiny_files(), "model.safetensors": tiny_files()["model.safetensors"][:-9]}, "incompl"),
         ({"model.safetensors": b"x"}, "no config.json"),
     ],

@@ -17,6 +17,7 @@ from tabwright_sandbox.image import cleanup, ensure_image, identity
 
 pytestmark = [
     pytest.mark.docker,
+    pytest.mark.timeout(1200),
     pytest.mark.skipif(not os.environ.get("RUNNER_IMAGE_FROM_DEBIAN"), reason="takes minutes"),
 ]
 

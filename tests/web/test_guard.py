@@ -1,6 +1,7 @@
 import re
 import stat
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies as st
@@ -82,7 +83,7 @@ def test_uploads_are_capped_with_or_without_a_declared_length(serve):
 def test_uploads_keep_their_names_and_are_private(serve):
     client = serve()
     file = client.upload("../../门店 销售.csv", SALES)
-    path = client.server.service.files.path(file["id"])
+    path = Path(client.server.service.files.path(file["id"]))
     assert path.name == file["name"] == "门店 销售.csv"
     assert path.parents[1] == client.server.service.settings.home / "uploads"
     assert [stat.S_IMODE(p.stat().st_mode) for p in (path, path.parent)] == [0o600, 0o700]
