@@ -99,7 +99,7 @@ class Soak:
                 talk.reply(text="")
             if turn["state"] != "finished":
                 return turn["state"], None, turn["error"]
-            answer = client.json("GET", f"/api/runs/{turn['run']}")["answer"]
+            answer = client.json("GET", f"/api/runs/{turn['run']}")
             return answer["status"], answer["value"], answer.get("reason")
 
         with Server(OPTIONS, port=0) as server, Client(server) as client:

@@ -10,6 +10,10 @@ from pathlib import Path
 DRAFT_PREFIX = ".tabwright-"
 
 
+def draft_name(suffix: str = "") -> str:
+    return f"{DRAFT_PREFIX}{os.urandom(8).hex()}{suffix}"
+
+
 @contextlib.contextmanager
 def atomic_write(path: Path, *, replace: bool = True, durable: bool = True) -> Iterator[Path]:
     """Yield a draft with the same suffix, which takes the name only once it is complete.
@@ -17,7 +21,7 @@ def atomic_write(path: Path, *, replace: bool = True, durable: bool = True) -> I
     Without `replace`, a file that is there by then raises `FileExistsError`.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}{path.suffix}")
+    draft = target.with_name(draft_name(path.suffix))
     try:
         # A private file's successor is never readable by others, not even while it is written.
         draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)

@@ -18,7 +18,7 @@ from stat import S_ISDIR
 from typing import Any
 
 import tabwright_common
-from tabwright_common.files import DRAFT_PREFIX, atomic_write
+from tabwright_common.files import DRAFT_PREFIX, atomic_write, draft_name
 from tabwright_common.parquet import parquet_files
 
 from . import limits
@@ -78,7 +78,7 @@ class Cache:
         """Yield this cache with a folder for drafts, which goes even if the worker is killed."""
         self.make_folder()
         lent = copy.copy(self)
-        lent.drafts = self.folder / f"{DRAFT_PREFIX}{os.urandom(8).hex()}"
+        lent.drafts = self.folder / draft_name()
         lent.drafts.mkdir()
         try:
             yield lent
@@ -89,7 +89,7 @@ class Cache:
     def writing(self, name: str) -> Iterator[Path]:
         """Yield a draft, which takes the name and gets its seal only once it is complete."""
         self.make_folder()
-        draft = self.drafts / f"{DRAFT_PREFIX}{os.urandom(8).hex()}{Path(name).suffix}"
+        draft = self.drafts / draft_name(Path(name).suffix)
         try:
             draft.touch()
             yield draft
@@ -109,14 +109,11 @@ class Cache:
 
     def put(self, key: str, value: object) -> None:
         text = json.dumps(value).encode()
-        self.put_bytes(f"{key}.json", b"[%d,%b]" % (zlib.crc32(text), text))
-
-    def put_bytes(self, name: str, content: bytes) -> None:
         self.make_folder()
-        path = self.folder / name
+        path = self.folder / f"{key}.json"
         try:
             with atomic_write(path, durable=False) as draft:
-                draft.write_bytes(content)
+                draft.write_bytes(b"[%d,%b]" % (zlib.crc32(text), text))
         except PermissionError:
             # Windows replaces no file that another process is reading.
             if not path.exists():

@@ -23,7 +23,7 @@ from .meter import Meter, Progress
 from .options import ReadOptions
 from .placing import Files, Room, Shape, task_for
 from .readers import plugin_versions
-from .seals import is_damaged
+from .seals import is_sound
 from .sheet_layout import Layout
 from .table import Column, Join, Note, Table
 from .worker.calling import Task, in_worker, warm_up
@@ -86,13 +86,13 @@ class Shelf:
                     # Other content gets another name, so a session never mixes old and new rows.
                     if self._is_damaged(table):
                         raise DataError(
-                            f"The cached copy of {table.name} was deleted or damaged, and what it "
-                            "was read from has changed or gone since. Open the data again."
+                            f"The cached copy of {table.name} was deleted or damaged, and the "
+                            "same rows cannot be had from its source now. Open the data again."
                         )
 
     def _is_damaged(self, table: Table) -> bool:
         files = {table.arrow_path, table.profiled_path}
-        return any(is_damaged(file) for file in files if file.parent == self.cache.folder)
+        return any(not is_sound(file) for file in files if file.parent == self.cache.folder)
 
     def cells_of(self, table: Table) -> Table:
         """Give a table of the cells of the sheet or text file that `table` came from."""

@@ -1,7 +1,6 @@
 """This module writes a table to the cache, with its profile."""
 
 import hashlib
-import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -77,10 +76,6 @@ def store_cells(
             return store_recipe(recipe, contents, cache, key, lambda _: None)
 
 
-def store_values(values: dict[str, list[str]], cache: Cache, key: str) -> None:
-    cache.put_bytes(f"{key}.values", json.dumps(values).encode())
-
-
 def store_recipe(
     recipe: Recipe, contents: list[str], cache: Cache, key: str, report: Callable[[float], None]
 ) -> dict[str, Any]:
@@ -134,7 +129,7 @@ def _store(
     report: Callable[[float], None],
 ) -> dict[str, Any]:
     stored, values = _profiled(frame, arrow, notes, cache, key, report)
-    store_values(values, cache, key)
+    cache.put(f"{key}.values", values)
     return stored
 
 

@@ -69,7 +69,7 @@ def test_one_round_may_settle_a_split(model, sales, mistaken, value, trust):
         assert session.run("result").value == value
 
 
-@pytest.mark.parametrize("second", ["result = 1 / 0", Failure(401)])
+@pytest.mark.parametrize("second", ["result = 1 / 0", "result = 115", Failure(401)])
 def test_without_a_second_solution_the_answer_stands_unconfirmed(model, sales, second):
     model.replies = models(TOTAL, second)
     answer = tabwright.ask(sales, "What is the total?", confirm=True, max_repairs=0)
@@ -82,6 +82,13 @@ def test_settling_keeps_values_private(model, tmp_path, private):
     model.replies = models("df.region.min()", "df.region.max()")
     assert tabwright.ask(path, "Which?", confirm=True, **private).trust == "doubtful"
     assert len(model.texts) == 3 and "MARKER" not in "".join(model.texts)
+
+
+def test_the_second_solution_is_not_passed_off_as_verified(model, sales):
+    solve = models("result = df.amount.mean()", TOTAL, {"reason": "A mean.", "mistaken": 1})
+    model.replies = lambda text: "pass" if '"verdict"' in text else solve(text)
+    answer = tabwright.ask(sales, "What is the total?", confirm=True, verify=True)
+    assert (answer.value, kinds(answer)) == (115, ["not_verified"])
 
 
 def test_an_earlier_answer_is_checked_afterwards_and_keeps_its_value(model, sales):
@@ -126,6 +133,15 @@ def test_a_warning_on_the_value_makes_it_doubtful_and_no_answer_has_no_trust(sal
         ),
         ({"North": 50, "East": 40}, table("r s", ("East", 50), ("North", 40)), "By region?", False),
         (7, table("a b c", (1, 7, 3)), "How many?", False),
+        (8, table("qty orders", (8, 24)), "How many orders have the top qty?", False),
+        ("North", {"highest": "South", "lowest": "North"}, "Which is highest?", False),
+        (4.57, 5, "The mean, rounded to 2 decimals?", False),
+        (0.3, 0.304, "The mean, to two decimal places?", True),
+        (4.4, 4, "Mean goals per round?", False),
+        (3.0, 300, "A比B多多少？", False),
+        ("1,234", 1234, "How many?", True),
+        ("007", 7, "Which code?", False),
+        ("2024-03", "2024-03-01", "Which month?", True),
     ],
 )
 def test_the_same_value_in_another_form_agrees(a, b, question, agree):

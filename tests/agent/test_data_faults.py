@@ -40,3 +40,9 @@ def test_the_other_answer_is_kept_from_the_model(model, pay, share):
     assert f"too: {other}" in answer.warnings[0].message
     assert "another spelling" in last_message(model, 1)
     assert other not in json.dumps(model.requests)
+
+
+def test_repeats_count_only_where_the_code_reaches_them(pay):
+    later = "df[df.staff_id > 9].groupby('town').size().plot.bar()"
+    assert kinds(tabwright.run(pay, later)) == []
+    assert kinds(tabwright.run(pay, "len(df)", "How many repeat customers?")) == ["repeated_rows"]

@@ -85,6 +85,9 @@ def test_a_doubt_about_ids_is_not_shown_with_a_count_of_them(any_sandbox, tmp_pa
     for code in (
         "df['order'].count()",
         "len(df.order)",
+        "len(df['order'].unique())  # each order once",
+        "df['order'].dropna().shape[0]",
+        "df.groupby(df.amount > 130)['order'].agg('count')",
         "len(df.drop_duplicates())",
         "df.notna().sum().to_dict()",
     ):

@@ -193,7 +193,7 @@ def test_an_open_session_outlives_its_cache(write, tmp_path, monkeypatch, any_sa
         assert session.run(code).value == TOTAL + 3
         shutil.rmtree(cache)
         write(CSV + "1,2\n")
-        with pytest.raises(tabwright.InputError, match="has changed or gone since"):
+        with pytest.raises(tabwright.InputError, match="cannot be had from its source"):
             session.run(code)
 
 
@@ -215,3 +215,13 @@ def test_plain_columns_of_a_wide_file_take_no_string_method_of_pandas(read, read
     ]
     assert len(read("\n".join(map(",".join, rows)))[0]) == 300
     assert len(calls) < 100
+
+
+def test_a_cached_table_that_has_lost_its_seal_is_read_again(write, any_sandbox):
+    with tabwright.Session(write("n\n" + "3\n4\n" * 3000)) as session:
+        cached = session.dataset.tables[0].arrow_path
+        seals.seal_of(cached).unlink()
+        content = cached.read_bytes()
+        cached.unlink()
+        cached.write_bytes(content[:8192] + bytes(4096) + content[12288:])
+        assert session.run("df.n.sum()").value == 21_000

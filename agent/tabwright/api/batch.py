@@ -15,6 +15,7 @@ from tabwright.core.caller import Caller
 from tabwright.errors import InputError
 from tabwright.events import reporters
 from tabwright.export.batch_files import REPORT_SUFFIXES, check_reports, save_report
+from tabwright.values.spellings import as_number
 from tabwright.workflows.batch.backends import Backend, LocalBackend
 from tabwright.workflows.batch.comparison import compare
 from tabwright.workflows.batch.lines import read_lines
@@ -22,7 +23,6 @@ from tabwright.workflows.batch.queue import QuestionQueue
 from tabwright.workflows.batch.results import Results, aside_path, reserved
 from tabwright.workflows.batch.running import Runner
 from tabwright.workflows.batch.sources import Contents, matching_files, method_key
-from tabwright.workflows.batch.spellings import as_number
 from tabwright.workflows.batch.summary import Tally
 from tabwright.workflows.batch.tolerance import Tolerance
 

@@ -1,5 +1,6 @@
 """These checks run on the host, over a finished answer. Plugins add to them."""
 
+import ast
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,7 @@ from tabwright_sandbox.protocol.warning import AnswerWarning
 DOUBTS = ("ambiguous", "check", "family")
 LONGEST_MESSAGE = 1_000
 _COUNTS = r"\.(?:count|size|shape|nunique|isna|isnull|notna|notnull)\b"
+_KEEPS_COUNTING = r"\.(?:dropna|unique|drop_duplicates)\(\)"
 _MEASURES = (
     r"describe|mean|median|std|corr|select_dtypes|numeric_only|(?<!null\(\))(?<!na\(\))\.sum"
 )
@@ -68,9 +70,10 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
 
 def _is_beside_the_point(note: Note, answer: CheckedAnswer, is_shown: bool) -> bool:
     """A doubt about what a column's cells say does not touch a count of them."""
-    about, code = note.summary or note.message, answer.code
+    about = note.summary or note.message
     if note.column is None or note.kind != "ambiguous" or "missing" in about:
         return False
+    code = re.sub(_KEEPS_COUNTING, "", ast.unparse(ast.parse(answer.code)))
     name = rf"""[\["'`.]*(?<!\w){re.escape(note.column)}(?!\w)[\]"'`]*"""
     if not re.search(name, code):
         counts = re.search(_COUNTS, code) or ("len(" in code and type(answer.value) is int)
@@ -78,7 +81,7 @@ def _is_beside_the_point(note: Note, answer: CheckedAnswer, is_shown: bool) -> b
     if about.startswith("Kept as text") and re.search(r"to_numeric|try_cast", code, re.IGNORECASE):
         return True  # The code converts it, and the watcher tells what that loses.
     counted = (
-        rf"""{name}(?:{_COUNTS}|\s*[,:]\s*["'](?:count|size|nunique)["'])"""
+        rf"""{name}(?:{_COUNTS}|(?:[,:] |\.agg\(|, [^()]*aggfunc=)'(?:count|size|nunique)')"""
         rf"|(?:len\(\w+|(?i:count\((?:distinct )?)\w*){name}\)"
     )
     return not re.search(name, re.sub(counted, "", code))

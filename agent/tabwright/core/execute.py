@@ -1,5 +1,6 @@
 """Code reaches a kernel only through `execute`, which scans, logs, runs and logs again."""
 
+import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -10,13 +11,14 @@ from tabwright.core.data import held_together
 from tabwright.core.job import Job
 from tabwright.core.kernel_tables import tables_for
 from tabwright.core.slicing import needed_by
-from tabwright.core.sql import changes_database
+from tabwright.core.sql import uses_sql
 from tabwright.errors import InputError, UnavailableError
 from tabwright.events import Attempted, Executing, Notice
 from tabwright.records.attempt import Attempt
 from tabwright.records.solution import AnswerCell, GivenValue, KernelState
 from tabwright.values.compare import same_value
 from tabwright.views.warnings import worded
+from tabwright_common.sql import changes_database
 from tabwright_datasets.errors import CopyError
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.sandbox import Kernel
@@ -80,7 +82,7 @@ class KernelSlot:
             self.close()
         elif kept < len(self.state):
             with suppress(SandboxError):
-                is_possible = kept and not _changed_database(self.state, kept)
+                is_possible = kept and not _changed_database(self.state)
                 if is_possible and self._kernel.go_back(len(self.state) - kept):
                     self.state = self.state[:kept]
                     return
@@ -264,11 +266,11 @@ def _compare(job: Job, cell: AnswerCell, execution: Execution) -> None:
         job.changed_answers.append((cell.solution, now))
 
 
-def _changed_database(state: KernelState, kept: int) -> bool:
-    """Tell whether the cells after the first `kept` may have changed what DuckDB holds."""
-    for place, code in enumerate(state):
-        if isinstance(code, str) and (place >= kept or "def " in code or "lambda" in code):
-            with suppress(SyntaxError, ValueError):  # Then none of it ran.
-                if changes_database(code):
-                    return True
+def _changed_database(state: KernelState) -> bool:
+    """Tell whether code has made something in DuckDB, which any later cell may have changed."""
+    cells = [code for code in state if isinstance(code, str)]
+    for code in cells if any(map(uses_sql, cells)) else ():
+        with suppress(SyntaxError, ValueError):  # Then none of it ran.
+            if changes_database(ast.parse(code)):
+                return True
     return False

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Sequence
 
-from tabwright.core.sql import changes_database
+from tabwright.core.sql import uses_sql
 from tabwright.core.syntax import names_in
+from tabwright_common.sql import changes_database
 
 CHANGING_METHODS = frozenset(
     {"append", "extend", "insert", "pop", "remove", "update", "add", "sort", "fit", "seed"}
@@ -20,9 +21,9 @@ def needed_by(cells: Sequence[str], code: str) -> list[str]:
     kept = []
     wanted = set(names_in(code).read) if cells else set()
     for cell in reversed(cells):
-        names = names_in(cell)
-        changes = changes_database(cell) or any(map(_changes_in_place, ast.walk(ast.parse(cell))))
-        if names.bound & wanted or changes:
+        names, tree = names_in(cell), ast.parse(cell)
+        changes = any(map(_changes_in_place, ast.walk(tree)))
+        if names.bound & wanted or changes or (uses_sql(cell) and changes_database(tree)):
             kept.append(cell)
             wanted |= names.read
     return kept[::-1]

@@ -15,9 +15,6 @@ _BEGINS_QUERY = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CHANGES = re.compile(
-    r"(^|;)(\s|--[^\n]*+)*+(create|insert|update|delete|alter|drop|truncate|set)\s", re.IGNORECASE
-)
 _GAP = "{}"
 
 
@@ -88,14 +85,6 @@ def tables_read(code: str) -> Iterator[tuple[int, set[str]]]:
         if any(source.kind == "unknown" for source in found):
             names |= lone_names
         yield statement.lineno, {name for name in names if name.isidentifier()}
-
-
-def changes_database(code: str) -> bool:
-    """Tell whether it makes or changes a table, a view or a macro, which no variable holds."""
-    methods = r"\.(register|create|create_view|create_function|to_view|to_table|insert_into)\("
-    return uses_sql(code) and (
-        bool(re.search(methods, code)) or any(map(_CHANGES.search, _texts(ast.parse(code))))
-    )
 
 
 def _texts(tree: ast.AST) -> Iterator[str]:

@@ -23,12 +23,12 @@ def answer(job: Job, slot: KernelSlot, task: Task, plan: Plan | None = None) -> 
 
     def solve_first() -> Solution:
         if plan or settings.plan:
-            solution = follow_plan(job, task, plan)
-        else:
-            solution = hold_vote(job, task) if settings.votes > 1 else solve(job, slot, task)
-        return judge.signed(solution) if judge and solution.answered else solution
+            return follow_plan(job, task, plan)
+        return hold_vote(job, task) if settings.votes > 1 else solve(job, slot, task)
 
     solution = confirmed(job, task, solve_first) if settings.confirms else solve_first()
+    if judge and solution.answered:
+        solution = judge.signed(solution)
     return _explained(job, task, solution) if settings.explain and solution.answered else solution
 
 

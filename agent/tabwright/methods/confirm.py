@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from tabwright.core.job import Job, PromptSize, choose_model
-from tabwright.core.loop_state import Task
+from tabwright.core.loop_state import GRAVE, Task
 from tabwright.core.prompts.coding import opening
 from tabwright.core.reply import parse_json
 from tabwright.errors import BudgetSpentError, UnavailableError
@@ -16,7 +16,8 @@ from tabwright.records.calls import Prompt
 from tabwright.records.run import value_json
 from tabwright.records.solution import Confirmation, Solution
 from tabwright.values.agreement import same_in_any_form
-from tabwright.views.warnings import warning_of
+from tabwright.views.warnings import warning_of, worded
+from tabwright.views.wording import Words
 from tabwright_common.text import shorten
 from tabwright_common.threads import in_background
 
@@ -41,6 +42,8 @@ def confirmed(
     warnings = tuple(warning for warning in first.warnings if warning.kind not in OWN_WARNINGS)
     attempts = first.attempts + second.attempts
     first = replace(first, warnings=warnings, attempts=attempts, confirmation=None)
+    if grave := [warning for warning in second.warnings if warning.kind in GRAVE]:
+        second = Solution("failed", worded(grave[0], Words.like(task.question)).message)
     values = value_json(first.value), value_json(second.value)
     if second.answered and first.value and same_in_any_form(*values, task.question):
         return replace(first, confirmation=Confirmation("agreed", as_rival(second)))

@@ -23,7 +23,7 @@ class Judge:
     def __init__(self, job: Job, task: Task) -> None:
         self._job, self._task = job, task
         self._verdicts: dict[tuple[str, ...], Verdict] = {}
-        self._trouble = "The verdict could not be read."
+        self._trouble = "The model gave no verdict on this code."
 
     def __call__(self, solution: Solution) -> AnswerWarning | None:
         try:

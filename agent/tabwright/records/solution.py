@@ -147,9 +147,10 @@ class Solution:
             return None
         if any(warning.kind not in BESIDE_THE_VALUE for warning in self.warnings):
             return "doubtful"
+        if self.confirmation:
+            return "confirmed" if self.confirmation.outcome == "agreed" else "unconfirmed"
         is_unanimous = self.ballot is not None and self.ballot.agreed == self.ballot.total
-        is_agreed = self.confirmation is not None and self.confirmation.outcome == "agreed"
-        return "confirmed" if is_unanimous or is_agreed else "unconfirmed"
+        return "confirmed" if is_unanimous else "unconfirmed"
 
     def state_left(self) -> KernelState:
         """Give what a follow-up question finds in its kernel because of this answer."""

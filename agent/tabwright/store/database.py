@@ -55,6 +55,8 @@ class Database:
                 path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
+            # One damaged byte must cost one record, and not every query that meets it.
+            self._connection.text_factory = lambda stored: stored.decode(errors="replace")
             self._choose_journal()
             self._migrate()
 

@@ -184,6 +184,10 @@ class Store:
     def turns(self, run_id: str) -> list[Run]:
         turns = [self.run(run_id)]
         while turns[-1].follows:
+            if not self._db.read("SELECT 1 FROM runs WHERE id = ?", turns[-1].follows):
+                raise InputError(
+                    f"{run_id} builds on a turn that is no longer in the log. Ask it afresh."
+                )
             turns.append(self.run(turns[-1].follows))
         return turns[::-1]
 

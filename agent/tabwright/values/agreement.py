@@ -9,6 +9,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from tabwright.values.compare import is_number, is_table, numbers_in, rows_of, same_value
+from tabwright.values.spellings import as_boolean, as_moment, as_number
 from tabwright_common.spelling import fold
 
 ASKS_FOR_ORDER = re.compile(
@@ -17,9 +18,18 @@ ASKS_FOR_ORDER = re.compile(
     r"|排序|排名|排列|顺序|升序|降序|从[高低大小多少]到",
     re.IGNORECASE,
 )
-ASKS_FOR_SHARE = re.compile(r"percent|%|share|proportion|\brat(e|io)|fraction|比|率", re.IGNORECASE)
-ASKS_TO_ROUND = re.compile(r"\bround|decimal|nearest|保留|取整|四舍五入", re.IGNORECASE)
-TRUTH = {"yes": True, "true": True, "是": True, "no": False, "false": False, "否": False}
+ASKS_FOR_SHARE = re.compile(
+    r"percent|%|share|proportion|\brat(e|io)|fraction|[占同环]比|比[例重]|百分|率", re.IGNORECASE
+)
+# The place in this list is the number of decimals that a question asks for.
+ASKS_FOR_PLACES = (
+    r"\brounded\b|\bround (it|off|to|the)\b|nearest (whole|integer)|取整|整数",
+    *(
+        rf"(\b({n}|{word})[- ](decimal|d\.?p\b)|[{n}{chinese}] ?位小数)"
+        for n, (word, chinese) in enumerate((("one", "一"), ("two", "二两"), ("three", "三")), 1)
+    ),
+    r"decimal|小数",
+)
 MOST_NARROWINGS = 20
 
 
@@ -70,9 +80,14 @@ def _changed(form: Any, change: Callable[[Any], Any]) -> Any:
 def _plain(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?%?", cell := cell.strip()):
-        return float(cell.rstrip("%")) if "." in cell or "%" in cell else int(cell)
-    return cell if re.match(r"\d{4}-\d\d-", cell) else TRUTH.get(fold(cell), fold(cell))
+    # With a leading zero, or more digits than a float holds, it is a code.
+    if (number := as_number(cell)) and not re.match(r"\s*0\d|\d{16}", cell):
+        value = number.value * (100 if number.is_percent else 1)
+        return float(value) if "." in cell or value % 1 or number.is_percent else int(value)
+    if moment := as_moment(cell):
+        return moment.isoformat()
+    truth = as_boolean(cell)
+    return fold(cell) if truth is None else truth
 
 
 def _scalings(form: Any, question: str) -> Iterator[Any]:
@@ -84,7 +99,7 @@ def _scalings(form: Any, question: str) -> Iterator[Any]:
 
 
 def _narrowings(form: Any, like: Any) -> Iterator[Any]:
-    """Give the form, and it without some columns. A bare number must not be just any of them."""
+    """Give the form, and it without some columns. A bare value must not be just any of them."""
     yield form
     rows = [list(form.values())] if isinstance(form, dict) and not is_table(form) else rows_of(form)
     wanted = rows_of(like)
@@ -92,9 +107,10 @@ def _narrowings(form: Any, like: Any) -> Iterator[Any]:
         return
     width = len(wanted[0]) if isinstance(wanted[0], list) else 1
     have = min(map(len, rows))
-    if is_number(like) and sum(map(is_number, rows[0])) > 2:
-        return
+    kinds = list(map(is_number, rows[0]))
     for kept in islice(combinations(range(have), width), MOST_NARROWINGS * (width < have)):
+        if width == len(rows) == 1 and kinds.count(kinds[kept[0]]) > 1:
+            continue
         yield {"columns": list(map(str, kept)), "rows": [[row[n] for n in kept] for row in rows]}
 
 
@@ -105,8 +121,12 @@ def _rounding(a: Any, b: Any, question: str) -> float:
         return 1e-12
     places = min(max(map(_places, numbers)) for numbers in sides)
     size = max(map(abs, sides[0]))
-    is_fine = places > 0 and size > 0 and math.log10(size) + places >= 2
-    return 0.5001 * 10.0**-places if is_fine or ASKS_TO_ROUND.search(question) else 1e-12
+    if places > 0 and size > 0 and math.log10(size) + places >= 2:
+        return 0.5001 * 10.0**-places
+    asked = [n for n, words in enumerate(ASKS_FOR_PLACES) if re.search(words, question, re.I)]
+    # A number of decimals says more than the bare word "rounded" beside it.
+    fewest = next((n for n in asked if n), 0)
+    return 0.5001 * 10.0 ** -max(places, fewest) if asked else 1e-12
 
 
 def _places(number: float) -> int:

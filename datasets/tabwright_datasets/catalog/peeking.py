@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tabwright_common.encoding import decode
+from tabwright_common.parquet import PARQUET_SUFFIXES
 
 from ..cache import signature
 from ..errors import ReaderStoppedError
@@ -14,7 +15,6 @@ from ..worker.calling import Task, in_worker
 HEAD_BYTES, HEAD_ROWS = 4_096, 15
 DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 
 # This is a sheet's name, or None, with its column names.
 Peek = tuple[str | None, list[str]]
@@ -22,7 +22,7 @@ Peek = tuple[str | None, list[str]]
 
 def peek_safely(path: Path) -> list[Peek] | None:
     """The start of a text is split by Python's own code, which needs no worker."""
-    if not (path.suffix.lower() in (*WORKBOOKS, *PARQUET) or path.is_dir()):
+    if not (path.suffix.lower() in (*WORKBOOKS, *PARQUET_SUFFIXES) or path.is_dir()):
         return peek(path)
     try:
         task = Task(path.name, signature(path)[2])
@@ -44,7 +44,7 @@ def peek(path: Path) -> list[Peek] | None:
             return _delimited(path)
         if suffix in WORKBOOKS:
             return _sheets(path)
-        if suffix in PARQUET:
+        if suffix in PARQUET_SUFFIXES:
             import pyarrow.parquet as pq
 
             return [(None, pq.read_schema(path).names)]

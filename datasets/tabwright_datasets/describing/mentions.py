@@ -1,6 +1,5 @@
 """This module finds the columns and cell values that a question mentions."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -8,6 +7,7 @@ from typing import Any
 
 from tabwright_common.spelling import fold
 
+from ..cache import Cache
 from ..table import Column, Table
 from .facts import Facts, literal
 from .layout import DETAILS, Page
@@ -115,13 +115,8 @@ def _line(table: Table, column: Column, values: list[str], question: Mentions) -
 
 
 def listed_values(table: Table) -> dict[str, list[str]]:
-    try:
-        listed: dict[str, list[str]] = json.loads(
-            table.profiled_path.with_suffix(".values").read_bytes()
-        )
-    except (OSError, ValueError):
-        return {}
-    return listed
+    path = table.profiled_path
+    return dict(Cache(path.parent).get(f"{path.stem}.values") or {})
 
 
 def _likely(values: list[str], needles: list[str]) -> list[str]:

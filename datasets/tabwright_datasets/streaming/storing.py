@@ -15,7 +15,7 @@ from ..options import ReadOptions
 from ..reading.files import reading_errors
 from ..reading.frames import check_width
 from ..sql_engine import connect, engine_errors, read_parquet
-from ..storing import store_rows, store_values
+from ..storing import store_rows
 from ..table import Column, Note
 from .checks import run_checks
 from .profiling import take_sample, whole_profile
@@ -66,7 +66,7 @@ def _stored(
         if streamed.path.is_relative_to(scratch):
             with cache.writing(copy := f"{key}.parquet") as draft:
                 streamed.path.replace(draft)
-    store_values(values, cache, key)
+    cache.put(f"{key}.values", values)
     return {
         **stored,
         "parquet": copy,

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,8 @@ def command(
     if prune is not None:
         if bool(prune) == bool(run_id) or search or limit or export:
             raise InputError("Say only what to remove: `--prune 30d`, or `--prune ID`.")
+        if run_id and re.fullmatch(r"\d+d", run_id):  # This start of an id would read as an age.
+            run_id = find_answer(run_id).id
         return log.prune_runs(prune or str(run_id), yes or force, as_json)
     if export:
         ids = [run_id] if run_id else [run.id for run in list_runs(search, limit)][::-1]

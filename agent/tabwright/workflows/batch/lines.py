@@ -34,7 +34,7 @@ def labelled(form: Line, item: QueuedQuestion, **notes: object) -> Line:
         "tolerance": question.tolerance,
         "ordered": question.ordered or None,
     }
-    if question.expected is None:
+    if question.expected is None or notes.get("setback") == "outage":
         own["correct"] = None
     elif "correct" in form and all(_same(form.get(name), own[name]) for name in SCORED_BY):
         own["correct"] = form["correct"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tabwright.workflows.batch.spellings import as_boolean, as_collection, as_number
+from tabwright.values.spellings import as_boolean, as_collection, as_number
 from tabwright.workflows.batch.tolerance import Tolerance
 from tabwright_datasets import DataError
 from tabwright_datasets.addresses import is_address, located, redacted

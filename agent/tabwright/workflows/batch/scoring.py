@@ -15,7 +15,7 @@ from itertools import product
 from typing import Any
 
 from tabwright.values.compare import is_table, rows_of, same_value
-from tabwright.workflows.batch.spellings import (
+from tabwright.values.spellings import (
     Number,
     as_boolean,
     as_collection,

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
-from tabwright.workflows.batch.spellings import in_point_style, proven_marks
+from tabwright.values.spellings import in_point_style, proven_marks
 from tabwright_common.spelling import bare_name
 from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError
@@ -174,17 +175,10 @@ def _under(
 
 
 def _workbook_rows(path: Path, notice: Callable[[str], None]) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from tabwright_datasets.sheet_rows import rows_by_sheet
 
-    path.stat()
-    try:
-        with CalamineWorkbook.from_path(path) as workbook:
-            sheets = [
-                (name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
-                for name in workbook.sheet_names
-            ]
-    except CalamineError as error:
-        raise InputError(f"{path} is not a workbook that can be read: {error}.") from error
+    with as_input_error():
+        sheets = rows_by_sheet(path)
     found = [
         (name, rows, tops[0])
         for name, rows in sheets

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
-from tabwright.workflows.batch.spellings import as_number
+from tabwright.values.spellings import as_number
 
 NOISE, LARGEST_NOISE = Decimal("1e-6"), Decimal("0.005")
 

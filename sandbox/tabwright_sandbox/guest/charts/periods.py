@@ -28,14 +28,23 @@ def partial_period(labels: "pd.Index[Any]", variables: Mapping[str, Any]) -> Par
         for unit, start, end in _last_periods(labels, days):
             if not days[0] < start <= days[-1] <= end:
                 continue
-            # Weekends, or dates that name whole months, leave such gaps all along.
-            usual_gap = (days[1:] - days[:-1])[-60:].max()
-            share = (days[-1] - start + _DAY) / (end - start + _DAY)
-            if end - days[-1] > usual_gap and share < 0.9:
+            if (share := share_covered(days, start, end)) < 0.9:
                 found = PartialPeriod(unit, days[-1], share)
-            elif usual_gap < (end - start) / 2:
+            elif _usual_gap(days) < (end - start) / 2:
                 return None  # Another column fills the period, and may be the one that is drawn.
     return found
+
+
+def share_covered(days: pd.DatetimeIndex, start: pd.Timestamp, end: pd.Timestamp) -> float:
+    """Give how much of a period the sorted days reach. A gap of the usual length takes nothing."""
+    if end - days[-1] <= _usual_gap(days):
+        return 1.0
+    return float((days[-1] - start + _DAY) / (end - start + _DAY))
+
+
+def _usual_gap(days: pd.DatetimeIndex) -> pd.Timedelta:
+    """Weekends, or dates that name whole months, leave such gaps all along."""
+    return pd.Timedelta((days[1:] - days[:-1])[-60:].max())
 
 
 def as_times(labels: "pd.Index[Any]") -> pd.DatetimeIndex | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from tabwright_common.roles import name_suggests
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import GAP_TESTS, SAMPLE, STATISTICS
+from ..evidence.columns import COUNTS, GAP_TESTS, MOST_ROWS, RANKINGS, SAMPLE, STATISTICS
 from ..evidence.comparisons import compared_with
 from ..evidence.keys import GROUPINGS
 from ..faults import Fault
@@ -22,19 +22,18 @@ from ..faults.units import mixed_units
 from ..record.derivation import Derivation
 from ..record.difference import Alternative
 
-MOST_ROWS = 250_000
 _MOST_CELLS = 1_000_000
 
-_COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab", "Counter"})
 _ADDS_UP = frozenset({"sum", "mean", "average", "nansum", "nanmean", "cumsum"})
+_SCREENS = frozenset({"lt", "le", "gt", "ge", "ne", "between", "clip", "replace", "where", "mask"})
 _BREAKDOWNS = GROUPINGS | {"resample"}
-_RANKS = frozenset({"idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "argmax", "argmin"})
-_MEASURES = STATISTICS | _RANKS | {"corr", "pearsonr", "corrcoef", "<block>", "<loop>"}
+_MEASURES = STATISTICS | RANKINGS | {"corr", "pearsonr", "corrcoef", "<block>", "<loop>"}
 # The question is about the fault itself, or says what to do with it.
 _KNOWN_TO_THE_USER = {
-    "repeated_rows": r"duplicat|repeat|重复",
+    "repeated_rows": r"duplicat|repeat(s|ed|ing)\b|重复",
     "outlier": r"outlier|anomal|异常|离群",
-    "mixed_units": r"\bunits? of\b|单位",
+    "mixed_units": r"\b(units? of measure|(same|different|mixed|which|what) units?)"
+    r"|(计量|不同|什么)的?单位",
     "zero_for_missing": r"\bzeros?\b|为零|为 ?0",
     "stuck_value": r"\bstuck\b|\bmode\b|most (common|frequent)|众数",
     "incomplete_period": r"so far|to date|\b[ym]td\b|partial|incomplete|至今|截至|目前",
@@ -76,7 +75,7 @@ def _faults(
     derivation: Derivation, table: pd.DataFrame, used: list[str]
 ) -> Iterator[tuple[str | None, Fault]]:
     names = {op.name for op in derivation.ops}
-    if not names & (_MEASURES | _COUNTS):
+    if not names & (_MEASURES | COUNTS):
         return  # The rows are listed as they are, for the user to see.
     if fault := repeated_rows(table):
         yield None, fault
@@ -142,23 +141,14 @@ def _moves_a_total(derivation: Derivation, table: pd.DataFrame, column: Any, fau
     names = {op.name for op in derivation.ops}
     if fault.kind == "repeated_rows":
         is_mended = names & {"drop_duplicates", "duplicated", "nunique", "unique"}
-        adds = names & (_COUNTS | {"sum"}) and not is_mended
+        # The repeats may all be among the rows that were left out.
+        is_filtered = any(op.step and op.step.kind == "filter" for op in derivation.ops)
+        adds = names & (COUNTS | {"sum"}) and not (is_mended or is_filtered)
         return bool(adds and 1 - fault.mended.mean() > fault.tolerance)
     if fault.mended.dtype.kind == "b":
         return False
     own = {op.name for op in derivation.ops if op.column == column}
-    is_screened = own & {
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "ne",
-        "between",
-        "clip",
-        "replace",
-        "where",
-        "mask",
-    }
+    is_screened = own & _SCREENS
     if is_screened or "query" in names or not own & _ADDS_UP:
         return False
     total = np.nansum if own & _ADDS_UP == {"sum"} else np.nanmean

@@ -5,7 +5,7 @@ from typing import Any
 
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import STATISTICS
+from ..evidence.columns import COUNTS, STATISTICS
 from ..evidence.joins import Side, sides
 from ..evidence.keys import aggregates
 from ..record.context import CheckContext
@@ -13,7 +13,6 @@ from ..record.derivation import Derivation, Suspicion
 from ..record.graph import FRAMES, Op
 
 OPERATIONS = frozenset({"merge", "join"})
-_COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab"})
 _SUMS = STATISTICS - {"min", "max", "nanmin", "nanmax"}
 _UNDOING = frozenset({"drop_duplicates", "duplicated", "nunique", "unique", "first", "set", "isin"})
 
@@ -57,7 +56,7 @@ def inspect(op: Op, context: CheckContext) -> Suspicion | None:
         for later in derivation.after(op, undoes):
             uses = aggregates(later) or {column: {later.name} for column in _measured(later)}
             adds = any(how & _SUMS and (many_to_many or c in own) for c, how in uses.items())
-            counts = any(how & _COUNTS for how in uses.values()) and (
+            counts = any(how & COUNTS for how in uses.values()) and (
                 many_to_many or _asks_how_many(derivation, tables[0])
             )
             if adds or counts:

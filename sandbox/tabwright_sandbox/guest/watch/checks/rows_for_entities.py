@@ -8,7 +8,7 @@ import pandas as pd
 from tabwright_common.roles import name_suggests
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
-from ..evidence.columns import quoted
+from ..evidence.columns import MOST_ROWS, RANKINGS, quoted
 from ..evidence.outcome import can_be_judged, is_number, names_used, plain_items
 from ..evidence.question import (
     ASKS_FOR_DISTINCT,
@@ -29,7 +29,6 @@ _COMPARED_COUNT = re.compile(
     r"(?:(?:more|fewer|less) than|at (?:least|most)|over) (?:a )?[\d,]+ (.*)"
 )
 _COUNTING = frozenset({"len", "[]", "sum", "count", "size"})
-_RANKINGS = frozenset({"idxmax", "idxmin", "nlargest", "nsmallest", "sort_values"})
 _COMBINING = frozenset(
     {"groupby", "value_counts", "pivot_table", "sum", "mean", "<loop>", "<each>"}
 )
@@ -40,7 +39,6 @@ _ASKS_TO_COMBINE = {
 _ASKS_FOR_ONE_ROW = r"\bsingle\b(?! (?:category|name|value))|\bin (?:a|one|any)\b|单[笔次个日月]"
 # With fewer values, a column such as `payment` tells the sort of each row, and not who it is.
 _FEWEST_THINGS = 8
-_MOST_ROWS = 250_000
 
 
 def review(derivation: Derivation) -> AnswerWarning | None:
@@ -53,7 +51,7 @@ def review(derivation: Derivation) -> AnswerWarning | None:
     table = derivation.tables[used[0]]
     if len(items) > 1 and (repeats := _listed(ask, items, table, derivation)):
         return repeats
-    is_at_hand = used[0] in derivation.tables.in_memory and len(table) <= _MOST_ROWS
+    is_at_hand = used[0] in derivation.tables.in_memory and len(table) <= MOST_ROWS
     if len(used) > 1 or not is_at_hand or not table.columns.is_unique:
         return None
     if isinstance(items[0], str):
@@ -80,7 +78,7 @@ def _listed(
     is_each_once = ask.count or (
         not ask.rest.startswith(("of ", "for "))
         and isinstance(column := table.get(name), pd.Series)
-        and _has_many_rows_each(column.iloc[:_MOST_ROWS])
+        and _has_many_rows_each(column.iloc[:MOST_ROWS])
     )
     wants_distinct = re.search(ASKS_FOR_DISTINCT, ask.phrase)
     if not (wants_distinct or (is_label and is_thing and is_each_once)):
@@ -95,7 +93,7 @@ def _ranked(
 ) -> AnswerWarning | None:
     """Find the best single row given for the best total or mean, if that is another's."""
     how = next((how for how, words in _ASKS_TO_COMBINE.items() if derivation.asks(words)), None)
-    rankings = [op for op in derivation.ops if op.name in _RANKINGS]
+    rankings = [op for op in derivation.ops if op.name in RANKINGS]
     if not how or len(rankings) != 1 or not names_used(derivation).isdisjoint(_COMBINING):
         return None
     (op,), (used,) = rankings, derivation.columns().values()

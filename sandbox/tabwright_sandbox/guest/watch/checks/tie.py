@@ -106,8 +106,11 @@ def _tie(
     if others == [] and is_complete:
         return None
     shown = [other for other in others or () if other]
+    is_single = pd.api.types.is_scalar(derivation.value)
+    # Several lists in a row could not be told apart.
+    shown = shown if is_single else shown[:1]
     cells = cells | {"other": {"first": shown, "more": 0} if shown else None}
-    if shown and not cells["found"] and pd.api.types.is_scalar(derivation.value):
+    if shown and not cells["found"] and is_single:
         # Rows that have only numbers are known by the answers that they give.
         names = [briefly(derivation.value), *shown]
         cells["found"] = {"first": names, "more": max(facts["n"] - len(names), 0)}

@@ -13,6 +13,12 @@ from ..record.graph import ARRAYS, Op, listed
 EXAMINED_WHOLE = 50_000
 SAMPLE = 3_000
 
+MOST_ROWS = 250_000
+"""A check that would go through a whole table does not on one longer than this."""
+COUNTS = frozenset({"len", "shape", "size", "count", "value_counts", "crosstab", "Counter"})
+RANKINGS = frozenset(
+    {"idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "argmax", "argmin"}
+)
 STATISTICS = frozenset(
     {
         *("sum", "mean", "median", "std", "var", "min", "max", "quantile", "describe", "agg"),

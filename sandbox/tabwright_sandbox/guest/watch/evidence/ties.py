@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from tabwright_common.roles import name_suggests
+
 from ..record.graph import FRAMES, Op
 from ..record.rerun import Rerun
 
@@ -53,8 +55,10 @@ def labels_at_ends(value: Any, depth: int, by_value: bool = False) -> tuple[list
 
 
 def _naming_column(rows: pd.DataFrame) -> "pd.Series[Any]":
-    """Give the first column of text that tells the rows apart best, or else the first of all."""
-    places = [n for n, kind in enumerate(rows.dtypes[:20]) if isinstance(kind, pd.StringDtype)]
+    """Give the first column of text or ids that tells the rows apart best, or else the first."""
+    kinds = list(enumerate(rows.dtypes[:20]))
+    places = [n for n, kind in kinds if isinstance(kind, pd.StringDtype)]
+    places += [n for n, _ in kinds if name_suggests("identifier", rows.columns[n])]
     return rows.iloc[:, max(places, key=lambda n: rows.iloc[:50, n].nunique(), default=0)]
 
 

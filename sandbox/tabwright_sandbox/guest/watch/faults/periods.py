@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...charts.periods import share_covered
 from . import Fault
 
 _FREQUENCIES = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
-_DAY = pd.Timedelta(days=1)
 _WHOLE = 0.8
 
 
@@ -18,14 +18,11 @@ def incomplete_period(column: "pd.Series[Any]", unit: str) -> Fault | None:
         return None
     period = days[-1].to_period(_FREQUENCIES[unit])
     start, end = period.start_time, period.end_time.normalize()
-    # Weekends, or dates that name whole months, leave such gaps all along.
-    usual_gap = (days[1:] - days[:-1])[-60:].max()
-    if days[0] >= start or end - days[-1] <= usual_gap:
+    if days[0] >= start or (share := share_covered(days, start, end)) > _WHOLE:
         return None
     is_last = np.asarray(times >= start)
     before = ((times >= (period - 1).start_time) & ~is_last).sum()
-    share = (days[-1] - start + _DAY) / (end - start + _DAY)
-    if share > _WHOLE or (is_last.sum() >= before and share > 0.5):
+    if is_last.sum() >= before and share > 0.5:
         return None
     cells = {"found": str(days[-1].date())}
     return Fault("incomplete_period", ~is_last, {"unit": unit}, cells, 0.05)

@@ -20,6 +20,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabwright_common.sql import changes_database
+
 from ... import sql_values
 from ..budget import Budget, OutOfTime
 from .context import Tables
@@ -34,12 +36,9 @@ _CHANGE, _CHECK_TIME = "__tabwright_change__", "__tabwright_check_time__"
 _LEAVES_TRACES = re.compile(
     r"plt|sns|.*plot.*|hist|scatter_matrix|dendrogram|[Ff]igure|\w*Display|open|save\w*|dump|tofile"
     r"|to_(csv|excel|parquet|pickle|feather|sql)|write\w*|default_rng|sleep|\w*Executor|Thread"
-    r"|register|create|create_view|to_view|to_table|create_function|setattr|set_option|options"
+    r"|setattr|set_option|options"
 )
 _SORTS_NAN_ANYHOW = re.compile(r"\bstatistics\b|\bsorted\(|\.sort\(")
-_CHANGES_DATABASE = re.compile(
-    r"\b(create|insert|update|delete|drop|alter|set|copy|attach|use|begin|pragma)\s", re.IGNORECASE
-)
 
 
 @dataclass
@@ -69,11 +68,18 @@ class PastCell:
 
     @functools.cached_property
     def is_contained(self) -> bool:
-        if "duckdb" in self.source and _CHANGES_DATABASE.search(self.source):
+        tree = ast.parse(self.source)
+        if "duckdb" in self.source and changes_database(tree):
             return False
-        nodes = ast.walk(ast.parse(self.source))
-        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        return not any(map(_LEAVES_TRACES.fullmatch, attributes | self.block.reads))
+        used = set(self.block.reads)
+        for node in ast.walk(tree):
+            match node:
+                # Any other attribute that is not called may be a column, such as `df.open`.
+                case ast.Call(ast.Attribute(_, name)) | ast.Attribute(
+                    _, "plot" | "options" as name
+                ):
+                    used.add(name)
+        return not any(map(_LEAVES_TRACES.fullmatch, used))
 
 
 def _block(tree: ast.AST) -> Block:
