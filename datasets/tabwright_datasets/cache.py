@@ -71,7 +71,9 @@ class Cache:
 
     def make_folder(self) -> None:
         """The user may delete it at any time."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Folders made as parents would not be private, and the one above holds the log too.
+        for folder in (self.folder.parent, self.folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextlib.contextmanager
     def for_worker(self) -> Iterator["Cache"]:

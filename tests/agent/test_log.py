@@ -119,11 +119,12 @@ def change(home, sql, *values):
         connection.execute(sql, values)
 
 
-def test_a_damaged_record_is_named_and_the_others_are_exported(home, cli, sales):
+@pytest.mark.parametrize("damage", ["substr(record, 1, 90)", "CAST(x'ff' || record AS TEXT)"])
+def test_a_damaged_record_is_named_and_the_others_are_exported(home, cli, sales, damage):
     first, newer, broken = (tabwright.run(sales, f"len(df) + {n}").id for n in range(3))
     added = "json_set(record, '$.mood', 1, '$.solution.mood', 2)"
     change(home, f"UPDATE runs SET record = {added} WHERE id = ?", newer)
-    change(home, "UPDATE runs SET record = substr(record, 1, 90) WHERE id = ?", broken)
+    change(home, f"UPDATE runs SET record = {damage} WHERE id = ?", broken)
     done = cli("log", "--export", "-")
     assert [json.loads(line)["id"] for line in done.out.splitlines()] == [first, newer]
     assert done.status == 1 and f"{broken} is damaged" in done.err

@@ -47,8 +47,9 @@ def test_failed_turns_and_undo_run_nothing_again(model, sales, each_sandbox):
 def test_a_failure_that_changed_the_database_is_mended_by_a_rebuild(model, sales):
     with tabwright.Session(sales) as talk:
         talk.run("duckdb.sql('CREATE TABLE t AS FROM sales')\n1")
-        assert talk.run("duckdb.sql('DELETE FROM t')\n1 / 0").status == "failed"
-        assert talk.run("SELECT count(*) FROM t").value == 5
+        for change in ("duckdb.sql('DELETE' + ' FROM t')", "duckdb.append('t', df)"):
+            assert talk.run(f"{change}\n1 / 0").status == "failed"
+            assert talk.run("SELECT count(*) FROM t").value == 5
 
 
 def test_a_rebuild_draws_the_same_sample_and_tells_of_a_value_that_differs(model, sales):

@@ -88,7 +88,6 @@ def test_plans_judges_and_explanations_keep_values_back(options, model, payroll)
         "{answer[0][0]} earns {answer[0][1]}.",
     ]
     methods = {"plan": True, "verify": True, "explain": True, "max_repairs": 1}
-    model.replies.insert(4, "It is right as it is.")
     answer = tabwright.ask(payroll, "Who earns most?", **methods, **options)
     assert answer.explanation == "Zyxwell earns 81234."
     assert leaked(model) == []
