@@ -18,9 +18,10 @@ def read(path: Path) -> Sheets:
 
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            return [
-                (name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            sheets = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
                 for name in workbook.sheet_names
-            ]
+            )
+            return [(sheet.name, sheet.to_python(skip_empty_area=False)) for sheet in sheets]
     except CalamineError as error:
         raise DataError(f"{path.name} is not a workbook that can be read: {error}.") from error

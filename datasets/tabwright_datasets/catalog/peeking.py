@@ -71,7 +71,8 @@ def _sheets(path: Path) -> list[Peek] | None:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as book:
-        heads = {n: book.get_sheet_by_name(n).to_python(nrows=HEAD_ROWS) for n in book.sheet_names}
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        heads = {sheet.name: sheet.to_python(nrows=HEAD_ROWS) for sheet in sheets}
     return [(name, _header(rows)) for name, rows in heads.items() if rows] or None
 
 

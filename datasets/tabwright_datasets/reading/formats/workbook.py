@@ -37,7 +37,7 @@ def read_workbook(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
         ranked = []
         for name in choose_parts(list(is_visible), settings, blob.label):
             own = settings.for_part(name)
-            sheet = _grid(package, book.get_sheet_by_name(name), own)
+            sheet = _grid(package, book, name, own)
             plans = plan_tables(sheet, own, f"sheet {name!r} of {blob.label}") if sheet else []
             recipes = [recipe for plan in plans if (recipe := _read_table(package, plan))]
             for recipe in recipes:
@@ -78,7 +78,14 @@ def _text(cell: object) -> str:
     return str(cell)
 
 
-def _grid(package: Package, source: calamine.CalamineSheet, settings: FileSettings) -> Sheet | None:
+def _grid(
+    package: Package, book: calamine.CalamineWorkbook, name: str, settings: FileSettings
+) -> Sheet | None:
+    try:
+        source = book.get_sheet_by_name(name, load_merged_cells=True)
+        ranges = source.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        source, ranges = book.get_sheet_by_name(name, load_merged_cells=False), []
     if source.start is None or source.end is None:
         return None
     height, width = source.end[0] + 1, source.end[1] + 1
@@ -91,10 +98,7 @@ def _grid(package: Package, source: calamine.CalamineSheet, settings: FileSettin
     rows = [list(map(_text, row)) for row in source.to_python(skip_empty_area=False, nrows=count)]
     if not any(cell.strip() for row in rows for cell in row):
         return None
-    merged = [
-        Region(top, bottom + 1, left, right + 1)
-        for (top, left), (bottom, right) in source.merged_cell_ranges or []
-    ]
+    merged = [Region(top, bottom + 1, left, right + 1) for (top, left), (bottom, right) in ranges]
     sheet = Sheet(source.name, rows, len(rows) >= height, merged)
     package.add_styles(sheet)
     return sheet
