@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tabwright.records.attempt import Attempt
-from tabwright.records.plan import Plan
+
+if TYPE_CHECKING:
+    # It brings in the readers, which a command imports only once its sandbox is under way.
+    from tabwright.records.plan import Plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +72,7 @@ class Attempted:
 class Planned:
     """A plan, or what remains of one after a failed step, is about to run."""
 
-    plan: Plan
+    plan: "Plan"
     event: Literal["planned"] = "planned"
 
 
