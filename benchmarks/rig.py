@@ -15,6 +15,9 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from loopback import LoopbackModel  # noqa: E402
 
+# An installed package has its bytecode. A checkout gets it in the round that warms the caches.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 ORDERS = ROOT / "datasets" / "samples" / "orders.csv"
 QUESTION = "What is the total amount of paid orders?"
 CODE = "result = df.loc[df['status'] == 'paid', 'amount'].sum()"
