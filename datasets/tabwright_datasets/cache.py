@@ -22,7 +22,7 @@ from tabwright_common.files import DRAFT_PREFIX, atomic_write, draft_name
 from tabwright_common.parquet import parquet_files
 
 from . import limits
-from .seals import install, is_sound, seal_of
+from .seals import SETTLED_SECONDS, install, is_sound, seal_of
 
 KEY_LENGTH = 32
 ALWAYS_HASH_BELOW = 1 << 20
@@ -58,7 +58,7 @@ def signature(path: Path) -> tuple[int, ...]:
 
 def _seconds_until_settled(changed_ns: int) -> float:
     """A second write within one tick of the file system's clock would leave no trace."""
-    tick = 2.1 if changed_ns % 1_000_000_000 == 0 else 0.03
+    tick = SETTLED_SECONDS if changed_ns % 1_000_000_000 == 0 else 0.03
     return changed_ns / 1e9 + tick - time.time()
 
 

@@ -78,16 +78,15 @@ class Files:
         if stored and all(map(cache.holds, _files_of(stored))):
             return stored
 
-        name = self.task().label
-        refusal = f"{name} would take about {self.room.advice(size)}"
+        task = self.task(size)
+        refusal = f"{task.label} would take about {self.room.advice(size)}"
         if not self.can_stream():
             choice = "choose a table with `sheet=`, or " * (self._estimate()[1] == "several tables")
             raise DataError(f"{refusal} Or {choice}save it as CSV or Parquet, which stay on disk.")
         work = self.paths, self.labels, self.options, self.rules, size, self.room.table_bytes
         parts = self.shape[1] if self.shape else None
-        task = self.task(size)
         with (
-            Meter(progress, f"Reading {name}", task.file_bytes) as meter,
+            Meter(progress, f"Reading {task.label}", task.file_bytes) as meter,
             cache.for_worker() as lent,
         ):
             arguments = *work, parts, lent, key, refusal

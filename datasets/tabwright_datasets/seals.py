@@ -24,16 +24,16 @@ def seal_of(path: Path) -> Path:
 def is_sound(path: Path) -> bool:
     """Tell whether the file is there, and as it was written."""
     try:
-        expected, _, seen = seal_of(path).read_bytes().decode("latin-1").partition("\n")
+        expected, seen = _read_seal(path)
         stat = path.stat()
         if stat.st_size < ALWAYS_CHECK_BELOW:
             if stat.st_ctime > time.time() - SETTLED_SECONDS:
                 return _checksum(path) == expected
             return _known_checksum(path, stat.st_ctime_ns, _state(stat)) == expected
-        if seen != _state(stat):
+        if seen != (state := _state(stat)):
             if _checksum(path) != expected:
                 return False
-            _seal(path, expected, _state(stat))
+            _seal(path, expected, state)
     except FileNotFoundError:
         return False
     return True
@@ -64,8 +64,13 @@ def install(draft: Path, path: Path) -> None:
 
 def _expected(path: Path) -> str:
     with contextlib.suppress(FileNotFoundError):
-        return seal_of(path).read_bytes().decode("latin-1").partition("\n")[0]
+        return _read_seal(path)[0]
     return ""
+
+
+def _read_seal(path: Path) -> tuple[str, str]:
+    checksum, _, state = seal_of(path).read_bytes().decode("latin-1").partition("\n")
+    return checksum, state
 
 
 def _mend(path: Path, draft: Path) -> bool:

@@ -48,10 +48,9 @@ def peek(path: Path) -> list[Peek] | None:
             import pyarrow.parquet as pq
 
             return [(None, pq.read_schema(path).names)]
-    # The reader will say what is wrong with it. A panic in Rust is no Exception.
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt):
-            raise
+    except KeyboardInterrupt:
+        raise
+    except BaseException:  # The reader will say what is wrong. A panic in Rust is no Exception.
         return None
     return None
 

@@ -28,7 +28,7 @@ from ..evidence.question import (
     words_of,
 )
 from ..record.derivation import Derivation
-from ..record.graph import ARRAYS
+from ..record.graph import ARRAYS, Op
 
 _STATISTICS = frozenset({"total", "sum", "average", "mean", "median", "deviation", "variance"})
 _AMOUNTS = frozenset(
@@ -100,7 +100,7 @@ def _kind_missed(ask: Ask, given: str, items: list[Any], derivation: Derivation)
         return "numbers" if ask.count else wanted
     if wanted == "a_name" and "number" in given and not derivation.asks(_SAYS_NUMBER):
         # A person may go by an id, but not by a statistic.
-        last = next((op for op in reversed(derivation.ops) if op.name in _DECIDING), None)
+        last = _last_deciding(derivation)
         if ask.opener not in ("who", "谁") or (last and last.name in STATISTICS):
             return "names" if ask.count else wanted
     return None
@@ -138,9 +138,13 @@ def _kind_wanted(ask: Ask, derivation: Derivation) -> str | None:
     return "a_number" if is_amount or is_measure else None
 
 
+def _last_deciding(derivation: Derivation) -> Op | None:
+    return next((op for op in reversed(derivation.ops) if op.name in _DECIDING), None)
+
+
 def _is_best_score(words: list[str], derivation: Derivation) -> bool:
     """Tell whether the result is the winning group's figure, whatever the groups are called."""
-    last = next((op for op in reversed(derivation.ops) if op.name in _DECIDING), None)
+    last = _last_deciding(derivation)
     return (
         last is not None
         and last.name in ("max", "min")
