@@ -97,6 +97,12 @@ class Settings:
     )
     verify: bool = _option(False, "method", "flag", "Have the model judge the answer.")
     explain: bool = _option(False, "method", "flag", "Add a few sentences about the answer.")
+    approved: bool | None = _option(
+        None,
+        "method",
+        "flag",
+        "Use approved answers. By default yes, except in a batch that is scored.",
+    )
 
     sandbox: Literal["auto", "docker", "local"] = _option(
         "auto", "sandbox", "choice", "Where code runs.", choices=("auto", "docker", "local")

@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     confirm_model: str | Model
     verify: bool
     explain: bool
+    approved: bool
     sandbox: Literal["auto", "docker", "local"]
     timeout: float
     memory: str | int
