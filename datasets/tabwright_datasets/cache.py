@@ -38,8 +38,8 @@ def digest(*parts: object) -> str:
 @functools.cache
 def reader_version() -> str:
     """The version changes when this package or a library under it is replaced."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    files += sorted(Path(tabwright_common.__file__).parent.glob("*.py"))
+    folders = Path(__file__).parent, Path(tabwright_common.__file__).parent
+    files = [f for top in folders for f in sorted(top.rglob("*.*")) if f.suffix in (".py", ".toml")]
     for library in ("pandas", "pyarrow", "python_calamine", "chardet"):
         if (spec := importlib.util.find_spec(library)) and spec.origin:
             files.append(Path(spec.origin))

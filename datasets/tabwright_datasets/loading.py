@@ -129,7 +129,9 @@ def _file_tables(found: Found, shelf: CopyingShelf) -> list[Table]:
             found.skipped.append(Skipped(source.label, str(error), is_data=True))
     if not tables:
         raise failures[0] if failures else DataError("The documents hold no table. Name data too.")
-    notes = (Note(None, "skipped", f"Left out: {error}") for error in failures)
+    notes = (
+        Note.of(None, "skipped", "file_left_out", cells={"error": str(error)}) for error in failures
+    )
     return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]
 
 

@@ -1,9 +1,12 @@
 """These records say what is known of a table. They are plain data, and need no pandas."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from tabwright_common.wording import Wording
 
 from .origins import Key, Origin
 from .sheet_layout import Layout
@@ -27,18 +30,52 @@ def fill_slots(template: str, name: str, path_expressions: Sequence[str]) -> str
     return "".join(parts)
 
 
+class NoteWording(Wording):
+    folder = Path(__file__).parent
+
+
 @dataclass(frozen=True, slots=True)
 class Note:
     """This is something to know about a column, or about the whole table if `column` is None.
 
     `message` may quote cells. `summary` says the same without any, or is empty if a model
-    has no use for the note.
+    has no use for the note. Both are English, and `text` gives the note in any language.
     """
 
     column: str | None
     kind: str
     message: str
     summary: str = ""
+    key: str = ""
+    """It names the wording in notes.toml. A note that only passes on the file's words has none."""
+    values: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """They fill in the wording. All that came from cells is under "cells"."""
+
+    @classmethod
+    def of(cls, column: str | None, kind: str, key: str, /, **values: Any) -> Self:
+        values = json.loads(json.dumps(values, default=lambda number: number.item()))
+        words = NoteWording()
+        own = f"summary.{key}"
+        summary = words(own if words.has(own) else f"note.{key}", hint=True, **values)
+        if summary and values.get("sampled"):
+            summary = f"{summary.rstrip('.')} (counted in a sample)."
+        return cls(
+            column, kind, cls(column, kind, "", "", key, values).text(), summary, key, values
+        )
+
+    def with_values(self, **changes: Any) -> Self:
+        """Word it again. Any note can name the `files` that it holds for, or be `sampled`."""
+        return (
+            self.of(self.column, self.kind, self.key, **self.values | changes) if self.key else self
+        )
+
+    def text(self, language: str = "en", *, advice: bool = True) -> str:
+        """Without `advice` it only states the fact, for a reader who cannot act on the file."""
+        if not self.key:
+            return self.message
+        words, values = NoteWording(language), self.values | self.values.get("cells", {})
+        text = words(f"note.{self.key}", advice=advice, hint=advice, **values)
+        return words("whole", text=text, files=values.get("files"), sampled=values.get("sampled"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from typing import Any
 from tabwright.core.stated import ROWS_COMPARED, with_stated
 from tabwright.records.solution import Solution
 from tabwright.values.compare import numbers_in
-from tabwright.views.warnings import warning_of
+from tabwright.views.warnings import warning_from, warning_of
 from tabwright_common.plugins import Registry
 from tabwright_common.text import printable, shorten
 from tabwright_datasets import Dataset
@@ -63,9 +63,7 @@ def reading_doubts(answer: CheckedAnswer) -> Iterator[AnswerWarning]:
             if note.kind in DOUBTS and note.column in (None, *used[table.name], *shown):
                 if _is_beside_the_point(note, answer, note.column in shown):
                     continue
-                name = table.name if len(tables) > 1 else None
-                column = None if str(note.column) in note.message[:60] else note.column
-                yield warning_of(note.kind, table=name, column=column, cells={"text": note.message})
+                yield warning_from(note, table.name if len(tables) > 1 else None)
 
 
 def _is_beside_the_point(note: Note, answer: CheckedAnswer, is_shown: bool) -> bool:

@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-HAN = "[\u4e00-\u9fff]"
+from tabwright_common.wording import HAN
+
 KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
 CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
 ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)

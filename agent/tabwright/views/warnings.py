@@ -1,9 +1,11 @@
 """This module words a warning from its kind and values, by the sentences in warnings.toml."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
+from tabwright.views.notes import column_in_front
 from tabwright.views.wording import ENGLISH, Words
+from tabwright_datasets.table import Note
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 
@@ -12,15 +14,29 @@ def warning_of(kind: str, /, **values: object) -> AnswerWarning:
     return worded(warn(kind, None, **values))
 
 
-def worded(warning: AnswerWarning, words: Words = ENGLISH, /, **more: Any) -> AnswerWarning:
-    """Give the warning with its message in a language. One from an old log stays as it is."""
+def warning_from(note: Note, table: str | None) -> AnswerWarning:
+    """Make a warning of a doubt that the reader of a file had."""
+    cells = {"text": note.message, "note": asdict(note)}
+    return warning_of(note.kind, table=table, column=column_in_front(note), cells=cells)
+
+
+def worded(
+    warning: AnswerWarning, words: Words = ENGLISH, /, *, advice: bool = True, **more: Any
+) -> AnswerWarning:
+    """Give the warning with its message in a language. One from an old log stays as it is.
+
+    Without `advice` it states the fact, and leaves out what the analyst could do about it.
+    """
     if warning.values is None:
         return warning
     values = warning.values | more
     try:
-        message = _sentence(warning, words, values | values.get("cells", {}))
-        masked = _sentence(warning, words, values)
-    except (LookupError, TypeError, ValueError) as error:
+        cells = values.get("cells", {})
+        if "note" in cells:
+            cells = cells | {"text": Note(**cells["note"]).text(words.language, advice=advice)}
+        message = _sentence(warning, words, values | cells | {"advice": advice})
+        masked = _sentence(warning, words, values | {"advice": advice})
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         # The values may come from the sandbox, or from a log that another release wrote.
         unreadable = warn("not_checked", error=type(error).__name__)
         return warning if warning.message else worded(unreadable, words)

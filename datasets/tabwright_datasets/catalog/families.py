@@ -86,12 +86,11 @@ def _family(
     parts = {f"file_{key}" if key in columns else key: values for key, values in parts.items()}
     notes = []
     if gaps := missing_periods({key.removeprefix("file_"): v for key, v in parts.items()}):
-        message = f"There is no file for {', '.join(gaps[:12])}{', …' * (len(gaps) > 12)}."
-        notes.append(Note(None, "family", message, message))
+        periods = ", ".join(gaps[:12]) + ", …" * bool(gaps[12:])
+        notes.append(Note.of(None, "family", "periods_missing", periods=periods))
     if strays:
         listed = ", ".join(strays[:6]) + ", …" * bool(strays[6:])
-        message = f"It lacks {listed}, named like its files but with other columns."
-        notes.append(Note(None, "family", message, message))
+        notes.append(Note.of(None, "family", "namesakes_left_out", names=listed))
     table = replace(
         catalogued(name, paths, None, [*columns, "source", *parts]),
         fingerprint=digest([member.fingerprint for member in members]),

@@ -71,8 +71,7 @@ def _database_of(table: Table) -> object:
 def _note(key: Key) -> Note:
     own, theirs = (", ".join(map(repr, names)) for names in (key.columns, key.target_columns))
     column = None if key.columns[1:] else key.columns[0]
+    names = None if column else own
     if key.target:
-        text = f"Foreign key{'' if column else f' {own}'} to {key.target}[{theirs}]."
-    else:
-        text = f"Primary key{'' if column else f' {own}'}."
-    return Note(column, "key", text, text)
+        return Note.of(column, "key", "foreign_key", names=names, table=key.target, theirs=theirs)
+    return Note.of(column, "key", "primary_key", names=names)

@@ -185,7 +185,7 @@ class CopyingShelf(Shelf):
             self._rules.declare(path, entry, record["texts"])
             self._tables_read[path.name] = self.tables_of([Source("", path)])[0]
         table = self._tables_read[path.name]
-        notes = [*entry.notes, *(Note(**note) for note in record["notes"]), *table.notes]
+        notes = [*entry.notes, *map(_kept_note, record["notes"]), *table.notes]
         table = replace(
             table,
             name=entry.name,
@@ -200,18 +200,28 @@ class CopyingShelf(Shelf):
         )
         if record["is_whole"]:
             return table
-        said = f"It has more rows, and these figures are of its first {table.rows:,} rows alone."
-        notes.insert(0, Note(None, "glance", said, said))
+        notes.insert(0, Note.of(None, "glance", "first_rows_only", n=table.rows))
         return replace(table, is_read=False, notes=tuple(notes), sample=(), duplicate_rows=0)
+
+
+def _kept_note(stored: dict[str, Any]) -> Note:
+    """A copy outlives the version that made it, so its notes are worded anew."""
+    note = Note(**stored)
+    if note.key:
+        return note.with_values()
+    # Before notes had keys, a copy had at most these three.
+    if note.kind == "missing":
+        count = int("".join(filter(str.isdigit, note.message)))
+        return Note.of(note.column, note.kind, "times_lost", n=count)
+    return Note.of(note.column, note.kind, "in_utc" if note.kind == "zone" else "in_seconds")
 
 
 def _entry(origin: Origin, relation: Relation) -> Table:
     notes = [Note(column or None, MEANING, text) for column, text in relation.comments.items()]
     if relation.query:
-        summary = "It holds the rows of the user's own query."
-        notes.append(Note(None, "query", f"It holds the rows of: {relation.query}", summary))
+        notes.append(Note.of(None, "query", "query", cells={"query": relation.query}))
     if relation.is_view:
-        notes.append(Note(None, "view", "It is a view.", "It is a view."))
+        notes.append(Note.of(None, "view", "view"))
     return replace(
         catalogued(relation.part, (), relation.part, []),
         columns=tuple(Column(name, "other", kind) for name, kind in relation.columns.items()),

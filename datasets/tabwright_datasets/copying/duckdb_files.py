@@ -90,8 +90,6 @@ class DuckDBFile:
     def _copy(self, connection: Any, draft: Path, wanted: Wanted, to: Path) -> Copied:
         from pyarrow.parquet import read_metadata
 
-        from .spooling import lost_times
-
         relation = wanted.relation
         label = (
             f"The query {relation.name}" if relation.query else f"{relation.part} in {self._label}"
@@ -123,9 +121,13 @@ class DuckDBFile:
         finally:
             timer.cancel()
         draft.replace(to)
-        notes = [lost_times(name, n) for name, n in zip(times, lost, strict=True) if n]
+        notes = [
+            Note.of(name, "missing", "times_lost", n=n)
+            for name, n in zip(times, lost, strict=True)
+            if n
+        ]
         notes += [
-            Note(name, "unit", "A duration, in seconds.", "a duration in seconds")
+            Note.of(name, "unit", "in_seconds")
             for name, kind in zip(names, kinds, strict=True)
             if kind == "interval"
         ]

@@ -167,13 +167,6 @@ def _time(text: str | None) -> datetime | None:
 
 def _notes(name: str, field: Field) -> Iterator[Note]:
     if field.lost:
-        yield lost_times(name, field.lost)
+        yield Note.of(name, "missing", "times_lost", n=field.lost)
     if field.kind == "instant":
-        yield Note(name, "zone", "Times are in UTC.", "times are in UTC")
-
-
-def lost_times(column: str, count: int) -> Note:
-    message = (
-        f"In {count:,} of its rows the time is zero, infinite or out of range, and is missing."
-    )
-    return Note(column, "missing", message, message)
+        yield Note.of(name, "zone", "in_utc")

@@ -55,8 +55,7 @@ def profile_table(
         notes += column_notes(column, texts or [])
     duplicates = _duplicate_rows(frame, columns)
     if duplicates:
-        message = f"Rows that repeat an earlier row exactly: {duplicates:,}. They were kept."
-        notes.append(Note(None, "duplicates", message))
+        notes.append(Note.of(None, "duplicates", "duplicates", n=duplicates))
     picks = sorted({round(i * (len(arrow) - 1) / (SAMPLE_ROWS - 1)) for i in range(SAMPLE_ROWS)})
     rows = [i for i in picks if 0 <= i < len(arrow)]
     sample = [[_scalar(data[row]) for data in arrow.columns] for row in rows]
@@ -235,19 +234,16 @@ def column_notes(column: Column, values: list[str]) -> list[Note]:
     if column.sentinels:
         about = column.about("sentinels")
         codes = ", ".join(f"{value!r} ({about}{count:,}×)" for value, count in column.sentinels)
-        message = f"{codes} may stand for missing; kept as it is."
-        notes.append(Note(column.name, "sentinel", message, "Holds a likely code for missing."))
+        notes.append(Note.of(column.name, "sentinel", "sentinels", cells={"found": codes}))
     if padded := [value for value in values if value != value.strip()]:
-        message = f"Some values have spaces around them, such as {padded[0][:40]!r}."
-        notes.append(Note(column.name, "spaces", message, "Some values have spaces around them."))
-    if spellings := other_spellings(values):
-        pairs = ", ".join(f"{a[:40]!r} and {b[:40]!r}" for a, b in list(spellings.items())[:3])
-        summary = "Some values differ only in case or punctuation"
-        notes.append(Note(column.name, "spelling", f"{summary}: {pairs}.", f"{summary}."))
+        first = repr(padded[0][:40])
+        notes.append(Note.of(column.name, "spaces", "outer_spaces", cells={"found": first}))
+    if spellings := list(other_spellings(values).items()):
+        pairs = [{"one": repr(a[:40]), "other": repr(b[:40])} for a, b in spellings[:3]]
+        notes.append(Note.of(column.name, "spelling", "spellings", cells={"pairs": pairs}))
     if style := list_style(values or [v for v, _ in column.frequent if isinstance(v, str)]):
-        form = "in square brackets" if style == BRACKETS else f"with {style!r} between the items"
-        summary = f"Each cell is a list held as text, {form}: split it to count or match items."
-        notes.append(Note(column.name, "lists", summary, summary))
+        sep = None if style == BRACKETS else style
+        notes.append(Note.of(column.name, "lists", "lists_as_text", sep=sep))
     return notes
 
 

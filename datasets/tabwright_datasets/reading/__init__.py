@@ -32,7 +32,7 @@ def read_files(
         for recipe in read_file(paths, index, labels[index], settings):
             apply_fixes(recipe, settings.for_part(recipe.part))
             if recipe.frame.empty:
-                recipe.note(None, "empty", "It has a header but no rows.")
+                recipe.note(None, "empty", "no_rows")
             if not stacks:
                 run_checks(recipe, settings.for_part(recipe.part))
             yield recipe

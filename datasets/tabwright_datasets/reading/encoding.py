@@ -27,18 +27,23 @@ class Encoding:
         return data.decode(self.name, "replace").removeprefix("\ufeff")
 
     def note_in(self, recipe: Recipe) -> None:
-        way_out = "If text looks wrong, give `encoding=NAME`."
         if self.errors != "strict":
-            message = f"Some bytes are not {self.name}, and became \ufffd. {way_out}"
-            recipe.note(None, "ambiguous", message, "Some characters could not be read.")
+            recipe.note(None, "ambiguous", "bytes_lost", encoding=self.name)
         elif self.rival:
             ours, theirs = (self.evidence.decode(n, "replace") for n in (self.name, self.rival))
             pairs = zip(WORD.findall(ours), WORD.findall(theirs), strict=False)
             a, b = next(((a[:30], b[:30]) for a, b in pairs if a != b), ("", ""))
-            message = f"It was read as {self.name} ({a!r}), but may be {self.rival} ({b!r})."
-            recipe.note(None, "ambiguous", f"{message} {way_out}", "The text encoding is a guess.")
+            cells = {"found": repr(a), "other": repr(b)}
+            recipe.note(
+                None,
+                "ambiguous",
+                "encoding_in_doubt",
+                encoding=self.name,
+                rival=self.rival,
+                cells=cells,
+            )
         elif self.evidence and self.name != "utf-8":
-            recipe.note(None, "encoding", f"Its encoding was guessed to be {self.name}.")
+            recipe.note(None, "encoding", "encoding_guessed", encoding=self.name)
         if self.evidence and not self.name.startswith("utf"):
             # A log may hold the fingerprint of a recipe that named the same text another way.
             for name in ("cp950", "euc_jp", *USUAL):

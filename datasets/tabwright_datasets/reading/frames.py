@@ -62,8 +62,7 @@ def tidy_frame(given: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     if frame.shape[1] == 0:
         raise DataError("The DataFrame has no columns. Pass one that holds data.")
     if frame.shape[1] > len(labels):
-        message = "The index became the first columns."
-        notes.append(Note(None, "header", message))
+        notes.append(Note.of(None, "header", "index_became_columns"))
     frame.columns = pd.Index(distinct_names(map(str, frame.columns)), dtype="str")
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.SparseDtype):
@@ -74,8 +73,7 @@ def tidy_frame(given: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
             frame[name] = frame[name].astype(pd.api.types.pandas_dtype(WIDER[str(dtype)]))
         elif dtype.kind in "Oc" and not fits_arrow(frame[name]):
             frame[name] = frame[name].astype("str")
-            message = "Holds values of several types, or of an unusual one; all became text."
-            notes.append(Note(str(name), "mixed", message, message))
+            notes.append(Note.of(str(name), "mixed", "types_became_text"))
         elif pd.api.types.is_object_dtype(dtype):
             frame[name] = frame[name].infer_objects()
     return frame, notes

@@ -156,5 +156,5 @@ class Recipe:
         self.scope.pop("table", None)
         self.lines.clear()
 
-    def note(self, column: str | None, kind: str, message: str, summary: str = "") -> None:
-        self.notes.append(Note(column, kind, message, summary))
+    def note(self, column: str | None, kind: str, key: str, /, **values: Any) -> None:
+        self.notes.append(Note.of(column, kind, key, **values))

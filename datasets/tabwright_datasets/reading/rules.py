@@ -15,25 +15,22 @@ KINDS = {"number": "iuf", "date": "M"}
 def apply_fixes(recipe: Recipe, settings: FileSettings) -> None:
     for name, rules in settings.rules.get("columns", {}).items():
         if name not in recipe.frame:
-            message = f"The dictionary has rules for {name!r}, but there is no such column."
             if not settings.rules.get("parts") and recipe.part is None:
-                recipe.note(None, "check", message, message)
+                recipe.note(None, "check", "no_such_column", name=name)
             continue
         is_text = recipe.frame[name].dtype == "str"
         if is_text and rules.get("strip"):
-            _fix(recipe, name, f"{COLUMN}.str.strip()", "Spaces were stripped")
+            _fix(recipe, name, f"{COLUMN}.str.strip()", "stripped")
         if is_text and rules.get("replace"):
             expression = f"{COLUMN}.replace({rules['replace']!r})"
-            _fix(recipe, name, expression, "Other spellings were replaced")
+            _fix(recipe, name, expression, "respelt")
         if codes := _missing_code(recipe.frame[name], rules.get("missing", [])):
-            _fix(recipe, name, f"{COLUMN}.mask({COLUMN}.isin({codes}))", "Codes became missing")
+            _fix(recipe, name, f"{COLUMN}.mask({COLUMN}.isin({codes}))", "codes_became_missing")
     if settings.rules.get("drop_duplicates"):
         before = len(recipe.frame)
         recipe.layout = without_rows(recipe.layout, recipe.frame.duplicated().to_numpy())
         recipe.assign(f"{TABLE}.drop_duplicates(ignore_index=True)")
-        count = before - len(recipe.frame)
-        message = f"Duplicate rows were left out, as the dictionary says: {count:,}."
-        recipe.note(None, "cleaned", message, message)
+        recipe.note(None, "cleaned", "duplicates_left_out", n=before - len(recipe.frame))
 
 
 def _missing_code(column: pd.Series, codes: list[Any]) -> str | None:
@@ -50,11 +47,11 @@ def _moment(value: object) -> pd.Timestamp | None:
     return None if pd.isna(moment) else moment
 
 
-def _fix(recipe: Recipe, name: str, expression: str, what: str) -> None:
+def _fix(recipe: Recipe, name: str, expression: str, key: str) -> None:
     before = recipe.frame[name]
     recipe.assign_columns([name], expression)
     if count := int((before.notna() & (before != recipe.frame[name])).sum()):
-        recipe.note(name, "cleaned", f"{what}, as the dictionary says. Rows changed: {count:,}.")
+        recipe.note(name, "cleaned", key, rows=count)
 
 
 def run_checks(recipe: Recipe, settings: FileSettings) -> None:
@@ -63,17 +60,14 @@ def run_checks(recipe: Recipe, settings: FileSettings) -> None:
         if name not in frame:
             continue
         if (kind := rules.get("type")) in KINDS and frame[name].dtype.kind not in KINDS[kind]:
-            message = f"The dictionary says it is a {kind}, but it could not be read as one."
-            recipe.note(name, "check", message, message)
+            recipe.note(name, "check", "not_its_type", is_date=kind == "date")
         for bound in ("min", "max"):
             if bound in rules:
                 _check_bound(recipe, name, bound, rules[bound])
     keys = [[key] if isinstance(key, str) else key for key in settings.rules.get("unique", [])]
     for key in keys:
-        shown = " + ".join(map(repr, key))
         if not key or not set(key) <= set(frame.columns):
-            message = f"The dictionary's key {shown} names a column that is not there."
-            recipe.note(None, "check", message, message)
+            recipe.note(None, "check", "no_such_key", names=" + ".join(map(repr, key)))
         elif count := int((repeats := frame.duplicated(key)).sum()):
             first = ", ".join(str(cell)[:40] for cell in frame.loc[repeats, key].iloc[0])
             recipe.notes.append(repeats_note(key, count, first))
@@ -81,8 +75,9 @@ def run_checks(recipe: Recipe, settings: FileSettings) -> None:
 
 def repeats_note(key: list[str], count: int, first: str) -> Note:
     shown, column = " + ".join(map(repr, key)), key[0] if len(key) == 1 else None
-    summary = f"{shown} should be unique. Rows that repeat an earlier one: {count:,}"
-    return Note(column, "check", f"{summary}, such as {first!r}.", f"{summary}.")
+    return Note.of(
+        column, "check", "key_repeats", names=shown, n=count, cells={"found": repr(first)}
+    )
 
 
 def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
@@ -96,8 +91,7 @@ def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
     elif column.dtype.kind not in "iuf" or isinstance(given, str):
         limit = None
     if limit is None:
-        message = f"The dictionary's {bound} cannot be checked: it is not of the column's type."
-        recipe.note(name, "check", message, message)
+        recipe.note(name, "check", "bound_unfit", is_min=bound == "min")
         return
     outside = column[column < limit if bound == "min" else column > limit]
     if len(outside):
@@ -105,7 +99,5 @@ def _check_bound(recipe: Recipe, name: str, bound: str, given: Any) -> None:
 
 
 def bound_note(name: str, bound: str, given: Any, count: int, first: object) -> Note:
-    side = "below" if bound == "min" else "above"
-    summary = f"Rows {side} the dictionary's {bound}: {count:,}."
-    message = f"{summary} The {bound} is {given}; the first such value is {first}."
-    return Note(name, "check", message, summary)
+    cells = {"bound": f"{given}", "found": f"{first}"}
+    return Note.of(name, "check", "out_of_bounds", is_min=bound == "min", n=count, cells=cells)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -55,7 +54,7 @@ def stack(read_all: ReadAll, labels: list[str], name_parts: Parts | None = None)
     del stacked.scope["_parts"]
     if stacked.frame.columns[-1] != source:
         stacked.assign_column(source, f"{TABLE}.pop({source!r})")
-    stacked.note(source, "stacked", f"Says which of {len(parts)} parts each row came from.")
+    stacked.note(source, "stacked", "names_the_part", n=len(parts))
     if name_parts is not None:
         stacked.notes += overlap(stacked.frame, source)
         for name, values in name_parts.items():
@@ -72,8 +71,7 @@ def of_one_kind(recipes: Iterable[Recipe]) -> list[Recipe]:
     kept: list[Recipe] = []
     for recipe in recipes:
         if recipe.layout.is_further and list(recipe.frame) != list(kept[-1].frame):
-            message = f"The table {recipe.part!r} has other columns, and was not stacked."
-            kept[-1].note(None, "tables", message, "A table with other columns was not stacked.")
+            kept[-1].note(None, "tables", "not_stacked", cells={"part": recipe.part})
         else:
             kept.append(recipe)
     return kept
@@ -88,9 +86,8 @@ def _join_layouts(stacked: Recipe, recipes: list[Recipe], labels: list[str]) -> 
             stated.setdefault(name, {}).setdefault(unit, label)
     for name, units in stated.items():
         if len(units) > 1:
-            summary = "The stacked files give it in different units, which must not be added"
-            found = ", ".join(f"{unit} in {label}" for unit, label in units.items())
-            stacked.note(name, "ambiguous", f"{summary}: {found}.", f"{summary}.")
+            found = [{"unit": unit, "file": label} for unit, label in units.items()]
+            stacked.note(name, "ambiguous", "units_differ", cells={"units": found})
     stacked.layout = Layout(
         units={name: "mixed: " * (len(u) > 1) + ", ".join(u) for name, u in stated.items()},
         total_rows=tuple(totals),
@@ -124,11 +121,13 @@ def unite_renamed(recipes: list[Recipe], labels: list[str]) -> list[Note]:
         for pair in names.items():
             where.setdefault(pair, []).append(label)
     return [
-        Note(
+        Note.of(
             new,
             "stacked" if bare_name(old) == bare_name(new) else "family",
-            f"{new!r} is called {old!r} in {_listed(found)}. They were taken to be the same.",
-            f"Some of the files call it {old!r}.",
+            "renamed",
+            new=new,
+            old=old,
+            cells={"found": _listed(found)},
         )
         for (old, new), found in where.items()
     ]
@@ -162,8 +161,7 @@ def overlap(frame: pd.DataFrame, source: str) -> list[Note]:
     if not (across := sum(shared.values())):
         return []
     files = list(dict.fromkeys(file for pair in shared for file in pair))
-    summary = f"{across:,} rows are also in another file, and so are here twice"
-    return [Note(None, "family", f"{summary}: see {_listed(files)}.", summary)]
+    return [Note.of(None, "family", "files_overlap", n=across, cells={"found": _listed(files)})]
 
 
 def _hints(recipes: list[Recipe]) -> dict[str, Any]:
@@ -193,8 +191,8 @@ def _as_loop(blocks: list[str], indexes: list[int]) -> list[str]:
     return [f"for _path in [\n{paths}]:", *(f"    {line}" for line in bodies.pop().split("\n"))]
 
 
-def _listed(labels: list[str]) -> str:
-    return ", ".join(labels[:4]) + (f" and {len(labels) - 4} more" if len(labels) > 4 else "")
+def _listed(labels: list[str]) -> dict[str, Any]:
+    return {"first": labels[:4], "more": len(labels[4:])}
 
 
 def merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
@@ -204,7 +202,7 @@ def merged_notes(recipes: list[Recipe], labels: list[str]) -> list[Note]:
             if note.kind != "unit":
                 where.setdefault(note, []).append(label)
     return [
-        note if found == labels else replace(note, message=f"{_listed(found)}: {note.message}")
+        note if found == labels else note.with_values(files=_listed(found))
         for note, found in where.items()
     ]
 
@@ -214,6 +212,6 @@ def differences(recipes: list[Recipe], labels: list[str], kind: str) -> list[Not
     for name in dict.fromkeys(name for recipe in recipes for name in recipe.frame.columns):
         pairs = zip(recipes, labels, strict=True)
         if lacking := [label for recipe, label in pairs if name not in recipe.frame]:
-            message = f"{name!r} is not in {_listed(lacking)}, so it is missing in those rows."
-            notes.append(Note(name, kind, message, "Only some of the stacked files have it."))
+            cells = {"found": _listed(lacking)}
+            notes.append(Note.of(name, kind, "column_lacking", name=name, cells=cells))
     return notes

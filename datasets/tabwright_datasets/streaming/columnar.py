@@ -75,11 +75,9 @@ def settle_columns(
     convert_columns(recipe, settings)
     apply_fixes(recipe, settings)
     for name in (name for name in judged if name not in ruled and name in recipe.frame):
-        what = {"i": "numbers", "f": "numbers", "M": "dates"}.get(recipe.frame[name].dtype.kind)
-        if what and recipe.frame[name].count():
-            summary = f"Stored as text, though it looks like {what}: convert it to sort or compare."
-            way_out = "Or give its type in the dictionary."
-            streamed.notes.append(Note(name, "mixed", f"{summary} {way_out}", summary))
+        kind = recipe.frame[name].dtype.kind
+        if kind in "ifM" and recipe.frame[name].count():
+            streamed.notes.append(Note.of(name, "mixed", "stored_as_text", are_dates=kind == "M"))
     stored = {name: SqlColumn(quoted(name), is_text=kinds[name] == "VARCHAR") for name in judged}
     columns = translate(recipe.lines, SqlTable(stored))
     if not (ruled := [n for n in ruled if n in columns and columns[n].plain() != quoted(n)]):
@@ -87,8 +85,7 @@ def settle_columns(
     changes = (f"{columns[name].plain()} AS {quoted(name)}" for name in ruled)
     selection = "* REPLACE ({})".format(",\n".join(changes))
     streamed.lines.append(f"{TABLE} = {TABLE}.select({as_python(selection)})")
-    message = "It was read as the dictionary says."
-    streamed.notes += [Note(name, "cleaned", message) for name in ruled]
+    streamed.notes += [Note.of(name, "cleaned", "read_by_rules") for name in ruled]
     try:
         rewrite(streamed, table.select(selection), row_bytes, target)
     except (duckdb.ConversionException, duckdb.InvalidInputException) as error:

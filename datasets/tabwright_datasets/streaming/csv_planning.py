@@ -26,6 +26,7 @@ from .translating import SqlColumn, SqlTable, translate
 MOST_LEFT_OUT, MOST_AT_THE_FOOT = 300, 100
 # These rows can go without changing the rows around them, unlike a heading or a run-on line.
 LEFT_OUT_ALONE = ("title", "wording", "divider", "total", "footnote")
+RAGGED = ("long_rows", "short_rows", "last_row_cut")
 NATIVE_TYPES = {"i": "DOUBLE", "u": "DOUBLE", "f": "DOUBLE", "b": "BOOLEAN"}
 
 
@@ -94,9 +95,8 @@ def _plan_rows(query: CsvQuery, recipe: Recipe, rows: list[list[str]], kept: lis
     query.odd_shapes += [f"{c} IS NOT NULL" for i, c in enumerate(query.sources) if i not in used]
     short = [rows[row] for row in kept if len(rows[row]) <= used[-1]]
     query.has_short_rows = bool(short)
-    if short and not any(re.search("cells than|cut off", note.message) for note in recipe.notes):
-        summary = "Some rows have fewer cells than the header; their last columns are missing"
-        recipe.note(None, "ambiguous", f"{summary}. One is: {show(short[0])}.", f"{summary}.")
+    if short and not any(note.key in RAGGED for note in recipe.notes):
+        recipe.note(None, "ambiguous", "short_rows", cells={"found": show(short[0])})
 
 
 def prove(
@@ -115,19 +115,16 @@ def prove(
     _, *seen = one_row(database.from_arrow(cells), counts)
     query.odd_shapes = [test for test, n in zip(query.odd_shapes, seen, strict=True) if not n]
     for name in frame.columns.difference(list(query.columns)):
-        summary = "A column that its layout implies is left out of a table on disk."
-        notes.append(Note(None, "ambiguous", f"{summary} It would be {name!r}.", summary))
+        notes.append(Note.of(None, "ambiguous", "implied_column", cells={"name": name}))
     for name, column in query.columns.items():
         choices = _choices(column, frame[name]) if name in frame and name not in as_text else ()
         own = database.from_arrow(cells.select([column.source])).select("*, NULL AS cells")
         proven = next((c for c in choices if _gives(own, c, frame[name], surprises)), None)
         query.columns[name] = proven or SqlColumn(column.source, column.source)
         if proven is None:
-            summary = "Kept as the file's text: on disk, it cannot be read as in a small file."
-            notes.append(Note(name, "ambiguous", summary, summary))
+            notes.append(Note.of(name, "ambiguous", "text_on_disk"))
         elif str(getattr(frame[name].dtype, "tz", "UTC")) != "UTC":
-            summary = "Its times were converted to UTC, where the day may be another."
-            notes.append(Note(name, "zone", summary, summary))
+            notes.append(Note.of(name, "zone", "converted_to_utc"))
     return notes
 
 

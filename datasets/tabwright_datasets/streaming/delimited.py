@@ -38,9 +38,6 @@ from .text_source import TextSource
 MOST_JUDGEMENTS, MOST_PASSES = 5, 14
 MOST_SPARE_CELLS = 256
 MOST_ADDED = 300
-COUNT = re.compile(r"\d (?:of its )?rows|^(?!Columns).*(?:out|kept|header|changed): \d")
-NOT_THE_SUM = "is not the sum of the rows"
-KEPT_TOTAL = re.compile(f"may be totals|{NOT_THE_SUM}")
 
 
 class Conversion:
@@ -118,8 +115,7 @@ class Conversion:
         recipes = read_delimited(blob, Encoding("utf-8"), settings)
         recipe = max(recipes, key=lambda recipe: len(recipe.frame))
         apply_fixes(recipe, settings)
-        summary = "Of the tables in the file, only the largest was read, as it stays on disk."
-        return recipe, [Note(None, "ambiguous", summary, summary)] * (len(recipes) > 1)
+        return recipe, [Note.of(None, "ambiguous", "largest_only")] * (len(recipes) > 1)
 
     def _learn(self, recipe: Recipe, query: CsvQuery, is_last_chance: bool) -> None:
         names, is_all = list(query.columns), not self.surprises.is_full
@@ -185,30 +181,23 @@ class Conversion:
         for note in recipe.notes:
             if note.column in unproven:
                 continue
-            note = replace(
-                note, **{key: _without_place(getattr(note, key)) for key in ("message", "summary")}
-            )
-            if COUNT.search(note.message) and not self.broken.get(note.column or ""):
-                summary = note.summary and f"{note.summary.rstrip('.')} (counted in a sample)."
-                note = replace(
-                    note, message=f"{note.message} Counted in a sample.", summary=summary
-                )
-            yield note
+            is_sampled = "rows" in note.values and not self.broken.get(note.column or "")
+            # A row's number in the sample is not its number in the file.
+            yield note.with_values(first_row=None, sampled=is_sampled)
         for name in filter(query.columns.__contains__, self.broken):
             said = [note for note in [*recipe.notes, *own] if note.column == name]
             cell = repr((self.breakers[name] or "")[:40])
             is_text = query.columns[name].parsing is None
             if is_text and not any(cell in note.message for note in said):
-                summary = "Far down, some values are not like those above, so it is text"
                 kind = "text" if said else "ambiguous"
-                yield Note(name, kind, f"{summary}. One is {cell}.", f"{summary}.")
+                yield Note.of(name, kind, "odd_far_down", cells={"found": cell})
 
     def _settle_totals(self, recipe: Recipe, query: CsvQuery, notes: list[Note]) -> None:
         """A total cannot be the sum of a sample, so it is compared with the whole."""
         table = read_parquet(self.database, self.target)
         stated = {name: value for name, value, *_ in recipe.layout.stated_totals}
         if stated and _adds_up(table, stated, times=1):
-            notes[:] = [note for note in notes if NOT_THE_SUM not in note.message]
+            notes[:] = [note for note in notes if note.key != "total_differs"]
         last = recipe.frame.iloc[-1]
         numbers = [name for name in query.columns if name in recipe.frame]
         numbers = [name for name in numbers if recipe.frame[name].dtype.kind in "if"]
@@ -222,20 +211,15 @@ class Conversion:
         shorter = self.target.with_suffix(".shorter")
         write_parquet(table.limit(len(table) - 1), shorter, _row_bytes(recipe))
         self.target = shorter
-        notes[:] = [note for note in notes if not KEPT_TOTAL.search(note.message)]
-        summary = "The file's row of totals was left out"
-        notes.append(Note(None, "dropped", f"{summary}: {show(cells)}.", f"{summary}."))
+        notes[:] = [note for note in notes if note.key not in ("may_be_totals", "total_differs")]
+        shown = {"found": show(cells)}
+        notes.append(Note.of(None, "dropped", "foot_left_out", is_sum=True, cells=shown))
 
 
 def _adds_up(table: Relation, stated: dict[str, float], times: int) -> bool:
     sums = one_row(table, [f"fsum(TRY_CAST({quoted(name)} AS DOUBLE))" for name in stated])
     pairs = zip(sums, stated.values(), strict=True)
     return any(value and math.isclose(total or 0, times * value) for total, value in pairs)
-
-
-def _without_place(text: str) -> str:
-    """A row's number in the sample is not its number in the file."""
-    return re.sub(r", first data row [\d,]*\d", "", text)
 
 
 def _row_bytes(recipe: Recipe) -> float:

@@ -53,7 +53,7 @@ def stream_files(database: Connection, work: Work, parts: Parts | None, scratch:
         raise NoRowsError("none of the files has rows")
     if hints := _proven_conventions(members.values()):
         for index, member in members.items():
-            if any("which is a guess" in note.message for note in member.notes):
+            if any(note.key in ("decimal_mark_guessed", "order_guessed") for note in member.notes):
                 members[index] = stream(index, hints)
     return _stacked(database, work, members, parts, scratch / "stacked.parquet")
 
@@ -69,9 +69,7 @@ def _drop_duplicates(database: Connection, work: Work, streamed: Streamed, targe
     rewrite(streamed, table.distinct(), _row_bytes(database, work, streamed), target)
     streamed.lines.append(f"{TABLE} = {TABLE}.distinct()")
     count = before - len(read_parquet(database, target))
-    message = f"Duplicate rows were left out, as the dictionary says: {count:,}."
-    message += " The others are no longer in the file's order."
-    streamed.notes.append(Note(None, "cleaned", message, message))
+    streamed.notes.append(Note.of(None, "cleaned", "duplicates_left_out", n=count, reordered=True))
 
 
 def _proven_conventions(members: Collection[Streamed]) -> dict[str, typing.Any]:
@@ -111,8 +109,8 @@ def _stacked(
     stacked.lines.append(f"{TABLE} = stack_parts(duckdb, _parts)")
     whole = stack_parts(database, selected)
     write_parquet(whole, path, work.loaded_bytes / max(1, sum(map(len, tables))))
-    message = f"Says which of {len(work.paths)} parts each row came from."
-    stacked.notes += [Note(source, "stacked", message), *merged_notes(outlines, labels)]
+    stacked.notes.append(Note.of(source, "stacked", "names_the_part", n=len(work.paths)))
+    stacked.notes += merged_notes(outlines, labels)
     stacked.notes += differences(outlines, labels, "stacked" if parts is None else "family")
     stacked.notes += _became_text(whole, selected, labels)
     return stacked
@@ -132,9 +130,7 @@ def _became_text(whole: Relation, parts: list[Relation], labels: list[str]) -> I
     for name, kind in zip(whole.columns, map(str, whole.types), strict=True):
         texts = [label for label, own in zip(labels, kinds, strict=True) if own.get(name) == kind]
         if kind == "VARCHAR" and any(own.get(name, kind) not in (kind, '"NULL"') for own in kinds):
-            summary = "Kept as text, since the files do not agree on its type"
-            where = f": it is text in {texts[0]}" if texts else ""
-            yield Note(name, "mixed", f"{summary}{where}.", f"{summary}.")
+            yield Note.of(name, "mixed", "types_differ", cells={"found": texts[:1]})
 
 
 def stack_parts(database: typing.Any, parts: list[typing.Any]) -> typing.Any:

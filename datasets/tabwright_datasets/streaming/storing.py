@@ -82,7 +82,4 @@ def _stored(
 
 
 def _where_it_is(sample_rows: int, rows: int) -> Note:
-    message = "It is too large for `memory=`, so it stays on disk and is read with SQL."
-    if sample_rows < rows:
-        message += f" Figures marked ~ are estimated from {sample_rows:,} of its rows."
-    return Note(None, "on_disk", f"{message} Repeated rows were not looked for.")
+    return Note.of(None, "on_disk", "on_disk", n=sample_rows if sample_rows < rows else None)

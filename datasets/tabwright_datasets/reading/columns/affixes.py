@@ -7,7 +7,7 @@ from tabwright_common.missing import MISSING_WORDS
 
 from ..cells import CURRENCY
 from . import numbers
-from .candidate import Candidate
+from .candidate import Candidate, examples
 from .codes import names_a_code
 
 GAP = f"[{numbers.SPACES}]*"
@@ -71,8 +71,7 @@ def _without_flags(candidate: Candidate) -> Candidate:
         return candidate
     bare = candidate.rewritten(f"({end})(?:{FLAG})", r"\1")
     bare = bare.without(bare.values.isin(MISSING_WORDS))
-    summary = "Flags and footnote marks after its numbers were left out"
-    return bare.noted("flags", summary, values[is_flagged])
+    return bare.noted("flags", "flags_left_out", cells=examples(values[is_flagged]))
 
 
 def _without_remarks(candidate: Candidate) -> Candidate:
@@ -82,9 +81,7 @@ def _without_remarks(candidate: Candidate) -> Candidate:
     if not 0 < len(remarked) <= len(values) * 0.8:
         return candidate
     bare = candidate.rewritten(rf"(\d[%元€]?){REMARK}", r"\1")
-    summary = "Remarks in brackets after some of its numbers were left out, and may bear on them"
-    way_out = "To keep them, give it the type text in the dictionary."
-    return bare.noted("ambiguous", summary, remarked, way_out)
+    return bare.noted("ambiguous", "remarks_left_out", cells=examples(remarked))
 
 
 def _signed(candidate: Candidate) -> Candidate:
@@ -110,10 +107,10 @@ def _signed(candidate: Candidate) -> Candidate:
         for patterns, sign in zip(forms, ("-", "-" if credit_is_minus else ""), strict=True):
             for pattern in patterns:
                 candidate = candidate.rewritten(pattern, rf"{sign}\1")
-        side = "credits" if credit_is_minus else "debits"
-        summary = f"Amounts marked as {side} were read as negative, and all others as positive"
-        is_guess = has_bare and (has_both or credit_is_minus)
-        return candidate.noted("ambiguous" if is_guess else "sign", summary, marked)
+        kind = "ambiguous" if has_bare and (has_both or credit_is_minus) else "sign"
+        return candidate.noted(
+            kind, "debits_and_credits", is_credit=credit_is_minus, cells=examples(marked)
+        )
     return candidate
 
 
@@ -130,8 +127,7 @@ def _scaled(candidate: Candidate) -> Candidate:
         scaled = scaled.rewritten(pattern, rf"\1e{power}\2")
     if scaled is candidate:
         return candidate
-    summary = "Amounts in thousands, millions or billions were multiplied out"
-    return scaled.noted("scale", summary, values[values != scaled.values])
+    return scaled.noted("scale", "short_scales", cells=examples(values[values != scaled.values]))
 
 
 def _without_units(candidate: Candidate) -> Candidate:
@@ -152,6 +148,5 @@ def _without_units(candidate: Candidate) -> Candidate:
     if len(plain) * 2 > len(values):
         return candidate
     if len(plain):
-        summary = "Only some values have a unit; the others were taken to have the same"
-        bare = bare.noted("ambiguous", summary, plain)
+        bare = bare.noted("ambiguous", "some_have_units", cells=examples(plain))
     return replace(bare, units=frozenset(found))

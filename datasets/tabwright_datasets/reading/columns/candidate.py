@@ -1,7 +1,7 @@
 """A candidate is a text column on its way to another type, with the code that took it there."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -46,15 +46,14 @@ class Candidate:
             markers=(*self.markers, *markers),
         )
 
-    def noted(self, kind: str, summary: str, cells: pd.Series, way_out: str = "") -> Self:
-        return replace(self, notes=(*self.notes, note_on(self.name, kind, summary, cells, way_out)))
+    def noted(self, kind: str, key: str, /, **values: Any) -> Self:
+        return replace(self, notes=(*self.notes, Note.of(self.name, kind, key, **values)))
 
 
 def masking(markers: list[str]) -> str:
     return f".mask(lambda text: text.isin({markers!r}))" if markers else ""
 
 
-def note_on(name: str, kind: str, summary: str, cells: pd.Series, way_out: str = "") -> Note:
-    """Make a note whose message quotes a few cells, and whose summary quotes none."""
-    shown = ", ".join(repr(cell[:40]) for cell in cells.drop_duplicates().iloc[:3])
-    return Note(name, kind, f"{summary} ({shown}). {way_out}".rstrip(), f"{summary}.")
+def examples(cells: pd.Series) -> dict[str, list[str]]:
+    """Give a few cells for a note to quote."""
+    return {"found": [repr(cell[:40]) for cell in cells.drop_duplicates().iloc[:3]]}

@@ -1,5 +1,6 @@
 """This module settles the decimal mark and the order of dates, and notes any doubt."""
 
+from ...table import Note
 from ..recipe import Recipe
 from ..settings import FileSettings
 from . import dates, numbers
@@ -12,14 +13,11 @@ def note_unit(recipe: Recipe, candidate: Candidate, style: numbers.NumberStyle) 
         unit = min(units)
         # Units come from our own lists, so naming one gives no cell away.
         summary = "Percentages, without the sign: 12% is 12." if unit == "%" else f"In {unit}."
-        recipe.note(name, "unit", unit, summary)
+        recipe.notes.append(Note(name, "unit", unit, summary))
     if style.units == {"%"} and style.has_bare:
-        message = "Only some values have a percent sign; the others were taken as written."
-        recipe.note(name, "ambiguous", message, message)
+        recipe.note(name, "ambiguous", "some_percent_signs")
     if style.scales:
-        shown = ", ".join(sorted(style.scales))
-        message = f"Amounts written with {shown} were multiplied out: 1.2万 is 12000."
-        recipe.note(name, "scale", message, message)
+        recipe.note(name, "scale", "chinese_scales", scales=sorted(style.scales))
 
 
 def decimal_mark(
@@ -33,8 +31,9 @@ def decimal_mark(
     given = settings.setting(name, "decimal")
     if style.proven_mark:
         if given and given != style.proven_mark and name not in recipe.stored_marks:
-            message = f"Read with {style.proven_mark!r} as decimal mark, as {given!r} does not fit."
-            recipe.note(name, "ambiguous", message, message)
+            recipe.note(
+                name, "ambiguous", "decimal_mark_overruled", mark=style.proven_mark, given=given
+            )
         return style.proven_mark
     known = given or recipe.conventions.get("decimal") or settings.hints.get("decimal")
     if known or not style.is_ambiguous:
@@ -48,11 +47,15 @@ def decimal_mark(
         return "."
     mark = "," if sep == ";" else "."
     example = candidate.values[candidate.values.str.contains("[.,]")].iloc[0]
-    role = "a decimal mark" if mark in example else "a thousands mark"
-    summary = f"The {'comma' if has_comma else 'point'} was read as {role}, which is a guess"
-    other = "." if mark == "," else ","
-    way_out = f"If that is wrong, give `decimal='{other}'`."
-    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    recipe.note(
+        name,
+        "ambiguous",
+        "decimal_mark_guessed",
+        is_comma=has_comma,
+        is_decimal=mark in example,
+        other="." if mark == "," else ",",
+        cells={"found": repr(example)},
+    )
     return mark
 
 
@@ -65,21 +68,19 @@ def day_order(
 ) -> bool:
     name = candidate.name
     if style.mixes_zones:
-        message = "Its times have different offsets, so all were converted to UTC."
-        recipe.note(name, "zone", message, message)
+        recipe.note(name, "zone", "offsets_differ")
     given = settings.setting(name, "dayfirst")
     if len(style.orders) < 2:
         first = not style.orders or style.orders[0]
         if style.orders and given is not None and given != first:
-            message = f"Read {'day' if first else 'month'} first, as the other order does not fit."
-            recipe.note(name, "ambiguous", message, message)
+            recipe.note(name, "ambiguous", "order_overruled", day_first=first)
         return first
     for known in (given, recipe.conventions.get("dayfirst"), settings.hints.get("dayfirst")):
         if known is not None:
             return bool(known)
     first = is_european or any(f"{dates.FIRST}/" not in form for form in style.formats)
-    summary = f"Read {'day' if first else 'month'} first, which is a guess"
-    way_out = f"If that is wrong, give `dayfirst={not first}`."
-    example = candidate.values.iloc[0]
-    recipe.note(name, "ambiguous", f"{summary} ({example!r}). {way_out}", f"{summary}.")
+    cells = {"found": repr(candidate.values.iloc[0])}
+    recipe.note(
+        name, "ambiguous", "order_guessed", day_first=first, other=str(not first), cells=cells
+    )
     return first

@@ -15,10 +15,10 @@ from ..cells import kind_of
 from ..recipe import COLUMN, Recipe, column_code
 from ..settings import FileSettings
 from . import affixes, codes, dates, kept, numbers, times
-from .candidate import Candidate, masking, note_on
+from .candidate import Candidate, examples, masking
 from .conventions import day_order, decimal_mark, note_unit
 from .day_numbers import DATE_NAME, convert_day_numbers
-from .lists import LISTS, ticked_options, without_lists
+from .lists import ticked_options, without_lists
 from .probing import first_texts
 from .wrapping import PROBE, unwrap
 from .years import settle_century
@@ -81,8 +81,8 @@ def convert_columns(
             expression = f"{text}.str.lower().map({BOOLEANS!r})"
         expressions[expression].append(candidate.name)
         if markers := [marker for marker in candidate.markers if marker]:
-            shown = ", ".join(map(repr, markers[:5]))
-            recipe.note(candidate.name, "missing", f"Read as missing: {shown}.")
+            shown = list(map(repr, markers[:5]))
+            recipe.note(candidate.name, "missing", "read_as_missing", cells={"found": shown})
     for expression, names in expressions.items():
         recipe.assign_columns(names, expression)
     for candidate in candidates:
@@ -146,13 +146,14 @@ def _examine(
             return None
         return _in_one_unit(recipe, replace(candidate, number=style))
     if ticked_options(values):
-        recipe.notes.append(note_on(name, "text", LISTS, values[values.str.contains(",")]))
+        recipe.note(
+            name, "text", "lists_of_codes", cells=examples(values[values.str.contains(",")])
+        )
         return None
     if date := dates.date_style(values):
         is_code = codes.names_a_code(name) and not DATE_NAME.search(name)
         if is_code and rules.get("type") != "date" and values.str.fullmatch(SHORT_DATE).all():
-            summary = "Kept as text: it is named as a code, though its values could be dates."
-            recipe.note(name, "text", summary, summary)
+            recipe.note(name, "text", "codes_like_dates")
             return None
         return replace(candidate, date=date)
     if mended := _mended(candidate):
@@ -203,11 +204,9 @@ def _may_be_typed(cell: str) -> bool:
 
 
 def _note_codes(recipe: Recipe, name: str, values: pd.Series) -> None:
-    recipe.note(name, "text", "Kept as text, so that its codes keep every digit.")
+    recipe.note(name, "text", "codes_kept")
     if values.str.fullmatch(numbers.ROUNDED_CODE).any():
-        summary = "A spreadsheet has rounded some of its codes, so different ones look alike"
-        way_out = "Export it again with the column as text."
-        recipe.note(name, "ambiguous", f"{summary}. {way_out}", f"{summary}.")
+        recipe.note(name, "ambiguous", "codes_rounded")
 
 
 def _in_one_unit(recipe: Recipe, candidate: Candidate) -> Candidate | None:
@@ -215,8 +214,7 @@ def _in_one_unit(recipe: Recipe, candidate: Candidate) -> Candidate | None:
     if style is None:
         return candidate
     if not numbers.are_one_unit(units := style.units | candidate.units):
-        summary = "Kept as text, since it mixes currencies or units"
-        recipe.note(name, "ambiguous", f"{summary}: {', '.join(sorted(units))}.", f"{summary}.")
+        recipe.note(name, "ambiguous", "mixed_units", cells={"found": ", ".join(sorted(units))})
         return None
     if recipe.stored_marks.get(name) in style.marks:
         style.marks = {recipe.stored_marks[name]}

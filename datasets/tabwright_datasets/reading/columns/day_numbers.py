@@ -42,9 +42,6 @@ def convert_day_numbers(recipe: Recipe, settings: FileSettings) -> None:
         if fits:
             moments = f"pd.to_datetime({COLUMN}, unit='D', origin='1899-12-30')"
             recipe.assign_columns([name], f"{moments}.dt.as_unit('us').dt.round('s')")
-            message = "Its numbers were read as a spreadsheet's days since 1899-12-30."
-            recipe.note(name, "dates", message, message)
+            recipe.note(name, "dates", "day_numbers")
         elif not declared and _may_be_days(name, column):
-            summary = "Kept as numbers, but may be spreadsheet dates: days since 1899-12-30."
-            way_out = "Give it the type date or number in the dictionary."
-            recipe.note(name, "ambiguous", f"{summary} {way_out}", summary)
+            recipe.note(name, "ambiguous", "may_be_day_numbers")

@@ -8,7 +8,7 @@ from ..cells import CURRENCY
 from ..months import names_a_day
 from ..recipe import Recipe
 from . import dates, numbers
-from .candidate import note_on
+from .candidate import examples
 from .codes import names_a_code
 
 WITH_UNIT = re.compile(r"-?[9.,]*9 ?([^\W\d]{1,5}|°[CF]?)")
@@ -29,13 +29,11 @@ def note_unknown_unit(recipe: Recipe, name: str, probe: list[str]) -> None:
     if WITH_UNIT.fullmatch(re.sub(r"\d", "9", probe[0])):
         found = [WITH_UNIT.fullmatch(re.sub(r"\d", "9", cell)) for cell in probe]
         if len({match and match[1] for match in found}) == 1:
-            summary = "Numbers that all end in the same letters, perhaps a unit; kept as text."
-            recipe.note(name, "text", summary, summary)
+            recipe.note(name, "text", "unknown_unit")
 
 
 def note_mixed(recipe: Recipe, name: str) -> None:
-    summary = "Mostly numbers, but kept as text because of its other values."
-    recipe.note(name, "mixed", summary, summary)
+    recipe.note(name, "mixed", "mostly_numbers")
 
 
 def note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
@@ -44,29 +42,29 @@ def note_near_miss(recipe: Recipe, name: str, values: pd.Series) -> None:
     known = shapes.unique().tolist()
     if len(known) > 200:
         return
-    for what, fits in (("numbers", numbers.is_number_shape), ("dates", is_date_shape)):
+    for are_dates, fits in ((False, numbers.is_number_shape), (True, is_date_shape)):
         odd_shapes = [shape for shape in known if not fits(shape)]
         odd = values[shapes.isin(odd_shapes)]
         odd_rows, rows = int(column.isin(odd).sum()), int(column.isin(values).sum())
         if odd.empty:
             if not names_a_code(name):
-                summary = f"Kept as text: it looks like {what}, but no one way of writing fits all"
-                examples = values[~shapes.duplicated()]
-                recipe.notes.append(note_on(name, "ambiguous", summary, examples))
+                cells = examples(values[~shapes.duplicated()])
+                recipe.note(name, "ambiguous", "no_one_style", are_dates=are_dates, cells=cells)
             return
-        if what == "numbers" and len(odd) < len(values) and all(map(BAND.fullmatch, odd_shapes)):
+        if not are_dates and len(odd) < len(values) and all(map(BAND.fullmatch, odd_shapes)):
             # Nothing is in doubt: a band is a value, though no number can stand for it.
-            summary = f"Kept as text: it holds numbers, and bands or limits in {odd_rows:,} rows"
-            recipe.notes.append(note_on(name, "mixed", summary, odd))
+            recipe.note(name, "mixed", "bands", rows=odd_rows, cells=examples(odd))
             return
         if odd_rows <= max(rows / 10, rows > 3) and not names_a_code(name):
-            summary = f"Kept as text: it holds {what}, except in {odd_rows:,} of its rows"
-            way_out = (
-                "If these mean that there is no value, list them as missing in the dictionary."
+            recipe.note(
+                name,
+                "ambiguous",
+                "odd_values",
+                are_dates=are_dates,
+                rows=odd_rows,
+                are_slips=odd.str.contains(r"\d").any(),
+                cells=examples(odd),
             )
-            if odd.str.contains(r"\d").any():
-                way_out = "If these are slips, correct them in the file."
-            recipe.notes.append(note_on(name, "ambiguous", summary, odd, way_out))
             return
-        if what == "numbers" and odd_rows * 2 < rows:
+        if not are_dates and odd_rows * 2 < rows:
             note_mixed(recipe, name)

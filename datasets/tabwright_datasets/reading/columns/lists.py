@@ -4,12 +4,11 @@ import pandas as pd
 
 from ..recipe import Recipe
 from ..settings import FileSettings
-from .candidate import Candidate, note_on
+from .candidate import Candidate, examples
 
 # Few questions have thirty options, and many prices have more cents.
 OPTION = r"(?:[12][0-9]|[1-9])"
 OPTIONS = rf"{OPTION}(?:, ?{OPTION})*"
-LISTS = "Kept as text: its cells are lists of codes, joined by commas"
 
 
 def ticked_options(values: pd.Series) -> list[list[int]]:
@@ -52,12 +51,11 @@ def without_lists(
         if in_order and has_points:
             # Decimals with one or two digits are rarely all in rising order.
             kind = "text" if len(ticks) > 3 else "ambiguous"
-            way_out = "If they are numbers, give `decimal=','`."
-            recipe.notes.append(note_on(candidate.name, kind, LISTS, shown, way_out))
+            recipe.note(
+                candidate.name, kind, "lists_of_codes", may_be_numbers=True, cells=examples(shown)
+            )
             continue
         if ticks and (has_points or (in_order and len(ticks) > 3 and sep != ";")):
-            summary = "The comma was read as a decimal mark, but may separate a list of codes"
-            way_out = "If it does, give it the type text in the dictionary."
-            candidate = candidate.noted("ambiguous", summary, shown, way_out)
+            candidate = candidate.noted("ambiguous", "comma_may_list", cells=examples(shown))
         remaining.append(candidate)
     return remaining

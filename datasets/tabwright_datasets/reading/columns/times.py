@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..cells import kind_of
 from ..words import TOTAL_INSIDE
 from . import dates
-from .candidate import Candidate
+from .candidate import Candidate, examples
 from .day_numbers import DAY_NUMBER, DAY_NUMBER_CODE
 from .numbers import shapes_of
 
@@ -68,19 +68,15 @@ def _without_words(candidate: Candidate) -> Candidate:
     # A row of totals that was kept must stay recognisable, and so must a header that was missed.
     if any(map(TOTAL_INSIDE.search, words)) or candidate.name.startswith("Unnamed: "):
         return candidate
-    summary = "Words in place of a date were read as missing"
-    way_out = (
-        "In the dictionary, list them as missing to agree, or give the type text to keep them."
-    )
-    return candidate.without(is_word).noted("ambiguous", summary, words, way_out)
+    return candidate.without(is_word).noted("ambiguous", "words_for_dates", cells=examples(words))
 
 
 def _without_day_numbers(candidate: Candidate) -> Candidate:
     is_number = candidate.values.str.fullmatch(DAY_NUMBER)
     if not is_number.any() or is_number.all():
         return candidate
-    summary = "Numbers among its dates were read as a spreadsheet's days since 1899-12-30"
-    return candidate.then(DAY_NUMBER_CODE).noted("dates", summary, candidate.values[is_number])
+    cells = examples(candidate.values[is_number])
+    return candidate.then(DAY_NUMBER_CODE).noted("dates", "some_day_numbers", cells=cells)
 
 
 def _respelt(candidate: Candidate) -> Candidate:
@@ -99,16 +95,15 @@ def _without_zone_names(candidate: Candidate) -> Candidate:
         return candidate
     if len(names) == 1 or any(names <= place.keys() for place in ZONES):
         # In UTC, an evening's sales would fall on the next day.
-        summary = "Its times are local, as written; the name of their zone was left out"
-        return candidate.rewritten(pattern, r"\1").noted("zone", summary, zones)
+        local = candidate.rewritten(pattern, r"\1")
+        return local.noted("zone", "zone_left_out", cells=examples(zones))
     if not names <= OFFSETS.keys():
         return candidate
     for name in sorted(names):
         candidate = candidate.rewritten(rf" \(?{name}\)?$", f" {OFFSETS[name]}")
     if (shared := zones[zones.isin(SHARED_NAMES)]).empty:
         return candidate
-    summary = "Zone names with several meanings were read as North American or British"
-    return candidate.noted("ambiguous", summary, shared)
+    return candidate.noted("ambiguous", "zones_guessed", cells=examples(shared))
 
 
 def _in_english(candidate: Candidate) -> Candidate:

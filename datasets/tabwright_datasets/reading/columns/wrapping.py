@@ -34,7 +34,7 @@ def unwrap(recipe: Recipe, settings: FileSettings) -> set[str]:
         recipe.assign_columns([name], UNGUARD)
     recipe.assign_columns(padded, UNPAD)
     for name in padded:
-        recipe.note(name, "padding", "The spaces that pad its values were removed.")
+        recipe.note(name, "padding", "padding_removed")
     wide = sum("  " in (name[:2], name[-2:]) for name in map(str, recipe.frame.columns))
     is_fixed_width = bool(padded) or 2 * wide > recipe.frame.shape[1] > 1
     renamed = _strip_names(recipe, settings) if is_fixed_width else {}

@@ -30,15 +30,11 @@ def settle_century(recipe: Recipe, candidate: Candidate) -> None:
         first = int(years[years > now].min())
         back = f"{COLUMN} - pd.DateOffset(years=100)"
         recipe.assign_columns([name], f"{COLUMN}.mask({COLUMN}.dt.year >= {first}, {back})")
-        message = "Its years have two digits, and those still to come were read as 19xx."
-        recipe.note(name, "dates" if is_birth else "ambiguous", message, message)
+        recipe.note(name, "dates" if is_birth else "ambiguous", "last_century")
     elif is_far:
-        message = "Its years have two digits, and 00 to 68 were read as 2000 to 2068."
-        recipe.note(name, "ambiguous", message, message)
+        recipe.note(name, "ambiguous", "this_century")
     elif _year_may_come_first(candidate.values):
-        message = "The last two digits were read as the year, but the first two may be."
-        way_out = "If so, give its format in the dictionary."
-        recipe.note(name, "ambiguous", f"{message} {way_out}", message)
+        recipe.note(name, "ambiguous", "year_may_come_first")
 
 
 def _year_may_come_first(values: pd.Series) -> bool:

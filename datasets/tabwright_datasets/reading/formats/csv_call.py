@@ -95,9 +95,8 @@ def read_safely(reader: CsvCall, settings: FileSettings, sep: str) -> bool:
         reader.read()
     _settle_the_word_none(reader.recipe, raw)
     for name in reader.keeps_na:
-        message = "NA was kept as a code, not read as missing."
         kind = "text" if PLACE.search(name) else "ambiguous"
-        reader.recipe.note(name, kind, message)
+        reader.recipe.note(name, kind, "na_is_a_code")
     return point_seen
 
 
@@ -244,8 +243,6 @@ def _settle_the_word_none(recipe: Recipe, raw: pd.DataFrame) -> None:
         is_category = 0 < len(others) <= min(12, len(column) / 2)
         if is_category and count == column.isna().sum() and set(map(kind_of, others)) == {"text"}:
             recipe.assign_column(name, f"{column_code(name)}.fillna('None')")
-            message = "The word None was kept as a category. It could also mean a missing value."
-            recipe.note(name, "ambiguous", message, message)
+            recipe.note(name, "ambiguous", "none_is_a_category")
         else:
-            message = "The word None was read as missing, as pandas reads it."
-            recipe.note(name, "missing", message)
+            recipe.note(name, "missing", "none_is_missing")

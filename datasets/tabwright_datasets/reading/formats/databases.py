@@ -11,7 +11,7 @@ from tabwright_common.sql import quoted
 
 from ... import limits
 from ...errors import DataError, TooManyRowsError
-from ...table import TABLE_SLOT as TABLE, path_slot
+from ...table import TABLE_SLOT as TABLE, Note, path_slot
 from ..blob import Blob
 from ..columns.convert import convert_columns
 from ..columns.typed import settle_types
@@ -57,22 +57,19 @@ def read_sqlite(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
         end = time.monotonic() + VIEWS_SECONDS
         for name in (name for name in names if name in views):
             if fault := _fault_of_view(database, name, min(end, time.monotonic() + VIEW_SECONDS)):
-                left_out[name] = f"The view {name} is left out: {fault}."
+                left_out[name] = fault
     selects = queries | {name: _select_all(name) for name in names if name not in left_out}
     if not selects:
-        raise DataError(f"{blob.label} has no table to read. {next(iter(left_out.values()))}")
+        first = next(iter(left_out.values()))
+        raise DataError(f"{blob.label} has no table to read. {first.message}")
     for name, select in selects.items():
         recipe = _selected(blob, name, select, settings.for_part(name))
         if name in queries:
-            summary = "It holds the rows of the user's own query."
-            recipe.note(None, "query", f"It holds the rows of: {select}", summary)
+            recipe.note(None, "query", "query", cells={"query": select})
         elif name in views:
-            recipe.note(None, "view", "It is a view.", "It is a view.")
-        while left_out:
-            view = next(iter(left_out))
-            recipe.note(
-                None, "skipped", left_out.pop(view), f"The view {view!r} could not be read."
-            )
+            recipe.note(None, "view", "view")
+        recipe.notes += left_out.values()
+        left_out.clear()
         yield recipe
 
 
@@ -104,19 +101,20 @@ def _check_query(database: sqlite3.Connection, name: str, query: str, most: int)
         raise TooManyRowsError(f"The query {name}", most)
 
 
-def _fault_of_view(database: sqlite3.Connection, name: str, deadline: float) -> str:
+def _fault_of_view(database: sqlite3.Connection, name: str, deadline: float) -> Note | None:
     """Run a view once without keeping its rows, to see that it ends."""
-    way_out = "; `query=NAME=SQL` reads it, or a part of it"
     database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
     try:
         rows, size = database.execute(_select_all(name)), 0
         for number, row in enumerate(rows, 1):
             size += sum(len(cell) for cell in row if isinstance(cell, str | bytes))
             if number > VIEW_ROWS or size > VIEW_CHARACTERS:
-                return f"it is too large{way_out}"
+                return Note.of(None, "skipped", "view_too_much", view=name)
     except sqlite3.Error as error:
-        return f"it takes too long{way_out}" if time.monotonic() > deadline else str(error)
-    return ""
+        if time.monotonic() > deadline:
+            return Note.of(None, "skipped", "view_too_much", view=name, is_slow=True)
+        return Note.of(None, "skipped", "view_failed", view=name, cells={"error": str(error)})
+    return None
 
 
 def refuse_duckdb(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:

@@ -195,8 +195,7 @@ def _reader(
         has_row_names = all(len(row) == len(header.names) + 1 for row in data)
         if has_row_names and any(row[-1].strip() for row in data):
             header.names = distinct_names(["", *header.names])
-            message = "The header is one name short, so the first column was left unnamed."
-            recipe.note(None, "ambiguous", message, message)
+            recipe.note(None, "ambiguous", "header_one_short")
         _widen(reader, header, width)
     elif header.end - header.start != 1 or list(reader.peek(nrows=0)) != header.names:
         reader.rename(header.names, header)
@@ -252,32 +251,24 @@ def _note_ragged_rows(
     width = min(width, frame.shape[1])
     if extra := [name for name in extra if name in frame]:
         is_long = frame[extra].notna().any(axis=1)
-        summary = (
-            f"Rows with more cells than the header: {is_long.sum():,}, first data row "
-            f"{is_long.argmax() + 1:,}. Their cells may be shifted; the rest is in {extra[0]!r}."
-        )
-        recipe.note(None, "ambiguous", f"{summary} Quote cells that hold a separator.", summary)
+        count, first = is_long.sum(), is_long.argmax() + 1
+        recipe.note(None, "ambiguous", "long_rows", rows=count, first_row=first, extra=extra[0])
         return
     last = _tail_rows(tail, dialect)[-1:]
     is_cut = last and len(last[0]) < width and not tail.endswith(("\n", "\r"))
     if is_cut and len(frame) and pd.isna(frame.iloc[-1, -1]):
-        summary = "The last row is incomplete, so the file may be cut off"
-        recipe.note(None, "ambiguous", f"{summary}: {show(last[0])}.", f"{summary}.")
+        recipe.note(None, "ambiguous", "last_row_cut", cells={"found": show(last[0])})
         return
     short = [row for row in rows[: len(frame)] if 1 < len(row) < width]
     if short:
-        summary = "Some rows have fewer cells than the header; their last columns are missing"
-        recipe.note(None, "ambiguous", f"{summary}. The first: {show(short[0])}.", f"{summary}.")
+        recipe.note(None, "ambiguous", "short_rows", cells={"first": show(short[0])})
 
 
 def note_doubts(recipe: Recipe, encoding: Encoding, dialect: Dialect, text: str) -> None:
     encoding.note_in(recipe)
     if dialect.doubt:
-        message = f"{dialect.doubt} If that is wrong, give `sep=`."
-        recipe.note(None, "ambiguous", message, dialect.doubt)
+        recipe.notes.append(dialect.doubt)
     if "\0" in text:
-        message = "It holds NUL characters, at which cells may be cut short. Export it again."
-        recipe.note(None, "ambiguous", message, message)
+        recipe.note(None, "ambiguous", "nul_characters")
     if dialect.swallows_rows(text):
-        message = "A quote that is not closed may have joined several rows into one cell."
-        recipe.note(None, "ambiguous", message, message)
+        recipe.note(None, "ambiguous", "open_quote")

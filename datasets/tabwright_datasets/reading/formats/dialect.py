@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ... import limits
+from ...table import Note
 from ..cells import kind_of
 
 SEPARATORS = ("\t", ";", ",", "|")
@@ -26,7 +27,7 @@ class Dialect:
     quote: str | None = '"'
     escape: str | None = None
     skip_spaces: bool = False
-    doubt: str | None = None
+    doubt: Note | None = None
 
     def rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         if self.sep == " ":
@@ -78,11 +79,13 @@ def find_dialect(text: str, sep: str | None) -> Dialect:
     is_lone_name = len(dialect.first_rows(text, 1)[0]) == 1 and kind_of(lines[0]) == "text"
     if dialect.sep == "," and is_lone_name:
         if all(GROUPED_NUMBER.fullmatch(line) for line in lines[1:-1] or lines[1:] if line):
-            return Dialect(";", doubt="It was read as one column of numbers with commas in them.")
+            return Dialect(";", doubt=Note.of(None, "ambiguous", "one_column_of_numbers"))
         if not all(re.search(r",\S|^[^,]*$", line) for line in lines) and "" not in lines[:5]:
-            return replace(dialect, doubt="Its commas may be part of the text of one column.")
+            return replace(dialect, doubt=Note.of(None, "ambiguous", "commas_may_be_text"))
     if others and others[0][0] > best - 0.01:
-        doubt = f"It was split at {dialect.sep!r}, but {others[0][1].sep!r} fits as well."
+        doubt = Note.of(
+            None, "ambiguous", "two_separators", sep=dialect.sep, rival=others[0][1].sep
+        )
         return replace(dialect, doubt=doubt)
     return dialect
 
@@ -92,7 +95,7 @@ def _single_column(text: str) -> Dialect:
     for sep in SEPARATORS if text.startswith('"') and len(lines) > 1 else ():
         widths = {len(row) for row in Dialect(sep).first_rows("\n".join(lines))}
         if len(widths) == 1 and min(widths) > 1:
-            return Dialect(doubt="Each row is in quotes as a whole, so it was read as one cell.")
+            return Dialect(doubt=Note.of(None, "ambiguous", "rows_in_quotes"))
     for sep in (",", *SEPARATORS):
         if all(len(row) < 2 for row in Dialect(sep).first_rows(text)):
             return Dialect(sep)
@@ -110,7 +113,7 @@ def _rare_dialect(text: str) -> Dialect | None:
         columns = list(zip(*rows[1:], strict=True))
         numeric = any(all(kind_of(cell) == "number" for cell in column) for column in columns)
         if numeric and kind_of(sep.join(rows[-1])) != "date":
-            return replace(dialect, doubt=f"It was split at {sep!r}, but may be one column.")
+            return replace(dialect, doubt=Note.of(None, "ambiguous", "may_be_one_column", sep=sep))
     return None
 
 

@@ -166,5 +166,4 @@ def _build(recipe: Recipe, records: str, label: str) -> None:
         first = column.first_valid_index()
         cell = None if first is None else column[first]
         if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):
-            message = "Lists, kept as JSON text; json.loads reads them."
-            recipe.note(str(name), "nested", message, message)
+            recipe.note(str(name), "nested", "json_lists")

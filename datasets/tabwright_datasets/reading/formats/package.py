@@ -97,8 +97,8 @@ class Package:
 
     def notes(self, sheet: str) -> list[Note]:
         if strays := self.strays.get(self.parts.get(sheet, "")):
-            message = f"Cells far from all others were left out: {', '.join(strays[:10])}."
-            return [*self._notes, Note(None, "dropped", message, message)]
+            addresses = ", ".join(strays[:10])
+            return [*self._notes, Note.of(None, "dropped", "stray_cells", addresses=addresses)]
         return self._notes
 
     def _inspect(self, archive: zipfile.ZipFile) -> None:
@@ -126,14 +126,11 @@ class Package:
             check_area(area, self.blob.label)
         is_blank = has_formulas and not has_results and not has_empty_formulas
         if is_blank and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"):
-            message = "Its formulas were never calculated and read as 0. Open the file and save it."
-            self._notes.append(Note(None, "ambiguous", message, message))
-        unsaved = (
-            "Some formulas have no saved value and read as missing. Open the file and save it."
-        )
-        errors = "The workbook has cells with errors such as #DIV/0!, which read as missing."
-        found = [("ambiguous", unsaved, has_empty_formulas), ("missing", errors, has_errors)]
-        self._notes += [Note(None, kind, text, text) for kind, text, applies in found if applies]
+            self._notes.append(Note.of(None, "ambiguous", "formulas_never_calculated"))
+        if has_empty_formulas:
+            self._notes.append(Note.of(None, "ambiguous", "formulas_unsaved"))
+        if has_errors:
+            self._notes.append(Note.of(None, "missing", "error_cells"))
 
     def _set_strays_aside(self, part: str, content: bytes) -> int:
         """Give the area that the sheet spans without them."""

@@ -66,14 +66,9 @@ def folder_notes(folder: Path) -> list[Note]:
     files = parquet_files(folder)
     names = (name for file in files[:1] for name in file.relative_to(folder).parts[:-1])
     keys = [urllib.parse.unquote(name.partition("=")[0]) for name in names]
-    notes = [Note(None, "stacked", f"Its {len(files):,} Parquet files were read as one table.")]
-    notes += [Note(key, "stacked", "Comes from the names of the folders.") for key in keys]
+    notes = [Note.of(None, "stacked", "parquet_parts", n=len(files))]
+    notes += [Note.of(key, "stacked", "from_folder_names") for key in keys]
     for log, system in TABLE_LOGS.items():
         if (folder / log).is_dir() and (log[:2] != ".." or folder.name == "data"):
-            summary = (
-                f"The log of this {system} table was not read, so rows that were since changed "
-                "or deleted may still be here."
-            )
-            way_out = "Export the current rows as plain Parquet."
-            notes.append(Note(None, "ambiguous", f"{summary} {way_out}", summary))
+            notes.append(Note.of(None, "ambiguous", "log_not_read", system=system))
     return notes

@@ -10,6 +10,7 @@ from tabwright_common.text import shorten
 
 from ...errors import DataError
 from ...origins import MEANING
+from ...table import Note
 from ..blob import Blob
 from ..columns.typed import settle_types
 from ..recipe import Recipe, call, column_code
@@ -50,10 +51,11 @@ def read_spss(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
         )
         for name, ranges in declared[1].missing_ranges.items():
             ends = [(_plain(each["lo"]), _plain(each["hi"])) for each in ranges]
-            codes = ", ".join(
-                f"{low!r}" if low == high else f"{low} to {high}" for low, high in ends
-            )
-            recipe.note(name, "missing", f"The file declares {codes} as missing, and so they are.")
+            codes = [
+                {"low": repr(low)} if low == high else {"low": str(low), "high": str(high)}
+                for low, high in ends
+            ]
+            recipe.note(name, "missing", "declared_missing", cells={"codes": codes})
     yield _labelled(recipe, settings, _meanings(about), about.variable_value_labels)
 
 
@@ -107,7 +109,7 @@ def _labelled(
     settle_types(recipe, settings)
     for column_name, text in meanings.items():
         if text and text.strip() and text != column_name:
-            recipe.note(column_name, MEANING, text)
+            recipe.notes.append(Note(column_name, MEANING, text))
     return recipe
 
 
@@ -121,10 +123,9 @@ def _label_values(recipe: Recipe, name: str, labels: dict[Any, str]) -> None:
     listed += ", …" * (len(labels) > LABELS_LISTED)
     if present and len(set(used.values())) == len(present):
         recipe.assign_column(name, call(f"{column_code(name)}.map", used) + ".astype('str')")
-        recipe.note(name, "labels", f"Labels replace the file's codes: {listed}.")
+        recipe.note(name, "labels", "labels_replace_codes", cells={"found": listed})
     else:
-        summary = "Some of its values are codes that have labels."
-        recipe.note(name, "labels", f"Some values are codes with labels: {listed}.", summary)
+        recipe.note(name, "labels", "codes_have_labels", cells={"found": listed})
 
 
 def _plain(code: Any) -> Any:

@@ -43,7 +43,7 @@ def read_workbook(blob: Blob, settings: FileSettings) -> Iterator[Recipe]:
             for recipe in recipes:
                 recipe.notes += package.notes(name)
                 if not is_visible[name]:
-                    recipe.note(None, "hidden", "This sheet is hidden.", "This sheet is hidden.")
+                    recipe.note(None, "hidden", "sheet_hidden")
             if recipes:
                 recipes[0].part = name
                 recipes[0].layout = replace(recipes[0].layout, is_further=False)
@@ -158,4 +158,4 @@ def _fill_merged(recipe: Recipe, plan: Plan, offset: int) -> None:
         if not gaps <= rows:
             where = f"{TABLE}.index.isin({sorted(rows)})"
         recipe.assign_columns([name], f"{COLUMN}.mask({where}, {COLUMN}.ffill())")
-        recipe.note(name, "merged", "Each merged cell was repeated in the rows that it covers.")
+        recipe.note(name, "merged", "merged_cells")

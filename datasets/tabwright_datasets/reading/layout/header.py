@@ -20,7 +20,6 @@ DEEPEST = 6
 STAND_IN = re.compile(
     r"(?:column|col|field|spalte|colonne|columna|столбец|列)[ _]?\d+", re.IGNORECASE
 )
-SETTLE = "If that is wrong, give `header_row=` (0 for none)."
 UNIT = re.compile(rf"[(\[（].*[)\]）]|[%‰°€$£¥].{{0,5}}|[万千]元|{MEASURE}", re.IGNORECASE)
 
 
@@ -62,13 +61,11 @@ def find_header(
         header.names = [f"column_{number + 1}" for number in range(width)]
     titles = [rows[i] for i in grid.order if i < header.start]
     if titles := [row for row in titles if not row[0].lower().startswith("sep=")]:
-        message = f"Skipped above the table: {'; '.join(map(show, titles[:5]))}"
-        more = f" and {len(titles) - 5} more rows." if len(titles) > 5 else "."
-        header.notes.insert(0, Note(None, "title", message + more))
+        cells, more = {"found": "; ".join(map(show, titles[:5]))}, len(titles[5:]) or None
+        header.notes.insert(0, Note.of(None, "title", "titles_skipped", more=more, cells=cells))
     header.names = _unwrapped(header.names)
     if repeated := [name for name, n in Counter(header.names).items() if n > 1 and name.strip()]:
-        message = f"Repeated column names were numbered: {show(repeated)}."
-        header.notes.append(Note(None, "header", message))
+        header.notes.append(Note.of(None, "header", "names_numbered", found=show(repeated)))
     header.names = distinct_names(name if name.strip() else "" for name in header.names)
     return header
 
@@ -98,28 +95,23 @@ def _guess(grid: TopCells, merged: Sequence[Region]) -> Header:
     if _is_unit_row(grid, end):
         end += 1
     if end - start > 1:
-        message = f"Rows {start + 1} to {end} were joined into one header."
-        names = _joined(grid, start, end, merged)
-        return Header(start, end, names, [Note(None, "header", message)])
+        note = Note.of(None, "header", "header_joined", first=start + 1, last=end)
+        return Header(start, end, _joined(grid, start, end, merged), [note])
     if wording := _wording_rows(grid, start):
-        message = f"Rows {end + 1} to {wording.stop} explain the names, and were left out."
-        note = Note(None, "header", message, message)
+        note = Note.of(None, "header", "header_explained", first=end + 1, last=wording.stop)
         return Header(start, wording.stop, grid.rows[start], [note], wording)
     header = Header(start, end, grid.rows[start])
     is_data, is_sure = _looks_like_data(grid, start)
     below = grid.typed_cells(end) if end in grid.filled else []
-    doubt = None
     if is_data:
         header.end = start
-        message = "There is no header, so the columns were numbered."
-        header.notes.append(Note(None, "header", message, message))
-        doubt = None if is_sure else f"Row {start + 1} was read as data, not as a header."
+        header.notes.append(Note.of(None, "header", "no_header"))
+        if not is_sure:
+            header.notes.append(Note.of(None, "ambiguous", "read_as_data", row=start + 1))
     elif not is_sure or (start > grid.order[0] and not grid.typed and above in grid.filled):
-        doubt = f"Row {start + 1} was taken for the header."
+        header.notes.append(Note.of(None, "ambiguous", "taken_for_header", row=start + 1))
     elif len(below) > 1 and not any(fits for _, fits in below) and grid.names_typed_columns(end):
-        doubt = f"Row {end + 1} was read as data, but may belong to the header."
-    if doubt:
-        header.notes.append(Note(None, "ambiguous", f"{doubt} {SETTLE}", doubt))
+        header.notes.append(Note.of(None, "ambiguous", "may_be_header", row=end + 1))
     return header
 
 

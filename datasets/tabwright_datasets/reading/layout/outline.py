@@ -36,8 +36,7 @@ def join_run_on_lines(draft: Draft) -> None:
         joined = f"{COLUMN}.astype('str').groupby({starts}.cumsum()).transform(' '.join)"
         draft.recipe.assign_columns(filled, joined)
         draft.keep(f"{TABLE}[{starts}]", "joined to the row above")
-        message = f"Lines that carry on the row above were joined to it: {is_run_on.sum():,}."
-        draft.recipe.note(filled[0], "outline", message, message)
+        draft.recipe.note(filled[0], "outline", "run_on_lines", n=is_run_on.sum())
 
 
 def find_headings(body: Body, totals: Totals) -> dict[int, int]:
@@ -196,8 +195,7 @@ def name_sections(draft: Draft, body: Body, spans: dict[int, int]) -> None:
             draft.recipe.insert_column(list(draft.frame.columns).index(name) + 1, new, labels)
             draft.added.append(new)
             draft.columns[new], name = draft.columns[name], new
-        message = "Holds the heading that each row stands under."
-        draft.recipe.note(name, "outline", message, message)
+        draft.recipe.note(name, "outline", "holds_headings")
 
 
 def fill_group_labels(draft: Draft) -> None:
@@ -236,11 +234,10 @@ def fill_group_labels(draft: Draft) -> None:
     for name in once:
         where = f".where(~{TABLE}.index.isin({sorted(draft.total_rows)}), {COLUMN})"
         draft.recipe.assign_columns([name], f"{COLUMN}.ffill(){where if draft.total_rows else ''}")
-        message = "Was given only on the first row of each group, and was repeated on the others."
         # A column that is only sometimes filled in, such as a coupon, looks the same.
         is_guess = len(once) == 1 and not is_proven
-        doubt = " If the gaps were meant, `sheet_cells` has the cells as they are." * is_guess
-        draft.recipe.note(name, "ambiguous" if is_guess else "outline", message + doubt, message)
+        kind = "ambiguous" if is_guess else "outline"
+        draft.recipe.note(name, kind, "labels_repeated", is_guess=is_guess)
 
 
 def _are_labels(cells: list[object]) -> bool:

@@ -69,9 +69,8 @@ def plan_tables(sheet: Sheet, settings: FileSettings, label: str) -> list[Plan]:
         own = replace(settings, rules=shared).for_part(part)
         plans.append(replace(_settled(sheet, own, label), part=part))
     if len(plans) > 1:
-        message = f"It is one of {len(plans)} tables that share a sheet or file."
         for plan in plans:
-            plan.header.notes.append(Note(None, "tables", message, message))
+            plan.header.notes.append(Note.of(None, "tables", "shares_sheet", n=len(plans)))
     return plans
 
 
@@ -116,11 +115,11 @@ def _settled(sheet: Sheet, settings: FileSettings, label: str) -> Plan:
         raise DataError(f"The range {given} of {label} is empty. Correct it in the dictionary.")
     bottom = _end_of_rows(sheet, region)
     plan = _plan(sheet, replace(region, bottom=bottom), settings, label)
-    message = f"Only the range {given} was read, as the dictionary says."
+    note = Note.of(None, "range", "range_given", range=given)
     if region.bottom and (bottom is None or bottom > region.bottom):
         end = address(region.bottom - 1, (region.right or 1) - 1)
-        message = f"The dictionary's range was extended, as rows of the same kind follow {end}."
-    plan.header.notes.append(Note(None, "range", message, message))
+        note = Note.of(None, "range", "range_extended", end=end)
+    plan.header.notes.append(note)
     above = sheet.cut(replace(region, top=max(0, region.top - 5), bottom=region.top, left=0))
     plan.titles = {
         i: row for i, row in enumerate(above) if len(filled_cells(row)) == 1

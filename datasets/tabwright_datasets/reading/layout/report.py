@@ -61,8 +61,9 @@ def describe_layout(draft: Draft) -> None:
     )
     draft.recipe.layout = layout
     for name, parts in layout.total_columns.items():
-        message = f"Is the sum of {len(parts)} other columns, from {parts[0]!r} to {parts[-1]!r}."
-        draft.recipe.note(name, "totals", message, message)
+        draft.recipe.note(
+            name, "totals", "total_column", n=len(parts), first=parts[0], last=parts[-1]
+        )
 
 
 def _position(draft: Draft, label: int) -> int:
@@ -143,11 +144,9 @@ def _column_units(draft: Draft, table_unit: str | None) -> dict[str, str]:
         shown = {unit for unit in map(format_unit, {*formats, *later}) if unit}
         currencies = sorted({unit.replace("￥", "¥") for unit in shown if "%" not in unit})
         if len(currencies) > 1:
-            summary = "Its cell formats show different currencies or units, which must not be added"
-            draft.recipe.note(
-                name, "ambiguous", f"{summary}: {', '.join(currencies)}.", f"{summary}."
-            )
-            units[name] = f"mixed: {', '.join(currencies)}"
+            found = ", ".join(currencies)
+            draft.recipe.note(name, "ambiguous", "mixed_formats", cells={"found": found})
+            units[name] = f"mixed: {found}"
             continue
         is_uniform = len(shown) == 1 and len(formats) * 2 > min(
             draft.frame[name].head(60).count(), 50

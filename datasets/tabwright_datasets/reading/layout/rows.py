@@ -32,9 +32,8 @@ def drop_unnamed_empty_columns(recipe: Recipe, numbered: bool, inner: bool) -> N
         empty = [name for name in empty if name not in frame.columns[kept[0] : kept[-1]]]
     if empty and len(frame) and len(empty) < frame.shape[1]:
         recipe.assign(f"{TABLE}.drop(columns={empty!r})")
-        message = f"Columns with no name or values were left out: {len(empty)}."
         # Without a header, a trailing separator cannot be told from a column left empty.
-        recipe.note(None, "ambiguous" if numbered else "dropped", message)
+        recipe.note(None, "ambiguous" if numbered else "dropped", "empty_columns", n=len(empty))
 
 
 def after_empty_row(frame: pd.DataFrame) -> list[str]:
@@ -49,7 +48,7 @@ def drop_empty(draft: Draft) -> None:
         return
     if count := int(frame.isna().all(axis=1).sum()):
         recipe.assign(f"{TABLE}.dropna(how='all')")
-        recipe.note(None, "dropped", f"Rows with no values were left out: {count:,}.")
+        recipe.note(None, "dropped", "empty_rows", rows=count)
 
 
 def drop_dividers(draft: Draft) -> None:
@@ -61,17 +60,17 @@ def drop_dividers(draft: Draft) -> None:
     if frame[first].dtype.kind != "O":
         return
     text, other = draft.text_code(first), draft.text_code(second)
-    tests = {"Repeats of the header": f"({text} == {first!r}) & ({other} == {second!r})"}
+    tests = {"repeated_headers": f"({text} == {first!r}) & ({other} == {second!r})"}
     starts = recipe.evaluate(text).str
     if len(frame) < 500_000 and starts.startswith(("#", "--", "==", "__")).any():
         rest = f"{TABLE}.iloc[:, 1:].isna().all(axis=1)"
         ruled = f"{other}.fillna('---').str.fullmatch({RULE!r})"
-        tests["Ruled lines"] = f"{text}.str.fullmatch({RULE!r}) & {ruled}"
-        tests["Comment lines"] = f"{text}.str.startswith('# ') & {rest}"
-    for what, test in tests.items():
+        tests["ruled_lines"] = f"{text}.str.fullmatch({RULE!r}) & {ruled}"
+        tests["comment_lines"] = f"{text}.str.startswith('# ') & {rest}"
+    for key, test in tests.items():
         if count := int(recipe.evaluate(test).sum()):
             draft.keep(f"{TABLE}[~({test})]", "divider")
-            recipe.note(None, "dropped", f"{what} were left out: {count:,}.")
+            recipe.note(None, "dropped", key, rows=count)
 
 
 def drop_page_tops(draft: Draft) -> None:
@@ -94,8 +93,7 @@ def drop_page_tops(draft: Draft) -> None:
     ]
     if gone:
         draft.drop(gone, "divider")
-        message = f"Repeated titles, headers and ruled lines were left out: {len(gone):,}."
-        draft.recipe.note(None, "dropped", message)
+        draft.recipe.note(None, "dropped", "page_tops", rows=len(gone))
 
 
 def drop_facts_below(draft: Draft) -> None:
@@ -127,8 +125,7 @@ def drop_facts_below(draft: Draft) -> None:
     if is_odd or is_closed:
         draft.keep(f"{TABLE}.iloc[:-{len(below)}]", "footnote")
         shown = "; ".join(map(show, below[:5]))
-        message = f"Rows below the table were left out ({len(below)}): {shown}."
-        draft.recipe.note(None, "dropped", message)
+        draft.recipe.note(None, "dropped", "rows_below", n=len(below), cells={"found": shown})
 
 
 def _shape(cell: str) -> str:
@@ -176,11 +173,10 @@ def drop_footnotes(draft: Draft, after_gap: Collection[str]) -> None:
             fits = len(recipe.evaluate(by_rule)) == len(frame) - count
             draft.keep(by_rule if fits else f"{TABLE}.iloc[:-{count}]", "footnote")
             shown = "; ".join(show(row) for row in rows[index:][:5])
-            recipe.note(None, "dropped", f"Rows below the table were left out ({count}): {shown}.")
+            recipe.note(None, "dropped", "rows_below", n=count, cells={"found": shown})
             return
     if start < len(rows) and min(fills[:start]) > 2 and kind_of(rows[-1][0]) == "text":
-        summary = "The last row was kept, but is nearly empty and may be a footnote"
-        recipe.note(None, "ambiguous", f"{summary}: {show(rows[-1])}.", f"{summary}.")
+        recipe.note(None, "ambiguous", "may_be_footnote", cells={"found": show(rows[-1])})
 
 
 def _is_sentence(cell: str, above: list[str]) -> bool:

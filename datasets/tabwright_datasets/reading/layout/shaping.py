@@ -50,6 +50,5 @@ def _read_row_tree(draft: Draft) -> None:
     drop_totals(draft, body, totals, gone)
     if headings:
         draft.drop(body.index[list(headings)].tolist(), "heading")
-        message = f"Rows that only head a section became labels: {len(headings):,}."
-        draft.recipe.note(None, "dropped", message)
+        draft.recipe.note(None, "dropped", "headings_became_labels", n=len(headings))
     outline.fill_group_labels(draft)

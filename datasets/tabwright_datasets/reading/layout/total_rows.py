@@ -89,20 +89,17 @@ def mark_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]
             kept[last] = Total("sum", parts)
         _record_stated(draft, body, kept)
     if totals.overlaps:
-        summary = "Its rows split a total in more than one way, so their sum is not that total."
-        draft.recipe.note(None, "totals", summary, summary)
+        draft.recipe.note(None, "totals", "totals_overlap")
     if sure:
-        summary = f"Rows that are totals of others, or build on them, were kept: {len(sure):,}"
-        _note_rows(draft, body, sure, "totals", f"{summary}. Sums may count them twice")
+        draft.recipe.note(None, "totals", "totals_kept", rows=len(sure), cells=_quoted(body, sure))
     if unsure:
-        summary = f"Rows that may be totals of others were kept: {len(unsure):,}"
         kind = "ambiguous" if not sure and unsure <= {0, body.size - 1} else "totals"
-        _note_rows(draft, body, unsure, kind, f"{summary}. Sums may count them twice")
+        cells = _quoted(body, unsure)
+        draft.recipe.note(None, kind, "may_be_totals", rows=len(unsure), cells=cells)
 
 
-def _note_rows(draft: Draft, body: Body, rows: set[int], kind: str, summary: str) -> None:
-    shown = "; ".join(show(body.row(row)) for row in sorted(rows)[:3])
-    draft.recipe.note(None, kind, f"{summary}: {shown}.", f"{summary}.")
+def _quoted(body: Body, rows: set[int]) -> dict[str, str]:
+    return {"found": "; ".join(show(body.row(row)) for row in sorted(rows)[:3])}
 
 
 def drop_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]) -> None:
@@ -118,15 +115,20 @@ def drop_totals(draft: Draft, body: Body, totals: Totals, gone: dict[int, Total]
         inner, foot = (inner, foot) if is_grand else (set(gone), [])
     if inner:
         _drop_inner(draft, body, inner, foot)
-        _note_rows(draft, body, inner, "dropped", f"Rows of totals were left out: {len(inner):,}")
+        cells = _quoted(body, inner)
+        draft.recipe.note(None, "dropped", "subtotals_left_out", rows=len(inner), cells=cells)
     if foot:
         _drop_foot(draft, body, foot)
-        below = f" and the {len(foot) - 1} below it were" if len(foot) > 1 else " was"
-        what = "totals" if gone[foot[0]].kind == "sum" else "statistics"
-        _note_rows(draft, body, {foot[0]}, "dropped", f"The file's row of {what}{below} left out")
+        draft.recipe.note(
+            None,
+            "dropped",
+            "foot_left_out",
+            is_sum=gone[foot[0]].kind == "sum",
+            below=len(foot) - 1 or None,
+            cells=_quoted(body, {foot[0]}),
+        )
     if any(t.kind == "sum" and t.fit is None and _differs(body, row, t) for row, t in gone.items()):
-        summary = "A row of totals is not the sum of the rows that it covers; some may be missing."
-        draft.recipe.note(None, "totals", summary, summary)
+        draft.recipe.note(None, "totals", "total_differs")
 
 
 def _differs(body: Body, row: int, total: Total) -> bool:
