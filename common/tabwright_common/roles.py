@@ -3,7 +3,22 @@
 import re
 from typing import Literal
 
-Role = Literal["identifier", "amount", "count", "rate", "calendar", "year"]
+Role = Literal[
+    "identifier",
+    "amount",
+    "count",
+    "rate",
+    "calendar",
+    "year",
+    "kind",
+    "takings",
+    "tally",
+    "level",
+    "outcome",
+    "status",
+    "running",
+    "circumstance",
+]
 
 # Each is searched for in the words of a name, joined by single spaces.
 _NAMES: dict[Role, str] = {
@@ -16,6 +31,23 @@ _NAMES: dict[Role, str] = {
     "rate": r"\b(rate|ratio|share|percent|pct|price|avg|average|mean|per|unit)\b|%|率|比|均|单价",
     "calendar": r"^(month|quarter|week|weekday|day|hour|月|月份|季度|日)$",
     "year": r"(^| )(year|yr|jahr|season)$|(年|年份|年度)$",
+    # The rest only help to choose what a first look is about.
+    "kind": r"(^| )(store|shop|branch|dept|department|region|zone|district|site|station|team|route"
+    r"|flight|origin|category|group|cluster|segment|channel|filiale|tienda|magasin)$"
+    r"|(class|type|fips)$|[a-z] (num|number)$|(店|部门|区域|类型|类别|班级|渠道)$",
+    "takings": r"\b(revenues?|sales|turnover|profit|gmv|charges|fares?|premiums?|umsatz|ventas"
+    r"|ingresos|importe|ventes|montant|vendas|ricavi|omzet|выручка)\b"
+    r"|销售额|营业额|营收|利润|売上|매출",
+    "tally": r"^(no|number) of |\b(cases|deaths|votes|trips|passengers|population|downloads|anzahl"
+    r"|menge|cantidad|quantité)\b|人口|客流|产量|人次",
+    "level": r"\b(price|salary|wage|pay|balance|median|preis|precio|prix)\b|价|工资|薪|余额",
+    "outcome": r"\b(target|label|outcome|result|prediction|score|delay|late|close|survived|died"
+    r"|deaths|cases|attrition|churn(ed)?|default(ed)?|fraud|cancell?ed|returned|converted|passed)\b"
+    r"|成绩|得分|总分|延误|收盘|流失|离职|违约|逾期|转化|退货",
+    "status": r"(^| )(status|outcome|result)$|(状态|结果)$",
+    "running": r"\b(cum|cumulative|running|ytd|to date)\b|累计",
+    "circumstance": r"\b(age|years|se|sd|std|error|residual|min|max|lower|upper|prev|previous)\b"
+    r"|year$|年龄|工龄|误差|上期|上年",
 }
 
 

@@ -43,3 +43,16 @@ def test_several_tables_take_turns_and_are_named(tmp_path):
 
 def test_a_table_with_nothing_to_tell_still_gets_a_question(tmp_path):
     assert suggested(pd.DataFrame({"note": ["a"]}), tmp_path) == ["How many rows are there?"]
+
+
+def test_a_numeric_key_is_a_group_and_a_clock_time_is_no_measure(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "Laden": [n % 20 + 1 for n in range(200)],
+            "ab": [100 * (5 + n % 19) + n * 7 % 60 for n in range(200)],
+            "Gewicht": [n * n % 83 / 4 for n in range(200)],
+        }
+    )
+    questions = suggested(frame, tmp_path)
+    assert questions[0] == "What is the average Gewicht by Laden?"
+    assert not [question for question in questions if " ab" in question]
