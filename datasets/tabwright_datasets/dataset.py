@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from . import limits
 from .cache import digest
-from .table import Dictionary, Join, Table
+from .table import Dictionary, Join, NoteWording, Table
 
 # So many are listed for code that names no table.
 MOST_SHEETS = 30
@@ -29,6 +29,15 @@ class Skipped:
     reason: str
     is_data: bool = False
     """It is of a format that we read, so an answer may lack its rows."""
+    key: str = ""
+    """It names the reason's wording in notes.toml. A reason that is an error has none."""
+
+    @classmethod
+    def of(cls, file: str, key: str) -> Self:
+        return cls(file, NoteWording()(f"skipped.{key}"), key=key)
+
+    def text(self, language: str) -> str:
+        return NoteWording(language)(f"skipped.{self.key}") if self.key else self.reason
 
 
 def fingerprint_of(tables: Iterable[Table]) -> str:

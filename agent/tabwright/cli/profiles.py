@@ -9,9 +9,12 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from tabwright.cli.screen import code_block, console, counted, listing, plain, section
+from tabwright.cli.screen import code_block, console, listing, plain, section
 from tabwright.values.format import format_moment, format_value
+from tabwright.views.language import system_language
+from tabwright.views.notes import note_text
 from tabwright.views.options import as_flags
+from tabwright.views.wording import ENGLISH, Words
 from tabwright_common.text import printable, shorten
 from tabwright_datasets import Column, Dataset, Join, Table
 
@@ -28,120 +31,123 @@ FIXABLE = {"duplicates", "spelling", "sentinel", "spaces"}
 
 
 def show_dataset(dataset: Dataset, *, whole: bool = False, started: Path | None = None) -> None:
-    screen = console()
+    screen, words = console(), Words(system_language())
     whole = whole or not screen.is_terminal
     tables = dataset.without_members() if len(dataset.tables) > TABLES_SHOWN else dataset.tables
     profiled = [table for table in tables if table.is_read][: None if whole else TABLES_SHOWN]
     for table in profiled:
         if table is not profiled[0]:
             screen.print()
-        _show_table(screen, table, dataset, whole)
+        _show_table(screen, table, dataset, whole, words)
     shown = {table.name for table in profiled}
     lists = {
-        "More tables": [_listed(table) for table in tables if table.name not in shown],
-        "Documents": [plain(document.name) for document in dataset.documents],
-        "Not read": [plain(f"{item.file}: {as_flags(item.reason)}") for item in dataset.skipped],
+        "more_tables": [_listed(table, words) for table in tables if table.name not in shown],
+        "documents": [plain(document.name) for document in dataset.documents],
+        "not_read": [
+            plain(words("labelled", label=item.file, text=as_flags(item.text(words.language))))
+            for item in dataset.skipped
+        ],
     }
-    for title, items in lists.items():
+    for key, items in lists.items():
         if not whole and (rest := len(items) - COLUMNS_SHOWN) > 0:
-            items = [*items[:COLUMNS_SHOWN], plain(f"… {rest:,} more; --all shows them.", "dim")]
+            items = [*items[:COLUMNS_SHOWN], plain(words("profile.more", n=rest), "dim")]
         if items:
-            section(screen, title, listing(("-", item) for item in items))
+            section(screen, words(f"profile.{key}"), listing(("-", item) for item in items))
     if dataset.joins:
-        section(screen, "Likely joins", listing(("-", _join_text(j)) for j in dataset.joins))
+        joins = (("-", _join_text(join, words)) for join in dataset.joins)
+        section(screen, words("profile.joins"), listing(joins))
     known = dataset.dictionary
     if facts := [*(f"{term}: {meaning}" for term, meaning in known.terms.items()), *known.notes]:
-        section(screen, "From the dictionary", listing(("-", fact) for fact in facts))
+        section(screen, words("profile.dictionary"), listing(("-", fact) for fact in facts))
     if any(note.kind in FIXABLE for t in dataset.tables if t.paths for note in t.notes):
-        screen.print(plain("\n`tabwright clean FILE` proposes fixes.", "dim"))
+        screen.print(plain("\n" + words("profile.fixable"), "dim"))
     if started:
-        screen.print(plain(f"\nWrite what the columns mean in {started}"), soft_wrap=True)
+        screen.print(plain("\n" + words("profile.started", path=str(started))), soft_wrap=True)
 
 
-def table_title(table: Table) -> Text:
-    size = f"{counted(table.rows, 'row')} × {counted(len(table.columns), 'column')}"
-    size += ", on disk" * table.on_disk
-    size = size if table.is_read else "read when needed"
-    files = (
-        table.label or table.paths[0].name if len(table.paths) == 1 else f"{len(table.paths)} files"
-    )
+def table_title(table: Table, words: Words = ENGLISH) -> Text:
+    size = words("profile.size", rows=table.rows, n=len(table.columns), on_disk=table.on_disk)
+    size = size if table.is_read else words("profile.unread")
+    files = words("profile.files", n=len(table.paths))
+    files = table.label or table.paths[0].name if len(table.paths) == 1 else files
     place = table.layout.range if table.layout.is_report else ""
     origin = " · ".join(filter(None, (files if table.paths else "", table.part, place)))
     if copy := table.origin:
-        as_of = f"as of {format_moment(copy.as_of)}" if copy.as_of else ""
+        as_of = words("profile.as_of", time=format_moment(copy.as_of)) if copy.as_of else ""
         origin = " · ".join(filter(None, (copy.address, table.part, as_of)))
     title = plain(table.name, "bold cyan").append(f"  {size}", "not bold default")
     return Text.assemble(title, plain(f"  {origin}" if origin else "", "dim"))
 
 
-def _listed(table: Table) -> Text:
+def _listed(table: Table, words: Words) -> Text:
     """A database declares its columns, so they are known before the table is read."""
     names = ", ".join(table.column_names) if table.origin and not table.is_read else ""
-    return Text.assemble(table_title(table), plain(f"\n{shorten(names, 300)}" if names else ""))
+    return Text.assemble(
+        table_title(table, words), plain(f"\n{shorten(names, 300)}" if names else "")
+    )
 
 
-def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool) -> None:
+def _show_table(screen: Console, table: Table, dataset: Dataset, whole: bool, words: Words) -> None:
     def some(items: Sequence[T], most: int) -> Sequence[T]:
         return items if whole or len(items) <= most * 5 // 4 else items[:most]
 
-    def mention_rest(shown: Sequence[T], items: Sequence[T], unit: str) -> None:
+    def mention_rest(shown: Sequence[T], items: Sequence[T], key: str) -> None:
         if rest := len(items) - len(shown):
-            screen.print(plain(f"  … {counted(rest, f'more {unit}')}; --all shows them.", "dim"))
+            screen.print(plain("  " + words(f"profile.{key}", n=rest), "dim"))
 
     meanings = dataset.dictionary.meanings
-    screen.print(table_title(table))
+    screen.print(table_title(table, words))
     for about in filter(None, (table.layout.title, meanings.get((table.name, None)))):
         screen.print(plain(about))
     screen.print()
     columns = some(table.columns, COLUMNS_SHOWN)
-    heading, *lines = _column_lines(screen, columns, table.rows)
+    heading, *lines = _column_lines(screen, columns, table.rows, words)
     body = [heading]
     for column, line in zip(columns, lines, strict=True):
         body.append(line)
         if meaning := meanings.get((table.name, column.name)):
             body.append(plain(f"  {meaning}", "italic"))
     screen.print(Text("\n").join(body), soft_wrap=True)
-    mention_rest(columns, table.columns, "column")
+    mention_rest(columns, table.columns, "more_columns")
 
-    if units := [(name, f": {unit}") for name, unit in table.layout.units.items()]:
-        section(screen, "Units", listing(("-", "".join(u)) for u in some(units, NOTES_SHOWN)))
+    if units := [words("labelled", label=n, text=unit) for n, unit in table.layout.units.items()]:
+        section(screen, words("profile.units"), listing(("-", u) for u in some(units, NOTES_SHOWN)))
     notes = [note for note in table.notes if note.kind != "unit"]
     if notes := sorted(notes, key=lambda note: note.kind != "ambiguous"):
         shown = some(notes, NOTES_SHOWN)
         items = [
-            (
-                "?" if n.kind == "ambiguous" else "-",
-                ": ".join(filter(None, (n.column, as_flags(n.message)))),
-            )
-            for n in shown
+            ("?" if n.kind == "ambiguous" else "-", as_flags(note_text(n, words))) for n in shown
         ]
-        section(screen, "Notes", listing(items), "yellow")
-        mention_rest(shown, notes, "note")
+        section(screen, words("profile.notes"), listing(items), "yellow")
+        mention_rest(shown, notes, "more_notes")
 
     code = table.code.strip().splitlines()
     # Helper functions come first; the reading itself is at the end.
     ending = some(code[::-1], CODE_LINES_SHOWN)[::-1]
-    screen.print(plain("\nRead with", "bold dim"))
-    mention_rest(ending, code, "line")
+    screen.print(plain("\n" + words("profile.read_with"), "bold dim"))
+    mention_rest(ending, code, "more_lines")
     # Unwrapped and unindented, so that it can be copied.
     screen.print(code_block(screen, "\n".join(ending)), soft_wrap=True)
 
 
-def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list[Text]:
+def _column_lines(
+    screen: Console, columns: Sequence[Column], rows: int, words: Words
+) -> list[Text]:
     """They are laid out here because rich's tables take seconds for a thousand rows."""
     bars = BARS if screen.encoding.startswith("utf") else ".:-=+*#@"
+    headings = [words(f"profile.{heading}") for heading in HEADINGS]
     cells = [
         [
             _one_line(column.name),
-            _type_name(column),
+            words(f"profile.{_type_name(column)}"),
             _share(column.missing, rows) if column.missing else "",
-            f"{column.about('unique')}unique" if column.unique else _distinct(column),
+            _distinct(column, words),
             column.about("histogram") + _histogram(column.histogram, bars),
         ]
         for column in columns
     ]
     used = [n for n in range(len(HEADINGS) - 1) if n == 0 or any(row[n] for row in cells)]
-    widths = {n: max(cell_len(row[n]) for row in [HEADINGS, *cells]) for n in used}
+    widths = {n: max(cell_len(row[n]) for row in [headings, *cells]) for n in used}
     others = sum(widths.values()) - widths[0] + len(GAP) * len(used)
     widths[0] = min(widths[0], max(screen.width - others - LEAST_FOR_VALUES, 12))
     room = min(max(screen.width - others - widths[0], 12), MOST_FOR_VALUES)
@@ -158,8 +164,8 @@ def _column_lines(screen: Console, columns: Sequence[Column], rows: int) -> list
         return text
 
     pairs = zip(cells, columns, strict=True)
-    lines = [line(row, _values(column, rows, room), STYLES) for row, column in pairs]
-    return [line(HEADINGS, HEADINGS[-1], ["dim"] * len(HEADINGS)), *lines]
+    lines = [line(row, _values(column, rows, room, words), STYLES) for row, column in pairs]
+    return [line(headings, headings[-1], ["dim"] * len(HEADINGS)), *lines]
 
 
 def _type_name(column: Column) -> str:
@@ -168,9 +174,11 @@ def _type_name(column: Column) -> str:
     return column.type
 
 
-def _distinct(column: Column) -> str:
+def _distinct(column: Column, words: Words) -> str:
+    if column.unique:
+        return column.about("unique") + words("profile.unique")
     if column.distinct is None:
-        return "" if column.type == "other" else "many"
+        return "" if column.type == "other" else words("profile.many")
     return f"{column.about('distinct')}{column.distinct:,}"
 
 
@@ -185,19 +193,21 @@ def _histogram(counts: Sequence[int], bars: str) -> str:
     return "".join(bars[math.ceil(len(bars) * n / most) - 1] if n else " " for n in counts)
 
 
-def _values(column: Column, rows: int, room: int) -> str:
+def _values(column: Column, rows: int, room: int, words: Words) -> str:
     if column.missing == rows:
-        return "(empty)"
+        return words("profile.empty")
     if column.minimum is not None:
         ends = (column.minimum, column.maximum, column.median)
         low, high, median = (format_value(end, digits=4) for end in ends)
         if column.distinct == 1:
-            return f"always {low}"
-        span = f"{low} to {high}"
+            return words("profile.always", value=low)
+        span = words("profile.range", low=low, high=high)
         if column.type == "date":
-            return span if len(span) <= room else f"{low[:10]} to {high[:10]}"
-        middle = "" if column.median is None else f", median {column.about('median')}{median}"
-        return span if column.unique or len(span + middle) > room else span + middle
+            days = words("profile.range", low=low[:10], high=high[:10])
+            return span if cell_len(span) <= room else days
+        middle = "" if column.median is None else column.about("median") + median
+        fuller = words("profile.range", low=low, high=high, median=middle)
+        return span if column.unique or cell_len(fuller) > room else fuller
     items = [
         _label(value) + ("" if count == 1 else f" {column.about('frequent')}{_share(count, rows)}")
         for value, count in column.frequent
@@ -233,10 +243,13 @@ def _fitted(text: str, width: int, *, keep_end: bool = False) -> str:
     return f"{set_cell_size(text, width - 1 - cell_len(end)).rstrip(' …')}…{end}"
 
 
-def _join_text(join: Join) -> str:
-    remarks = [join.cardinality, "" if join.same_type else "their types differ"]
-    if join.unmatched_rows:
-        remarks.append(f"no partner for {counted(join.unmatched_rows, 'row')} of {join.left}")
-    remarks.append("estimated from a sample" * join.estimated)
-    ends = f"{join.left}.{join.left_column} -> {join.right}.{join.right_column}"
-    return f"{ends}: {', '.join(filter(None, remarks))}"
+def _join_text(join: Join, words: Words) -> str:
+    return words(
+        "profile.join",
+        ends=f"{join.left}.{join.left_column} -> {join.right}.{join.right_column}",
+        cardinality=words(f"profile.{join.cardinality}"),
+        differ=not join.same_type,
+        rows=join.unmatched_rows or None,
+        table=join.left,
+        estimated=join.estimated,
+    )

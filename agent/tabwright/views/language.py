@@ -1,5 +1,7 @@
 """This module decides which of the two languages that we write a text calls for."""
 
+import locale
+import os
 import re
 from typing import Literal
 
@@ -18,3 +20,11 @@ def language_of(text: str) -> Literal["en", "zh"]:
     lead = len(CHINESE_GRAMMAR.findall(text)) - len(ENGLISH_GRAMMAR.findall(text))
     lead = lead or han - len(re.findall(r"[A-Za-z][A-Za-z_\d]*", text))
     return "zh" if lead > 0 else "en"
+
+
+def system_language() -> Literal["en", "zh"]:
+    """Give the user's language, for a command that has no question to go by."""
+    names = filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
+    # Windows sets none of these, and calls its locale "Chinese (Simplified)_China".
+    name = next(names, None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"

@@ -1,7 +1,6 @@
 """The data panel is served a page at a time, since a folder may hold 20,000 tables."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
@@ -10,8 +9,9 @@ from tabwright.api.tables import profile_json, read_table
 from tabwright.views.suggestions import suggest_questions
 from tabwright.web.views import profile_texts
 from tabwright_common.spelling import fold
-from tabwright_datasets import Dataset, Table
+from tabwright_datasets import Dataset, Note, Table
 from tabwright_datasets.catalog.name_parts import series_pattern
+from tabwright_datasets.dataset import Skipped
 
 PAGE_ENTRIES, SAMPLES, DOUBTS, COLUMNS_NAMED = 50, 3, 5, 4
 
@@ -33,7 +33,7 @@ class Catalog:
     def overview(self) -> Json:
         """Give what the page shows before the first question."""
         doubts = (
-            {**asdict(note), "table": table.name if len(self._tables) > 1 else None}
+            {**_note(note), "table": table.name if len(self._tables) > 1 else None}
             for table in self.dataset.tables
             for note in table.notes
             if note.kind == "ambiguous"
@@ -58,13 +58,12 @@ class Catalog:
         if kind == "tables":
             tables = self._members(family, words) if family else self._found(words)
             return {"total": len(tables), "entries": [_entry(t, words) for t in tables[wanted]]}
-        entries: list[Json]
-        if kind == "documents":
-            entries = [{"name": d.name, "length": len(d.text)} for d in self.dataset.documents]
-        else:
-            skipped = sorted(self.dataset.skipped, key=lambda item: not item.is_data)
-            entries = [{"name": s.file, "reason": s.reason, "is_data": s.is_data} for s in skipped]
-        entries = [entry for entry in entries if _holds(fold(entry["name"]), words)]
+        if kind == "skipped":
+            skipped = [item for item in self.dataset.skipped if _holds(fold(item.file), words)]
+            skipped.sort(key=lambda item: not item.is_data)
+            return {"total": len(skipped), "entries": list(map(_skipped, skipped[wanted]))}
+        found = (d for d in self.dataset.documents if _holds(fold(d.name), words))
+        entries = [{"name": document.name, "length": len(document.text)} for document in found]
         return {"total": len(entries), "entries": entries[wanted]}
 
     @cached_property
@@ -104,13 +103,26 @@ def _entry(table: Table, words: Sequence[str]) -> Json:
 def _profile(dataset: Dataset, table: Table) -> Json:
     profile, texts = profile_json(dataset, table), profile_texts(table)
     columns = [a | b for a, b in zip(profile["columns"], texts["columns"], strict=True)]
-    keys = ("name", "rows", "notes", "code", "sample", "range", "title", "footnotes")
+    keys = ("name", "rows", "code", "sample", "range", "title", "footnotes")
     files = series_pattern(table.paths[0].name) if len(table.paths) == 1 else None
     return {key: profile[key] for key in keys} | {
         "columns": columns,
+        "notes": list(map(_note, table.notes)),
         "texts": texts["rows"],
         "files": files,
     }
+
+
+def _note(note: Note) -> Json:
+    """The page chooses its language, and so gets both."""
+    own = {key: getattr(note, key) for key in ("column", "kind", "message", "summary")}
+    return own | {"chinese": {"message": note.text("zh")}}
+
+
+def _skipped(item: Skipped) -> Json:
+    # An error has no Chinese, and may name folders that only `reason` is cleared of.
+    chinese = item.text("zh") if item.key else None
+    return {"name": item.file, "reason": item.reason, "is_data": item.is_data, "chinese": chinese}
 
 
 def _file_of(table: Table) -> str:

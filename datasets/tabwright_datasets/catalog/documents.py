@@ -40,7 +40,7 @@ def read_documents(
     room = limits.MAX_PROSE_CHARACTERS
     for path, name in found:
         if room < 0 or path.stat().st_size > limits.MAX_PROSE_BYTES:
-            skipped.append(Skipped(name, "It is past the limit for documents."))
+            skipped.append(Skipped.of(name, "past_limit"))
             continue
         key = digest(reader_version(), str(path), signature(path))
         try:
@@ -58,7 +58,7 @@ def read_documents(
             room -= len(text)
             yield Document(name, path, text)
         elif not holds_tables(path):
-            skipped.append(Skipped(name, "It holds no text. A scan needs text recognition first."))
+            skipped.append(Skipped.of(name, "no_text"))
 
 
 def text_of(path: Path) -> str:

@@ -132,7 +132,7 @@ def _expand_path(given: str, name: str | None, cache: Cache, found: Found) -> It
             if looks_like_data(file.name) or is_document(file) or file.is_dir():
                 yield Source(name or unpacked_name(file.name).stem, file, label=label)
             else:
-                found.skipped.append(Skipped(label, "It is not of a format that can be read."))
+                found.skipped.append(Skipped.of(label, "unknown_format"))
     # /dev/stdin and /dev/fd/3 mean something else in the process that reads files.
     elif path.is_file() and not OWN_DESCRIPTOR.match(path.as_posix()):
         yield Source(name or unpacked_name(path.name).stem, path, named_by_caller=named)

@@ -51,7 +51,7 @@ def walk(root: Path, skipped: list[Skipped], *, whole: bool = False) -> Iterator
             if CLUTTER.fullmatch(entry.name) or (folder in tables and _belongs_to_table(entry)):
                 continue
             if reason := _why_left_out(entry, real_root):
-                skipped.append(Skipped(prefix + entry.name, reason))
+                skipped.append(Skipped.of(prefix + entry.name, reason))
             elif entry.is_dir():
                 folders.append((folder / entry.name, f"{prefix}{entry.name}/"))
             else:
@@ -65,17 +65,18 @@ def _belongs_to_table(entry: os.DirEntry[str]) -> bool:
 
 
 def _why_left_out(entry: os.DirEntry[str], root: Path) -> str | None:
+    """Give the key of the reason, if there is one."""
     if entry.name.startswith("."):
-        return "It is hidden."
+        return "hidden"
     if entry.is_symlink():
         if not os.path.exists(entry):
-            return "It is a broken link."
+            return "broken_link"
         if not Path(entry).resolve().is_relative_to(root):
-            return "It is a link that leads outside the folder. Name it to have it read."
-        return "It is a link to something that is read under its own name."
+            return "outside_link"
+        return "inside_link"
     if not entry.is_dir():
-        return None if entry.is_file() else "It is not a regular file."
+        return None if entry.is_file() else "irregular"
     marks = (os.path.join(entry, mark) for mark in ENVIRONMENT_MARKS)
     if entry.name in TOOL_FOLDERS or any(map(os.path.exists, marks)):
-        return "It is a program's environment."
+        return "environment"
     return None

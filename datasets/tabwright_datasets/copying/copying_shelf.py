@@ -213,7 +213,8 @@ def _kept_note(stored: dict[str, Any]) -> Note:
     if note.kind == "missing":
         count = int("".join(filter(str.isdigit, note.message)))
         return Note.of(note.column, note.kind, "times_lost", n=count)
-    return Note.of(note.column, note.kind, "in_utc" if note.kind == "zone" else "in_seconds")
+    key = "in_utc" if note.kind == "zone" else "in_seconds"
+    return Note.of(note.column, note.kind, key)
 
 
 def _entry(origin: Origin, relation: Relation) -> Table:

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { size, tableProfile } from "./data.js";
 import { button, el, fill, fold, problem, spinner } from "./dom.js";
-import { count, t } from "./language.js";
+import { chinese, count, t } from "./language.js";
 
 // Up to these numbers, the tables and the other two lists start open.
 const TABLES_OPEN = 3;
@@ -15,8 +15,8 @@ const detail = (text, style = "") => text && el(`span.muted.detail${style}`, tex
 
 const documentView = ({ name, length }) =>
   title(name, el("span.muted", t("{n|character|characters}", { n: length })));
-const skippedView = ({ name, reason, is_data }) =>
-  title(name, detail(reason, is_data ? ".gaps" : ""));
+const skippedView = (item) =>
+  title(item.name, detail((chinese && item.chinese) || item.reason, item.is_data ? ".gaps" : ""));
 
 export function catalog(talk, overview, settleLayout, signal) {
   const ask = (what, query) =>

@@ -2,7 +2,7 @@
 
 import { codeBlock } from "./code.js";
 import { button, el, fold } from "./dom.js";
-import { t } from "./language.js";
+import { chinese, t } from "./language.js";
 import { plainTable } from "./table.js";
 
 const COLUMNS_LISTED = 40;
@@ -55,8 +55,8 @@ export function noteView(note) {
   const place = [note.table, note.column].filter(Boolean).join(" · ");
   return el(
     isDoubt(note) ? "li.note.warn" : "li.note",
-    place && el("b", `${place}: `),
-    note.message,
+    place && el("b", place + (chinese ? "：" : ": ")),
+    (chinese ? note.chinese : note).message,
   );
 }
 
