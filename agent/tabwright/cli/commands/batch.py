@@ -54,6 +54,7 @@ def command(
     from tabwright import batch
     from tabwright.cli.batch_progress import BatchReporter
     from tabwright.cli.batch_summary import conclude
+    from tabwright.export.batch_words import words_for
 
     # Without quotes, the shell has already expanded the pattern of --data.
     if more_data and not data:
@@ -61,11 +62,12 @@ def command(
     with BatchReporter() as reporter:
         result = batch(questions, data=(*data, *more_data), listener=reporter, **given)
     status, summary = conclude(result, as_json), result.summary
+    words = words_for(result.results())
     if stopped := summary["stopped"]:
         reason = f"{'Error: ' * (STATUS[stopped] in (2, 3))}{summary['reason']}"
-        say(f"{reason} {summary['left']:,} of {summary['total']:,} left; run it again to go on.")
+        say(words("batch.stopped", reason=reason, left=summary["left"], total=summary["total"]))
         return STATUS[stopped]
     if outages := summary["outages"]:
-        say(f"An outage cut {outages:,} short. The same command asks only those again.")
+        say(words("batch.cut_short", n=outages))
         return STATUS["unavailable"]
     return status if summary["answered"] else 1
