@@ -1,5 +1,6 @@
 """Settings come from arguments, then TABWRIGHT_<OPTION>, then the TOML file, then defaults."""
 
+import json
 import math
 import os
 import re
@@ -15,6 +16,9 @@ from tabwright_common.text import did_you_mean
 MAX_VOTES = 15
 KEYWORD = "`{name}=`"
 SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE)
+FIELD = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)", re.DOTALL)
+# The log must hold all that the model is told, and which model that was.
+OWN_FIELDS = ("model", "messages", "system")
 TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -87,6 +91,8 @@ def _parse(option: Option, value: object) -> object:
             return int(float(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
         case "size":
             raise ValueError("a size such as 512m or 4g")
+        case "list" if option.metavar == "NAME=JSON":
+            return _request_fields(value)
         case "list" if isinstance(value, Mapping):
             return tuple(f"{name}={item}" for name, item in value.items())
         case "list":
@@ -103,6 +109,36 @@ def _parse(option: Option, value: object) -> object:
 
 def _listed(value: object) -> tuple[str, ...]:
     return tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
+
+
+def _request_fields(value: object) -> tuple[str, ...]:
+    """Give each field as the text of a JSON object, however it was written."""
+    try:
+        found = [value] if isinstance(value, Mapping) else list(map(_field, _listed(value)))
+        if any(fields.keys() & OWN_FIELDS for fields in found):
+            raise KeyError
+        return tuple(json.dumps(dict(f), sort_keys=True, allow_nan=False) for f in found if f)
+    except KeyError:
+        raise ValueError(f"fields other than {', '.join(OWN_FIELDS)}") from None
+    except (TypeError, ValueError, RecursionError):
+        raise ValueError("NAME=VALUE, such as top_p=0.9, or a JSON object") from None
+
+
+def _field(text: str) -> Any:
+    """A dot in the name leads into an object, and a plain word needs no quotes."""
+    if text.lstrip().startswith("{"):
+        return json.loads(text)
+    if not (written := FIELD.fullmatch(text.strip())):
+        raise ValueError
+    try:
+        value = json.loads(written[2].lower() if written[2] in ("True", "False") else written[2])
+    except ValueError:
+        if written[2].startswith(("{", "[", '"')):
+            raise
+        value = written[2]
+    for name in reversed(written[1].split(".")):
+        value = {name: value}
+    return value
 
 
 def _amount(text: str) -> float:

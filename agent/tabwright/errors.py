@@ -41,3 +41,7 @@ class CancelledError(TabwrightError):
 
 class BudgetSpentError(TabwrightError):
     """A circuit breaker tripped. Workflows catch it and report what was finished."""
+
+
+class RefusedError(BudgetSpentError):
+    """The model or a filter declined this input. As with a spent budget, only this work ends."""

@@ -39,6 +39,14 @@ class Notice:
 
 
 @dataclass(frozen=True, slots=True)
+class Writing:
+    """A `Model` reports all its text so far with this. Listeners get `Interpreting` instead."""
+
+    text: str
+    event: Literal["writing"] = "writing"
+
+
+@dataclass(frozen=True, slots=True)
 class Began:
     run_id: str
     event: Literal["began"] = "began"
@@ -52,6 +60,17 @@ class CallingModel:
     purpose: str
     lane: str = ""
     event: Literal["consulting"] = "consulting"
+    sends_to: str = ""
+    """This is the host that gets the prompt, if it leaves this computer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Interpreting:
+    """This is the model's reading of the question so far. It replaces the lane's earlier text."""
+
+    text: str
+    lane: str = ""
+    event: Literal["interpreting"] = "interpreting"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +121,10 @@ Event = (
     Progress
     | Waiting
     | Notice
+    | Writing
     | Began
     | CallingModel
+    | Interpreting
     | Executing
     | Attempted
     | Planned

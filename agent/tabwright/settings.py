@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from tabwright.records.calls import Effort
 
 if TYPE_CHECKING:
     from tabwright.models.base import Model
@@ -35,9 +37,15 @@ class Settings:
         None,
         "model",
         "text",
-        "anthropic:ID, openai:ID, ollama:NAME or local:REPO_OR_FOLDER. "
-        "By default chosen by the keys that are set, else local.",
+        "anthropic:ID, openai:ID, ollama:NAME, local:REPO_OR_FOLDER, or another service such as "
+        "deepseek:ID. By default chosen by the keys and addresses that are set, else local.",
         "MODEL",
+    )
+    effort: Effort | None = _option(
+        None, "model", "choice", "How hard the model thinks.", choices=get_args(Effort)
+    )
+    extra_body: tuple[str, ...] = _option(
+        (), "model", "list", "Add this field to each request to the model.", "NAME=JSON"
     )
     share: Share = _option(
         "samples",
@@ -71,7 +79,7 @@ class Settings:
         "model",
         "amount",
         "Seconds for one question. By default 300, and 60 more for each step or vote; "
-        "no limit with a local model.",
+        "three times that for long thinking; no limit with a local model.",
         "SECONDS",
     )
     max_tokens: int = _option(1_000_000, "model", "count", "Tokens for one question.", "N", least=1)

@@ -2,9 +2,11 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
+
 from batch.batching import TOTAL, adding, asked, lines_of, number_in, question, write_set
 from harness import SALES, reply
-from loopback import Failure
+from loopback import Disconnect, Failure, LoopbackModel, Refusal, Stream
 
 
 def test_a_bad_question_or_file_fails_alone(batch, cli, model):
@@ -81,6 +83,39 @@ def test_a_lasting_outage_leaves_one_file_and_then_the_batch(batch, model):
     model.replies = lambda text: Failure(400) if number_in(text) < 15 else adding(text)
     done = batch("--workers", 1)
     assert (done.status, done.json["correct"], done.json["left"]) == (3, 12, 5)
+
+
+@pytest.mark.parametrize(
+    "declined", [Refusal(), Failure(403, "This model requires moderation. Your input was flagged")]
+)
+def test_flagged_questions_fail_alone_and_are_not_asked_again(batch, model, declined, monkeypatch):
+    monkeypatch.setattr("tabwright.workflows.batch.running.OUTAGES_IN_A_ROW", 1)
+    write_set(map(question, range(4)))
+    model.replies = lambda text: declined if number_in(text) < 3 else adding(text)
+    done = batch("--workers", 1)
+    assert (done.status, done.json["correct"], done.json["left"]) == (0, 1, 0)
+    assert all("declined" in line["reason"] for line in lines_of()[:3])
+    assert asked(model) == [0, 1, 2, 3]
+    assert (batch().json["resumed"], asked(model)) == (4, [])
+
+
+def test_a_throttle_and_a_broken_stream_do_not_stop_the_batch(batch, model):
+    write_set(map(question, range(2)))
+    model.replies = [
+        Failure(429, "Allocated quota exceeded", code="insufficient_quota"),
+        adding("Question: Add 0"),
+        Stream("```python\nresult = 1", Disconnect()),
+        adding("Question: Add 1"),
+    ]
+    assert batch("--workers", 1).json["correct"] == 2
+
+
+def test_a_wrong_address_stops_the_batch_at_its_first_question(batch, model, monkeypatch):
+    with LoopbackModel() as stopped:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", stopped.url)
+    write_set(map(question, range(30)))
+    done = batch("--workers", 1)
+    assert (done.status, done.json["left"], "ANTHROPIC_BASE_URL" in done.err) == (3, 30, True)
 
 
 def test_the_cost_limit_spans_the_batch_and_its_resumes(batch, model, monkeypatch):

@@ -6,28 +6,25 @@ from email.utils import formatdate
 import pytest
 
 from loopback import KEY, CutOff, Disconnect, Failure, LoopbackModel, Raw, Refusal
+from models.calling import ask, every_api, hosted, pauses_in
 from tabwright.errors import InputError, ModelSetupError, PromptTooLongError, UnavailableError
 from tabwright.models.ollama_api import ollama_behind
 from tabwright.records.calls import Message, Prompt
 
 pytestmark = pytest.mark.usefixtures("clock")
-hosted = pytest.mark.parametrize("api", ["anthropic", "openai"])
-every_api = pytest.mark.parametrize("api", ["anthropic", "openai", "ollama"])
-
-
-def ask(model, text="哪个地区？", notify=lambda event: None):
-    return model.complete(Prompt("The rules.", (Message("user", text),)), notify)
 
 
 @every_api
-def test_reply_and_usage(api, server, connect):
-    server.replies = ["华东", CutOff("half")]
+@pytest.mark.parametrize("streams", [True, False])
+def test_reply_and_usage(api, streams, server, connect):
+    server.replies, server.streams = ["华东", CutOff("half")], streams
     model = connect(f"{api}:m")
     reply = ask(model)
     assert (reply.text, reply.stop, reply.usage.calls) == ("华东", "done", 1)
     assert (reply.usage.input_tokens, reply.usage.output_tokens) == (5, 1)
     assert server.texts == ["The rules.\n\n哪个地区？"]
     assert ask(model).stop == "cut_off"
+    assert server.requests[0]["stream"] is True
     assert gc.isenabled()
 
 
@@ -106,8 +103,9 @@ def test_setbacks_are_announced_and_waited_out(api, server, connect, clock):
         Raw({"error": {"message": "upstream failed"}}),
         "ok",
     ]
-    pauses = []
-    reply = ask(connect(f"{api}:m"), notify=lambda event: pauses.append(event.seconds))
+    events = []
+    reply = ask(connect(f"{api}:m"), notify=events.append)
+    pauses = pauses_in(events)
     assert (reply.text, reply.usage.calls, len(pauses)) == ("ok", 1, 6)
     assert pauses[1:3] == [7, 1.5]
     assert 30 < pauses[3] <= 60
@@ -134,7 +132,7 @@ def test_waiting_is_bounded(failure, longest, server, connect, clock):
 def test_a_stopped_server_is_given_up_in_seconds(api, connect, clock):
     with LoopbackModel() as stopped:
         model = connect(f"{api}:m", **stopped.environment(api))
-    with pytest.raises(UnavailableError, match=r"cannot be reached.*(BASE_URL|ollama serve)"):
+    with pytest.raises(ModelSetupError, match=r"cannot be reached.*(BASE_URL|ollama serve)"):
         ask(model)
     assert clock.slept < 3
 
@@ -149,7 +147,7 @@ def test_cancelling_ends_the_pause_and_the_limit_holds_other_callers(server, con
     assert clock.slept == 0
     events = []
     assert ask(connect("openai:m"), notify=events.append).text == "ok"
-    assert [event.seconds for event in events] == [clock.slept] == [9]
+    assert pauses_in(events) == [clock.slept] == [9]
 
 
 @hosted
@@ -170,6 +168,8 @@ def test_cancelling_ends_the_pause_and_the_limit_holds_other_callers(server, con
         (Failure(429, "Request too large for m"), PromptTooLongError, "context"),
         (Failure(413), PromptTooLongError, "context"),
         (Failure(400, "odd"), UnavailableError, "odd"),
+        (Failure(405), ModelSetupError, "BASE_URL, with its path"),
+        (Failure(407), ModelSetupError, "proxy"),
         (Raw("<html>Sign in</html>"), ModelSetupError, "BASE_URL"),
         (Raw({"unexpected": True}), ModelSetupError, "BASE_URL"),
     ],

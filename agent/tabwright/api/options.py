@@ -10,6 +10,7 @@ from tabwright.core.caller import Caller, Cancellation, check_cancelled
 from tabwright.core.user import User
 from tabwright.events import Listener
 from tabwright.models.base import Model
+from tabwright.records.calls import Effort
 from tabwright.settings import Share
 
 __all__ = ["Cancellation", "Options", "User", "caller_for"]
@@ -25,6 +26,8 @@ class Options(TypedDict, total=False):
     defaults: Mapping[str, object]
 
     model: str | Model
+    effort: Effort
+    extra_body: str | Sequence[str] | Mapping[str, object]
     share: Share
     hide: str | Sequence[str]
     max_repairs: int

@@ -2,7 +2,7 @@
 
 from tabwright.core.data import Data, check_hidden, read_data
 from tabwright.core.sql import as_code
-from tabwright.events import Listener
+from tabwright.events import Listener, Notice
 from tabwright.records.calls import Prompt
 from tabwright.settings import Settings
 from tabwright_sandbox.scan import Violation, scan
@@ -16,7 +16,8 @@ def first_request(
     data: Data, question: str, settings: Settings, emit: Listener
 ) -> tuple[str, Prompt]:
     """Give the model, and the request that `ask` would begin with. Nothing is sent or logged."""
-    from tabwright.core.job import choose_model, prompt_sizes
+    from tabwright.core.destination import where_data_goes
+    from tabwright.core.job import as_requested, choose_model, prompt_sizes
     from tabwright.core.loop_state import Task
     from tabwright.core.privacy import Disclosure
     from tabwright.core.prompts.coding import opening
@@ -29,5 +30,8 @@ def first_request(
     model = choose_model(settings, "planner" if settings.plan else "coder")
     room = prompt_sizes(model, settings)[0]
     if settings.plan:
-        return model.name, plan_prompt(disclosure, task, room, settings)
-    return model.name, opening(disclosure, vote_task(task, 1) if settings.votes > 1 else task, room)
+        prompt = plan_prompt(disclosure, task, room, settings)
+    else:
+        prompt = opening(disclosure, vote_task(task, 1) if settings.votes > 1 else task, room)
+    emit(Notice(f"{where_data_goes(model, settings.share)} A dry run sends nothing."))
+    return model.name, as_requested(prompt, model, settings)

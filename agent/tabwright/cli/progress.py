@@ -1,7 +1,7 @@
 """This module shows events on standard error while the user waits."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
@@ -27,28 +27,18 @@ DOING = {
 
 
 class Reporter(SparseReporter):
-    """It keeps one live line in a terminal. Elsewhere it says only what should not be missed."""
+    """It keeps a live display in a terminal. Elsewhere it says only what should not be missed."""
 
     def __init__(self, doing: str = "Reading") -> None:
         super().__init__()
         self._doing = doing
         self._live: Progress | None = None
+        self._interpretation = events.Interpreting("")
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
-            from rich import progress
-            from rich.console import Console
-
-            self._live = progress.Progress(
-                progress.SpinnerColumn(),
-                progress.TextColumn("{task.description}", markup=False),
-                progress.TextColumn("{task.fields[bar]}", style="cyan", markup=False),
-                progress.TimeElapsedColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-                redirect_stderr=False,
-            )
+            self._interpretation = events.Interpreting("")
+            self._live = _live_display(lambda: self._interpretation.text)
             self._task = self._live.add_task(self._doing, total=None, bar="")
             self._live.start()
         return self
@@ -87,10 +77,17 @@ class Reporter(SparseReporter):
             case events.Progress():
                 self._show(event.task, share=event.done / event.total if event.total else None)
             case events.Waiting():
+                self._interpretation = events.Interpreting("")
                 self._show(f"{event.reason.rstrip('.')}. Waiting {event.seconds:.0f} s")
             case events.CallingModel():
-                name = event.model.partition(":")[2].rpartition("/")[2]
+                self._interpretation = events.Interpreting("")
+                name = (event.model.partition(":")[2] or event.model).rpartition("/")[2]
+                name += f" at {event.sends_to}" if event.sends_to else ""
                 self._show(f"{name} {DOING.get(event.purpose, 'is thinking')}", event.lane)
+            case events.Interpreting(lane=lane):
+                # Of steps or votes that are written at once, the first to begin is shown.
+                if not self._interpretation.text or self._interpretation.lane == lane:
+                    self._interpretation = event
             case events.Executing():
                 self._show("Running the code", event.lane)
             case events.Attempted(attempt) if attempt.failed:
@@ -105,3 +102,27 @@ class Reporter(SparseReporter):
             live.update(
                 self._task, description=printable(f"{lane}: {text}" if lane else text), bar=bar
             )
+
+
+def _live_display(heading: Callable[[], str]) -> "Progress":
+    """Give a line with a spinner, under whatever text `heading` gives at the moment."""
+    from rich import progress
+    from rich.console import Console, RenderableType
+    from rich.text import Text
+
+    class Display(progress.Progress):
+        def get_renderables(self) -> Iterable[RenderableType]:
+            if text := heading():
+                yield Text(printable(text), style="dim italic")
+            yield from super().get_renderables()
+
+    return Display(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TextColumn("{task.fields[bar]}", style="cyan", markup=False),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

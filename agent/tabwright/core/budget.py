@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tabwright.errors import BudgetSpentError
-from tabwright.records.calls import Usage
+from tabwright.records.calls import HARD_THINKING, Usage
 from tabwright.settings import Settings
 
 CALLS, CALLS_PER_LANE = 20, 5
 SECONDS, SECONDS_PER_LANE = 300, 60
+LONG_REPLY_FACTOR = 3
 MAX_LOOKS = 10
 
 
@@ -42,6 +43,7 @@ class Budget:
         self._settings = settings
         self._lanes = 0
         self._timed = True
+        self._has_long_replies = settings.effort in HARD_THINKING
         self._lock = threading.RLock()
         self._counted = 0.0
         self._counting_from = time.monotonic()
@@ -51,6 +53,10 @@ class Budget:
         """Make room for this many more plan steps or votes."""
         with self._lock:
             self._lanes += count
+
+    def expect_long_replies(self) -> None:
+        """More room for thinking is of no use without the time for it."""
+        self._has_long_replies = True
 
     def begin_call(self, *, local: bool) -> None:
         with self._lock:
@@ -102,7 +108,8 @@ class Budget:
     @property
     def max_seconds(self) -> float:
         default = SECONDS + SECONDS_PER_LANE * self._lanes if self._timed else math.inf
-        return self._settings.max_time or default
+        factor = LONG_REPLY_FACTOR if self._has_long_replies else 1
+        return self._settings.max_time or default * factor
 
     def _check(self) -> None:
         settings, usage = self._settings, self.usage

@@ -1,21 +1,26 @@
 """A job holds what answering one question needs, and is the one way to a model."""
 
+import json
 import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from tabwright.core.budget import Budget
 from tabwright.core.data import as_input_error
+from tabwright.core.destination import where_data_goes
+from tabwright.core.interpretation import Interpreter
 from tabwright.core.lease import SandboxLease
 from tabwright.core.privacy import Disclosure
 from tabwright.core.user import User
-from tabwright.errors import CancelledError, InputError, PromptTooLongError
-from tabwright.events import CallingModel, Listener, Notice, Progress, Waiting
-from tabwright.models.base import Model
-from tabwright.models.choice import blamed_on, open_model
+from tabwright.errors import CancelledError, InputError, PromptTooLongError, RefusedError
+from tabwright.events import CallingModel, Interpreting, Listener, Notice, Waiting, Writing
+from tabwright.models.base import Model, ModelEvent, Notify
+from tabwright.models.choice import blamed_on, default_provider, open_model
+from tabwright.models.fields import merged
 from tabwright.records.calls import Prompt, Reply, Role
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution, StepResult
@@ -37,6 +42,13 @@ WEAK_MODEL = (
     "Using {name} on this computer. It is much weaker than a hosted model, so read its code. "
     "Set ANTHROPIC_API_KEY or OPENAI_API_KEY for better answers."
 )
+REFUSED = (
+    "The model or its filter declined this request{said}. Reword the question, "
+    "show less of the data with `share=schema`, or choose another `model=`."
+)
+# Only these replies open with a reading of the question. Others are JSON, or unchecked prose.
+INTERPRETING = frozenset({"code", "repair", "look", "review", "question"})
+MOST_REPLY_TOKENS = 128_000
 _announced: set[str] = set()
 
 
@@ -61,7 +73,20 @@ def choose_model(settings: Settings, role: Role = "coder") -> Model:
 
 
 def falls_back_to_local(settings: Settings) -> bool:
-    return settings.model is None and open_model(None, home=settings.home).is_local
+    return settings.model is None and default_provider() == "local"
+
+
+def as_requested(prompt: Prompt, model: Model, settings: Settings) -> Prompt:
+    """Add the user's wishes. Extra fields suit one provider, so another role's may get none."""
+    fields: list[Any] = list(map(json.loads, settings.extra_body))
+    if fields and _provider(model) != _provider(choose_model(settings)):
+        fields = []
+    extra_body: dict[str, Any] = reduce(partial(merged, keeps_none=True), fields, {})
+    return replace(prompt, effort=settings.effort, extra_body=extra_body)
+
+
+def _provider(model: Model) -> str:
+    return model.name.partition(":")[0]
 
 
 def prompt_sizes(model: Model, settings: Settings) -> list[PromptSize]:
@@ -93,6 +118,7 @@ class Job:
     """These are a plan's finished steps, for the log to keep if the question is cut short."""
     changed_answers: list[tuple[Solution, Value | None]] = field(default_factory=list)
     """The code of these earlier answers was run again, and gave these other values."""
+    _reply_tokens: dict[str, int] = field(default_factory=dict)
     _cancelled: Future[None] = field(default_factory=Future)
     _busy: set[Kernel] = field(default_factory=set)
     _reading: threading.Lock = field(default_factory=threading.Lock)
@@ -127,22 +153,21 @@ class Job:
         lane: str = "",
         role: Role = "coder",
     ) -> Reply:
-        """Call the model, within the budget and on the record."""
+        """Call the model, within the budget and on the record. A refusal raises `RefusedError`."""
         model = choose_model(self.settings, role)
         if role == "coder" or self.model_name is None:
             self.model_name = model.name
-        if model.name.startswith("local:") and model.name not in _announced:
-            _announced.add(model.name)
-            self.emit(Notice(WEAK_MODEL.format(name=model.name)))
-        refusals: dict[Prompt, PromptTooLongError] = {}
+        if model.name.startswith("local:"):
+            self._announce(WEAK_MODEL.format(name=model.name))
+        too_long: dict[Prompt, PromptTooLongError] = {}
         for prompt in map(write, prompt_sizes(model, self.settings)):
             # A small table's prompt may not have needed the room that was taken away.
-            if prompt not in refusals:
+            if prompt not in too_long:
                 try:
                     return self._call(model, purpose, prompt, lane)
                 except PromptTooLongError as error:
-                    refusals[prompt] = error
-        raise refusals[prompt]
+                    too_long[prompt] = error
+        raise too_long[prompt]
 
     def ask_user(self, ask: Callable[[User], T]) -> T:
         with self._asking, self.budget.paused():
@@ -182,11 +207,38 @@ class Job:
             with blamed_on(model.name):
                 loading.result()
         self.budget.begin_call(local=model.is_local)
-        self.emit(CallingModel(model.name, purpose, lane))
+        if model.sends_to:
+            self._announce(where_data_goes(model, self.settings.share))
+        self.emit(CallingModel(model.name, purpose, lane, sends_to=model.sends_to))
+        prompt = as_requested(prompt, model, self.settings)
+        prompt = replace(prompt, reply_tokens=self._reply_tokens.get(model.name))
+        interpreter = Interpreter(model.name)
+
+        def show(text: str, is_whole: bool = False) -> None:
+            if purpose in INTERPRETING:
+                shown = interpreter.update(text, is_whole=is_whole)
+                if shown is not None:
+                    self.emit(Interpreting(shown, lane))
+
+        reply = self._logged_reply(model, purpose, prompt, lane, partial(self._notify, show=show))
+        if reply.stop == "refused":
+            said = f" ({reply.reason})" if reply.reason else ""
+            raise RefusedError(REFUSED.format(said=said))
+        if reply.stop == "cut_off":
+            raised = 2 * max(prompt.room, reply.usage.output_tokens)
+            self._reply_tokens[model.name] = min(raised, MOST_REPLY_TOKENS)
+            self.budget.expect_long_replies()
+        else:
+            show(reply.text, is_whole=True)
+        return reply
+
+    def _logged_reply(
+        self, model: Model, purpose: str, prompt: Prompt, lane: str, notify: Notify
+    ) -> Reply:
         call = self.store.begin_call(self.run.id, purpose, lane, model.name, prompt)
         try:
             # In a thread, so that neither Ctrl-C nor the time limit has to wait for the reply.
-            replying = in_background(lambda: model.complete(prompt, self._notify))
+            replying = in_background(lambda: model.complete(prompt, notify))
             had_most = self.budget.seconds_left() > self.budget.max_seconds / 2
             while not replying.done():
                 self.model_stalled |= had_most and self.budget.seconds_left() <= 0
@@ -202,8 +254,16 @@ class Job:
         self.budget.end_call(reply.usage)
         return reply
 
-    def _notify(self, event: Progress | Waiting) -> None:
+    def _announce(self, text: str) -> None:
+        if text not in _announced:
+            _announced.add(text)
+            self.emit(Notice(text))
+
+    def _notify(self, event: ModelEvent, show: Callable[[str], None] = lambda text: None) -> None:
         self.check_cancelled()
         if isinstance(event, Waiting):
             self.budget.excuse(event.seconds)
-        self.emit(event)
+        if isinstance(event, Writing):
+            show(event.text)
+        else:
+            self.emit(event)

@@ -1,38 +1,119 @@
 """This module calls Claude, and servers that speak Anthropic's Messages API."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tabwright.errors import ModelSetupError
 from tabwright.models.endpoint import Endpoint
-from tabwright.models.failures import connection_error
+from tabwright.models.failures import Rejection
+from tabwright.models.fields import Body
 from tabwright.models.messages import sendable
 from tabwright.models.prices import PRICE_VARIABLE, Price, Tokens
-from tabwright.models.served import (
-    CONNECT_SECONDS,
-    NO_KEY,
-    REPLY_SECONDS,
-    Completion,
-    ServedModel,
-    Stop,
-)
-from tabwright.records.calls import Prompt
+from tabwright.models.served import NO_KEY, Draft, Opened, ServedModel
+from tabwright.records.calls import Prompt, Stop
 
 if TYPE_CHECKING:
     import anthropic
+    import httpx2
+
+Client: TypeAlias = "anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex"
 
 _PUBLIC_URL = "https://api.anthropic.com"
-# Thinking counts toward this limit.
-_MAX_REPLY_TOKENS = 8192
 _STOPS: dict[str, Stop] = {
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
     "pause_turn": "cut_off",
     "refusal": "refused",
 }
+_ARGUMENTS = ("model", "messages", "max_tokens", "stream")
 
 
-class AnthropicModel(ServedModel["anthropic.Anthropic"]):
+class MessagesModel(ServedModel[Client]):
+    """This is the Messages API, whoever serves it."""
+
+    _needs_limit = True
+    _model_id: str
+
+    def _client_options(self) -> dict[str, Any]:
+        import anthropic
+
+        from tabwright.models.connection import client_options
+
+        return {
+            "base_url": self.endpoint.url,
+            "max_retries": 0,
+            "http_client": anthropic.DefaultHttpxClient(**client_options(self.endpoint)),
+        }
+
+    def _body(self, prompt: Prompt, room: int) -> Body:
+        messages: list[Body] = [
+            {"role": message.role, "content": sendable(message.text)} for message in prompt.messages
+        ]
+        # The system text serves the next question; the conversation serves a repair or follow-up.
+        messages[-1]["content"] = _cached(prompt.messages[-1].text)
+        body = {"model": self._model_id, "max_tokens": room, "messages": messages, "stream": True}
+        if prompt.system.strip():
+            body["system"] = _cached(prompt.system)
+        if prompt.effort:
+            # The newest models always think.
+            body["output_config"] = {"effort": "low" if prompt.effort == "none" else prompt.effort}
+        return body
+
+    @contextmanager
+    def _open(self, client: Client, body: Body, timeout: "httpx2.Timeout") -> Iterator[Opened]:
+        import anthropic
+
+        from tabwright.models.streams import sdk_events, transport_error
+
+        arguments = {name: body.get(name, anthropic.omit) for name in _ARGUMENTS}
+        others = {name: value for name, value in body.items() if name not in _ARGUMENTS}
+        create = client.messages.with_streaming_response.create
+        try:
+            with create(**arguments, extra_body=others, timeout=timeout) as response:
+                # Plain events spare the SDK's typed schemas, which other servers need not fit.
+                stream = response.parse(to=anthropic.Stream[object]) if body["stream"] else None
+                raw = response.http_response
+                yield raw, sdk_events(stream, raw)
+        except anthropic.APIStatusError as error:
+            raise Rejection(error.status_code, error.body, error.response.headers) from None
+        except anthropic.APIConnectionError as error:
+            raise transport_error(error) from None
+        except self._login_errors() as error:
+            raise self._login_error(error) from None
+
+    def _take(self, event: Any, draft: Draft, prompt: Prompt, *, is_whole: bool) -> None:
+        kind = event.get("type")
+        if is_whole:
+            draft.text = "".join(
+                part["text"] for part in event["content"] if part["type"] == "text"
+            )
+        elif kind in ("content_block_start", "content_block_delta"):
+            part = event.get("delta") or event["content_block"]
+            draft.text += part["text"] if part["type"] in ("text", "text_delta") else ""
+        elif kind == "message_stop":
+            draft.stop = draft.stop or "done"
+        message = event.get("message") or event.get("delta") or event
+        if is_whole or message.get("stop_reason"):
+            draft.stop = _STOPS.get(message.get("stop_reason"), "done")
+            details = message.get("stop_details") or {}
+            draft.reason = ": ".join(filter(None, map(details.get, ("category", "explanation"))))
+        if usage := event.get("usage") or message.get("usage"):
+            draft.tokens = _counted(usage, draft.tokens)
+
+    def _login_errors(self) -> tuple[type[Exception], ...]:
+        import anthropic
+
+        return (anthropic.AnthropicError,)
+
+    def _login_error(self, error: Exception) -> ModelSetupError:
+        return ModelSetupError(
+            f"The credentials for {self.name} cannot be used "
+            f"({self.endpoint.quote(str(error))}). {self.endpoint.key_advice}"
+        )
+
+
+class AnthropicModel(MessagesModel):
     def __init__(self, model_id: str, variables: Mapping[str, str]) -> None:
         self._model_id = model_id
         self._uses_token = (
@@ -49,76 +130,37 @@ class AnthropicModel(ServedModel["anthropic.Anthropic"]):
             Price(model_id, "anthropic", url, variables.get(PRICE_VARIABLE)),
             model_advice=f"{advice}.",
         )
+        self._is_known_to_stream = url == _PUBLIC_URL
 
-    def _connect(self) -> "anthropic.Anthropic":
+    def _connect(self) -> Client:
         import anthropic
 
-        url, key = self._endpoint.url, self._endpoint.key
-        if key is None and url != _PUBLIC_URL:
+        key = self.endpoint.key
+        if key is None and self.endpoint.url != _PUBLIC_URL:
             key = NO_KEY
         try:
             client = anthropic.Anthropic(
                 api_key=None if self._uses_token else key,
                 auth_token=key if self._uses_token else None,
-                base_url=url,
-                max_retries=0,
-                timeout=anthropic.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
+                **self._client_options(),
             )
         except anthropic.AnthropicError as error:
-            raise self._credentials_error(str(error)) from None
+            raise self._login_error(error) from None
         if key is None and client.credentials is None:
             raise ModelSetupError(
                 f"{self.name} needs a key. Set ANTHROPIC_API_KEY, or use `model=local`."
             )
         return client
 
-    def _request(self, client: "anthropic.Anthropic", prompt: Prompt) -> Completion:
-        import anthropic
-        import httpx2
 
-        # `messages.create` would build and walk the SDK's large typed schemas on each call.
-        try:
-            response = client.post("/v1/messages", body=self._body(prompt), cast_to=httpx2.Response)
-        except anthropic.APIStatusError as error:
-            response = error.response
-        except anthropic.APIConnectionError as error:
-            raise connection_error(error.__cause__ or error, self._endpoint) from None
-        except anthropic.AnthropicError as error:
-            raise self._credentials_error(str(error)) from None
-        return self._read(response, _completion)
-
-    def _body(self, prompt: Prompt) -> dict[str, object]:
-        messages: list[dict[str, object]] = [
-            {"role": message.role, "content": sendable(message.text)} for message in prompt.messages
-        ]
-        # The system text serves the next question; the conversation serves a repair or follow-up.
-        messages[-1]["content"] = _cached(prompt.messages[-1].text)
-        system = {"system": _cached(prompt.system)} if prompt.system.strip() else {}
-        return {
-            "model": self._model_id,
-            "max_tokens": _MAX_REPLY_TOKENS,
-            **system,
-            "messages": messages,
-        }
-
-    def _credentials_error(self, detail: str) -> ModelSetupError:
-        return ModelSetupError(
-            f"The Anthropic credentials cannot be used ({self._endpoint.quote(detail)}). "
-            "Set ANTHROPIC_API_KEY."
-        )
-
-
-def _cached(text: str) -> list[dict[str, object]]:
+def _cached(text: str) -> list[Body]:
     return [{"type": "text", "text": sendable(text), "cache_control": {"type": "ephemeral"}}]
 
 
-def _completion(body: Any) -> Completion:
-    usage = body.get("usage") or {}
-    read = int(usage.get("cache_read_input_tokens") or 0)
-    written = int(usage.get("cache_creation_input_tokens") or 0)
-    fresh = int(usage.get("input_tokens") or 0)
-    return Completion(
-        "".join(block["text"] for block in body["content"] if block["type"] == "text"),
-        _STOPS.get(body.get("stop_reason"), "done"),
-        Tokens(fresh + read + written, int(usage.get("output_tokens") or 0), read, written),
-    )
+def _counted(usage: Mapping[str, Any], before: Tokens) -> Tokens:
+    """Counts are running totals, and an event may leave out those that have not changed."""
+    read = int(usage.get("cache_read_input_tokens") or before.cache_read)
+    written = int(usage.get("cache_creation_input_tokens") or before.cache_write)
+    fresh = int(usage.get("input_tokens") or before.fresh)
+    output = int(usage.get("output_tokens") or before.output)
+    return Tokens(fresh + read + written, output, read, written)

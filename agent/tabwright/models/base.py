@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from tabwright.events import Progress, Waiting
+from tabwright.events import Notice, Progress, Waiting, Writing
 from tabwright.records.calls import Prompt, Reply
 
-Notify = Callable[[Progress | Waiting], None]
+ModelEvent = Progress | Waiting | Notice | Writing
+Notify = Callable[[ModelEvent], None]
 
 
 class Model(ABC):
@@ -16,6 +17,8 @@ class Model(ABC):
     """The log shows this name."""
     is_local = False
     """A slow model on this computer gets a short prompt and no time limit."""
+    sends_to = ""
+    """If prompts leave this computer, this is the host that gets them, and the user is told."""
 
     @property
     def has_price(self) -> bool:
@@ -28,4 +31,7 @@ class Model(ABC):
 
     @abstractmethod
     def complete(self, prompt: Prompt, notify: Notify) -> Reply:
-        """Answer one request. Raise `UnavailableError` when waiting would not help."""
+        """Answer one request. Raise `UnavailableError` when waiting would not help.
+
+        To stream, call `notify(events.Writing(text))` with all the text so far.
+        """

@@ -4,45 +4,57 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from tabwright.errors import InputError, ModelSetupError, TabwrightError
 from tabwright.models.base import Model
+from tabwright.models.services import SERVICES
 from tabwright_common.plugins import Registry
 
 DEFAULT_ANTHROPIC = "anthropic:claude-sonnet-5-6"
 DEFAULT_OPENAI = "openai:gpt-6.2-sol"
 DEFAULT_LOCAL = "local:ibm-granite/granite-3.3-2b-instruct"
 
-_VARIABLE_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OLLAMA_", "TABWRIGHT_PRICE", "TABWRIGHT_LOCAL_")
+_DEFAULTS = {"anthropic": DEFAULT_ANTHROPIC, "openai": DEFAULT_OPENAI, "local": DEFAULT_LOCAL}
+_VARIABLE_PREFIXES = (
+    *(f"{service.prefix}_" for service in SERVICES.values()),
+    *("ANTHROPIC_", "OLLAMA_", "AWS_", "CLOUD_ML_", "CLOUDSDK_AUTH_"),
+    *("TABWRIGHT_PRICE", "TABWRIGHT_LOCAL_"),
+)
 
-PROVIDERS: Registry[Callable[[str, Path], Model]] = Registry(
+Create = Callable[[str, Path], Model]
+
+PROVIDERS: Registry[Create] = Registry(
     "tabwright.models",
     {name: f"{__name__}:{name}" for name in ("anthropic", "openai", "ollama", "local")},
     callable,
 )
 _opened: dict[object, Model] = {}
-_opening = threading.Lock()
+_opening = threading.RLock()
+_offered: dict[object, str] = {}
 
 
 def open_model(spec: str | Model | None, *, home: Path) -> Model:
-    """Give the model that `spec` names, or with None the one that the keys suggest.
+    """Give the model that `spec` names, or with None the one that the variables suggest.
 
     Equal calls share one instance, and with it connections, weights and rate-limit pauses.
     """
     if isinstance(spec, Model):
         return spec
     variables = _variables()
-    spec = _default_spec(variables) if spec is None else DEFAULT_LOCAL if spec == "local" else spec
+    spec = _completed(default_provider() if spec is None else spec, variables, home)
     provider, _, model_id = (part.strip() for part in spec.partition(":"))
-    create = PROVIDERS.get(provider.lower())
+    # A plugin wins over a short name, which may be younger than the plugin.
+    create = PROVIDERS.get(provider.lower()) or _SHORT_NAMES.get(provider.lower())
     if create is None or not model_id or not model_id.isprintable():
         shown = "An API key" if spec.startswith("sk-") else repr(spec)
-        others = "".join(f"{name}:NAME, " for name in PROVIDERS.plugins())
+        others = ", ".join(f"{name}:" for name in {**_SHORT_NAMES, **PROVIDERS.plugins()})
         raise InputError(
             PROVIDERS.skipped.get(provider)
-            or f"{shown} does not name a model. Write anthropic:ID, openai:ID, ollama:NAME, "
-            f"{others}or local:REPO_OR_FOLDER, such as {DEFAULT_ANTHROPIC}."
+            or f"{shown} does not name a model. Write anthropic:ID, openai:ID, ollama:NAME or "
+            f"local:REPO_OR_FOLDER, such as {DEFAULT_ANTHROPIC}. These go before an ID too: "
+            f"{others}."
         )
     identity = (create, model_id, home, frozenset(variables.items()))
     with _opening:
@@ -52,6 +64,34 @@ def open_model(spec: str | Model | None, *, home: Path) -> Model:
                     raise TypeError("its plugin gave no tabwright.Model")
             _opened[identity] = model
         return _opened[identity]
+
+
+def default_provider() -> str:
+    variables = _variables()
+    for provider, names in {
+        "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
+        "ollama": ("OLLAMA_HOST",),
+    }.items():
+        if variables.keys() & names:
+            return provider
+    return "local"
+
+
+def _completed(spec: str, variables: Mapping[str, str], home: Path) -> str:
+    """A provider's name alone stands for its default model, or the first on one's own server."""
+    url = variables.get("OPENAI_BASE_URL")
+    is_own = url and ("OPENAI_API_KEY" not in variables or _ollama_behind(url))
+    if spec not in ("ollama", "lmstudio") and not (spec == "openai" and is_own):
+        return _DEFAULTS.get(spec, spec)
+    identity = (spec, frozenset(variables.items()))
+    with _opening:
+        if identity not in _offered:
+            server = open_model(f"{spec}:default", home=home)
+            if not hasattr(server, "first_model"):
+                return spec
+            _offered[identity] = server.first_model()
+        return f"{spec}:{_offered[identity]}"
 
 
 @contextmanager
@@ -71,10 +111,10 @@ def _variables() -> dict[str, str]:
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 
-def _default_spec(variables: Mapping[str, str]) -> str:
-    if "ANTHROPIC_API_KEY" in variables or "ANTHROPIC_AUTH_TOKEN" in variables:
-        return DEFAULT_ANTHROPIC
-    return DEFAULT_OPENAI if "OPENAI_API_KEY" in variables else DEFAULT_LOCAL
+def _ollama_behind(url: str) -> str | None:
+    from tabwright.models.ollama_api import ollama_behind
+
+    return ollama_behind(url)
 
 
 def anthropic(model_id: str, home: Path) -> Model:
@@ -83,14 +123,31 @@ def anthropic(model_id: str, home: Path) -> Model:
     return AnthropicModel(model_id, _variables())
 
 
+def bedrock(model_id: str, home: Path) -> Model:
+    from tabwright.models.anthropic_clouds import BedrockModel
+
+    return BedrockModel(model_id, _variables())
+
+
+def vertex(model_id: str, home: Path) -> Model:
+    from tabwright.models.anthropic_clouds import VertexModel
+
+    return VertexModel(model_id, _variables())
+
+
 def openai(model_id: str, home: Path) -> Model:
-    from tabwright.models.ollama_api import OllamaModel, ollama_behind
-    from tabwright.models.openai_api import OpenAIModel
+    from tabwright.models.ollama_api import OllamaModel
 
     # Ollama's OpenAI-style endpoint cannot be asked for a larger context.
-    if host := ollama_behind(_variables().get("OPENAI_BASE_URL", "")):
+    if host := _ollama_behind(_variables().get("OPENAI_BASE_URL", "")):
         return OllamaModel(model_id, _variables() | {"OLLAMA_HOST": host})
-    return OpenAIModel(model_id, _variables())
+    return _service("openai", model_id, home)
+
+
+def _service(provider: str, model_id: str, home: Path) -> Model:
+    from tabwright.models.openai_api import OpenAIModel
+
+    return OpenAIModel(provider, model_id, _variables())
 
 
 def ollama(model_id: str, home: Path) -> Model:
@@ -103,3 +160,10 @@ def local(model_id: str, home: Path) -> Model:
     from tabwright.models.local.model import LocalModel
 
     return LocalModel(model_id, _variables(), home / "models")
+
+
+_SHORT_NAMES: dict[str, Create] = {
+    "bedrock": bedrock,
+    "vertex": vertex,
+    **{name: partial(_service, name) for name in SERVICES if name != "openai"},
+}

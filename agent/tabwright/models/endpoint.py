@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import socket
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -17,6 +18,17 @@ class Endpoint:
     url_variable: str
     key: str | None = field(repr=False)
     key_variable: str
+    login: str = ""
+    """This is what a cloud takes in place of a key."""
+    url_hint: str = ""
+    throttles_by_quota: bool = False
+
+    @staticmethod
+    def hostname_of(url: str) -> str:
+        try:
+            return (urlsplit(url).hostname or "").rstrip(".")
+        except ValueError:
+            return ""
 
     def check(self) -> None:
         try:
@@ -36,18 +48,30 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        return urlsplit(self.url).netloc.rpartition("@")[2]
+        return urlsplit(self.url).netloc.rpartition("@")[2] if self.hostname_of(self.url) else ""
 
     @property
     def is_loopback(self) -> bool:
+        name = self.hostname_of(self.url)
+        if f".{name}".endswith(".localhost"):
+            return True
         try:
-            name = urlsplit(self.url).hostname or ""
-            if name == "localhost":
-                return True
-            address = ipaddress.ip_address(name)
-        except ValueError:
+            # The system also takes short forms, such as 127.1.
+            address = ipaddress.ip_address(name if ":" in name else socket.inet_aton(name))
+        except (ValueError, OSError):
             return False
+        address = getattr(address, "ipv4_mapped", None) or address
         return address.is_loopback or address.is_unspecified
+
+    @property
+    def key_advice(self) -> str:
+        if self.login and not self.key:
+            return f"Renew {self.login}, or set {self.key_variable}."
+        return f"Set {self.key_variable} to a valid one."
+
+    @property
+    def url_advice(self) -> str:
+        return f"Check {self.url_variable}, with its path. {self.url_hint}".rstrip()
 
     def quote(self, text: str) -> str:
         """Give the server's words as one short line. Some servers echo the key, or part of it."""

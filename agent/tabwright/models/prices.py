@@ -20,6 +20,10 @@ class Tokens:
     cache_read: int = 0
     cache_write: int = 0
 
+    @property
+    def fresh(self) -> int:
+        return self.input - self.cache_read - self.cache_write
+
 
 @dataclass(frozen=True, slots=True)
 class Rates:
@@ -44,9 +48,8 @@ class Rates:
         return cls(*rates, *[rates[0]] * (4 - len(rates)))
 
     def cost(self, tokens: Tokens) -> float:
-        fresh = tokens.input - tokens.cache_read - tokens.cache_write
         return (
-            fresh * self.input
+            tokens.fresh * self.input
             + tokens.output * self.output
             + tokens.cache_read * self.cache_read
             + tokens.cache_write * self.cache_write
@@ -54,7 +57,9 @@ class Rates:
 
 
 class Price:
-    def __init__(self, model_id: str, provider: str, url: str, own_price: str | None) -> None:
+    def __init__(
+        self, model_id: str, provider: str | None, url: str, own_price: str | None
+    ) -> None:
         self._model_id = model_id
         self._provider = provider
         self._url = url
@@ -94,6 +99,8 @@ class Price:
 
             table = get_snapshot()
         for provider, url in ((None, self._url), (self._provider, None)):
+            if not (provider or url):
+                continue
             try:
                 seller, _ = table.find_provider_model(self._model_id, None, provider, url)
             except LookupError:

@@ -1,5 +1,6 @@
 """This module waits out rate limits and outages. Requests are repeated nowhere else."""
 
+import math
 import random
 import threading
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from enum import Enum, auto
 from time import monotonic, sleep
 from typing import TypeVar
 
-from tabwright.errors import UnavailableError
+from tabwright.errors import ModelSetupError, UnavailableError
 from tabwright.events import Waiting
 from tabwright.models.base import Notify
 
@@ -19,6 +20,7 @@ class Setback(Enum):
     OUTAGE = auto()
     UNREACHABLE = auto()
     NOT_RUNNING = auto()
+    BROKEN = auto()
 
 
 # Seconds from the first failure of a call until it is given up.
@@ -27,7 +29,10 @@ _PATIENCE = {
     Setback.OUTAGE: 120.0,
     Setback.UNREACHABLE: 10.0,
     Setback.NOT_RUNNING: 2.5,
+    Setback.BROKEN: math.inf,
 }
+# Each broken reply is slow and is paid for, so these are counted instead of timed.
+_MOST_BROKEN = 5
 _LONGEST_BACKOFF = 20.0
 
 
@@ -49,24 +54,27 @@ class Retrier:
         self._closed_because = ""
         self.has_answered = False
 
-    def call(self, request: Callable[[], T], notify: Notify) -> T:
+    def call(self, request: Callable[[], T], notify: Notify, *, is_reply: bool = True) -> T:
         first_failure: float | None = None
-        failures = 0
+        failures = broken = 0
         while True:
             self._wait_at_gate(notify)
             try:
                 result = request()
             except TemporaryFailure as failure:
-                if first_failure is None:
+                # A broken reply shows that the server was there, so patience starts anew.
+                if first_failure is None or failure.setback is Setback.BROKEN:
                     first_failure = monotonic()
                 pause = _pause(failure, failures)
-                if monotonic() - first_failure + pause > self._patience(failure):
-                    raise UnavailableError(f"{failure.reason}. {self._advice(failure)}") from None
+                broken += failure.setback is Setback.BROKEN
+                waited = monotonic() - first_failure + pause
+                if waited > self._patience(failure) or broken == _MOST_BROKEN:
+                    raise self._given_up(failure) from None
                 if failure.setback is Setback.RATE_LIMIT or failure.retry_after is not None:
                     self._close_gate(failure.reason, pause)
                 waiting = Waiting(failure.reason, pause)
             else:
-                self.has_answered = True
+                self.has_answered |= is_reply
                 return result
             failures += 1
             notify(waiting)
@@ -80,12 +88,16 @@ class Retrier:
             return _PATIENCE[Setback.OUTAGE]
         return _PATIENCE[failure.setback]
 
-    def _advice(self, failure: TemporaryFailure) -> str:
+    def _given_up(self, failure: TemporaryFailure) -> UnavailableError:
         if failure.setback in (Setback.UNREACHABLE, Setback.NOT_RUNNING):
-            return self._connection_advice
+            # An address that has never answered is most likely wrong.
+            kind = UnavailableError if self.has_answered else ModelSetupError
+            return kind(f"{failure.reason}. {self._connection_advice}")
         minutes = (failure.retry_after or 0) / 60
         when = f"in {minutes:,.0f} minutes" if minutes >= 2 else "later"
-        return f"Try again {when}, or choose another model with `model=`."
+        return UnavailableError(
+            f"{failure.reason}. Try again {when}, or choose another model with `model=`."
+        )
 
     def _close_gate(self, reason: str, seconds: float) -> None:
         with self._lock:

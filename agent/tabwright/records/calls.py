@@ -1,10 +1,16 @@
 """These records hold one call of a model."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Role = Literal["coder", "planner", "confirmer"]
 """This is what a model is called for. Each role may have a model of its own."""
+Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
+Stop = Literal["done", "cut_off", "refused"]
+
+HARD_THINKING: tuple[Effort, ...] = ("high", "xhigh", "max")
+USUAL_REPLY_TOKENS, LONG_REPLY_TOKENS = 16_000, 32_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +25,18 @@ class Prompt:
 
     system: str
     messages: tuple[Message, ...]
+    effort: Effort | None = None
+    """The user wants this much thinking. None leaves it to the model."""
+    extra_body: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The user wants these further fields in the request."""
+    reply_tokens: int | None = None
+    """It is set once a reply to this question has been cut off, to a limit above the last."""
+
+    @property
+    def room(self) -> int:
+        """The reply may take this many tokens, with its thinking."""
+        usual = LONG_REPLY_TOKENS if self.effort in HARD_THINKING else USUAL_REPLY_TOKENS
+        return self.reply_tokens or usual
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,5 +63,7 @@ class Reply:
     """A model gives its `text`, why it stopped, and what it used."""
 
     text: str
-    stop: Literal["done", "cut_off", "refused"] = "done"
+    stop: Stop = "done"
     usage: Usage = Usage(calls=1)
+    reason: str = ""
+    """This is what the service said of a refusal."""

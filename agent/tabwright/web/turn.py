@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from tabwright import Cancellation, User
 from tabwright.api.inputs import read_plan
 from tabwright.errors import CancelledError, InputError
-from tabwright.events import Attempted, Began, Event, Progress
+from tabwright.events import Attempted, Began, Event, Interpreting, Progress
 from tabwright.records.plan import Plan
 from tabwright.web.schemas import Prompt, Reply, Turn
 
@@ -60,6 +60,9 @@ class LiveTurn(User):
                 self._run = event.run_id
             if isinstance(event, Progress):
                 self._events = [e for e in self._events if e.get("task") != event.task]
+            if isinstance(event, Interpreting):
+                outdated = (event.event, event.lane)
+                self._events = [e for e in self._events if (e["event"], e.get("lane")) != outdated]
             self._events.append(asdict(event))
             self.version += 1
 

@@ -14,16 +14,23 @@ COLOURS = {"ok": "green", "absent": "yellow", "failed": "red"}
 @click.command("doctor")
 @click.option("--full", is_flag=True, help="Also fill the sandbox's memory and scratch space.")
 @options.json_flag
-@options.setting_options("sandbox", names=("model",))
-def command(full: bool, as_json: bool, **given: Any) -> int:
-    """Try each guarantee of the sandboxes on this computer."""
+@click.option(
+    "--model",
+    is_flag=False,
+    flag_value="",
+    metavar="[MODEL]",
+    help="Also make one small real call, to this model or else to the one that would be chosen.",
+)
+@options.setting_options("sandbox", names=("effort", "extra_body"))
+def command(full: bool, as_json: bool, model: str | None, **given: Any) -> int:
+    """Try each guarantee of the sandboxes on this computer, and with --model the model."""
     from tabwright.api.doctor import examine
     from tabwright.cli.progress import Reporter
     from tabwright.config import resolve
 
-    checkups, area = [], ""
+    checkups, area, settings = [], "", resolve({**given, "model": model or None})
     with Reporter("Checking") as reporter:
-        for checkup in examine(resolve(given), reporter, quick=not full):
+        for checkup in examine(settings, reporter, quick=not full, call_model=model is not None):
             checkups.append(checkup)
             if as_json:
                 continue

@@ -15,6 +15,7 @@ from tabwright.errors import (
     InputError,
     ModelSetupError,
     PromptTooLongError,
+    RefusedError,
     UnavailableError,
 )
 from tabwright.methods.answering import answer
@@ -73,7 +74,7 @@ def ask(
             raise CancelledError("The batch was stopped.")
         try:
             solution = _solve(job, request)
-        except (PromptTooLongError, InputError) as error:
+        except (PromptTooLongError, RefusedError, InputError) as error:
             return Solution("failed", str(error))
         if job.model_stalled and solution.status == "failed":
             raise UnavailableError(f"The model did not answer. {solution.reason}")

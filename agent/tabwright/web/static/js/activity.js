@@ -30,7 +30,9 @@ const PURPOSES = {
 function doing(event) {
   switch (event?.event) {
     case "consulting":
-      return `${PURPOSES[event.purpose] ?? t("The model is thinking")} · ${event.model}`;
+      return [PURPOSES[event.purpose] ?? t("The model is thinking"), event.model, event.sends_to]
+        .filter(Boolean)
+        .join(" · ");
     case "executing":
       return t("Running the code");
     case "waiting":
@@ -40,6 +42,19 @@ function doing(event) {
     default:
       return t("Working");
   }
+}
+
+/** The model's readings of the question that are still being written, one for each lane. */
+function interpretations(events) {
+  const latest = new Map();
+  for (const event of events) {
+    const lane = event.lane ?? event.attempt?.lane;
+    if (event.event === "interpreting") latest.set(lane, event.text);
+    else latest.delete(lane);
+  }
+  return [...latest]
+    .filter(([, text]) => text)
+    .map(([lane, text]) => el("p", lane && el("b", `${lane} · `), text));
 }
 
 /** What stays on the list once it has happened. */
@@ -75,11 +90,11 @@ function happened(event) {
 
 export function activityCard(question, { cancel, reply, again }) {
   const [events, asking, status] = [el("ol.events"), el("div"), el("div.actions.status")];
-  const label = el("span");
+  const [label, writing] = [el("span"), el("div.interpretation")];
   const node = el(
     "article.card.activity",
     question && el("h2.question", question),
-    el("div.stack", events, asking, status),
+    el("div.stack", events, writing, asking, status),
   );
   let listed = 0;
   let shown;
@@ -94,10 +109,12 @@ export function activityCard(question, { cancel, reply, again }) {
   }
 
   function update(turn) {
-    const lasting = turn.events.filter(({ event }) => event !== "progress");
+    const steps = turn.events.filter(({ event }) => event !== "interpreting");
+    const lasting = steps.filter(({ event }) => event !== "progress");
     events.append(...lasting.slice(listed).map(happened).filter(Boolean));
     listed = lasting.length;
-    label.textContent = doing(turn.events.at(-1));
+    label.textContent = doing(steps.at(-1));
+    fill(writing, turn.state === "working" && interpretations(turn.events));
     // Controls are left alone while the state lasts, so that they keep their focus and text.
     const state = turn.prompt?.id ?? turn.state;
     if (state === shown) return;
