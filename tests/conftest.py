@@ -45,6 +45,7 @@ def private_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(PROVIDER_VARIABLES):
                 patch.delenv(name)
+        patch.setenv("LANGUAGE", "en")
         patch.setenv("TABWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

@@ -32,16 +32,20 @@ def test_a_goal_gives_findings_first_and_no_failed_attempt(cli, model, sales, re
     ]
     done = cli("notebook", sales, "Where do we sell?", "-o", "x.ipynb", "--json")
     assert (done.status, done.json["matched"], done.json["usage"]["calls"]) == (0, True, 3)
-    assert "sections of a notebook" in model.texts[0]
+    assert "sections of a report" in model.texts[0]
 
     notebook = read("x.ipynb")
     assert notebook.headings == [
         "# Where do we sell?",
+        "## Key figures: 2025-03 against 2025-02",
         "## Findings",
-        "## The data",
-        "## 1. Sales by region",
-        "## 2. Chart",
-        "## Caveats",
+        "## Reading the data",
+        "## 1. East has the highest amount (50), ahead of North (40)",
+        "## 2. East has the highest amount (50), ahead of North (40)",
+        "## Appendix: the data",
+        "## Appendix: method",
+        "### 1. Sales by region",
+        "### 2. Chart",
     ]
     assert "- East sold most, 50.\n- That is 77%[?] more" in notebook.prose
     assert "All rows count." in notebook.prose and "Amounts are gross." in notebook.prose
@@ -73,10 +77,13 @@ def test_chinese_goal_and_a_model_that_fails_at_the_findings(cli, model, sales, 
     notebook = read("x.ipynb")
     assert done.status == 0 and "no findings" in done.err
     assert notebook.headings[1:] == [
+        "## 关键指标：2025-03 对比 2025-02",
         "## 主要发现",
-        "## 数据与质量",
-        "## 1. 销售总额",
-        "## 注意事项",
+        "## 读取数据",
+        "## 1. 销售总额：115",
+        "## 附录：数据与质量",
+        "## 附录：方法",
+        "### 1. 销售总额",
     ]
     assert "销售总额：115。" in notebook.prose and "模型未能撰写" in notebook.prose
 

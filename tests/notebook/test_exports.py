@@ -87,7 +87,7 @@ def test_a_session_on_a_frame_runs_in_jupyter(model, sales, tmp_path, read, plan
 
     tool("jupyter", "execute", "--inplace", "x.ipynb", cwd=tmp_path)
     notebook = read(written.path)
-    assert notebook.values[1:] == [
+    assert notebook.values == [
         "{'rows': 5}",
         "{'rows': 5, 'most': 50}",
         "{'rows': 0, 'most': 50}",

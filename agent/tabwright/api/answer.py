@@ -1,6 +1,7 @@
 """This module defines an answer, as programs see it."""
 
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ class Answer:
 
     @property
     def status(self) -> Status:
-        """It is answered, failed, cannot_answer or needs_input."""
+        """It is answered, failed, cannot_answer, needs_input, or interpreted for checked prose."""
         return self._run.solution.status
 
     @property
@@ -58,7 +59,7 @@ class Answer:
 
     @property
     def trust(self) -> Trust | None:
-        """It is confirmed, unconfirmed or doubtful, or None if there is no answer."""
+        """It is verified, confirmed, unconfirmed or doubtful, or None if there is no answer."""
         return self._run.solution.trust
 
     @property
@@ -78,7 +79,7 @@ class Answer:
 
     @property
     def explanation(self) -> str:
-        """This is a few sentences about the answer, with `explain=True`."""
+        """This is the prose of an interpretation, or a few sentences with `explain=True`."""
         return self._run.solution.explanation
 
     @property
@@ -90,7 +91,7 @@ class Answer:
     @property
     def receipt(self) -> list[str]:
         """These are the rows in and out of each step, and the columns used."""
-        return receipt_lines(self._run, self._run.solution)
+        return receipt_lines(self._run, self._run.solution, Words.like(self.question))
 
     @property
     def charts(self) -> list[str]:
@@ -119,6 +120,14 @@ class Answer:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> list[Path]:
         """Save the value as .csv, .xlsx or .parquet, or the charts as .png. Gives the paths."""
         return save_answer(self._run, Path(path), force=force)
+
+    def approve(self, name: str = "", *, question: str = "", force: bool = False) -> Path:
+        """Keep its code beside the data, so that the question is `verified` from now on.
+
+        It is saved for `question`, if that is given. Its warnings are logged first. Gives the path.
+        """
+        path = import_module("tabwright.api.approved").approve(self, name, question, force)
+        return Path(path)
 
     def _repr_html_(self) -> str:
         from tabwright.views.html import answer_html

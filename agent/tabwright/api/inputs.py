@@ -1,7 +1,6 @@
 """What the user typed is checked here, before any file is read or any model is called."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import BinaryIO
 from tabwright.core.sql import Query
 from tabwright.errors import InputError
 from tabwright.records.plan import InvalidPlanError, Plan
+from tabwright.records.typed_plan import plan_from_form, plan_from_text
 from tabwright_common.encoding import decode
 
-PlanFile = str | PathLike[str] | Mapping[str, object] | Plan
+PlanFile = str | PathLike[str] | Mapping[str, object] | Sequence[object] | Plan
 MAX_QUESTION = 8_000
 MAX_FILE_BYTES = 1 << 20
 
@@ -43,12 +43,12 @@ def read_script(source: Path | BinaryIO) -> str:
 def read_plan(plan: PlanFile) -> Plan:
     if isinstance(plan, Plan):
         return plan
-    name = "plan" if isinstance(plan, Mapping) else f"plan {plan}"
+    name = f"plan {plan}" if isinstance(plan, str | PathLike) else "plan"
     try:
-        if isinstance(plan, Mapping):
-            return Plan.from_json(dict(plan))
-        return Plan.from_json(json.loads(decode(_read(Path(plan), name))))
-    except (InvalidPlanError, json.JSONDecodeError, RecursionError) as error:
+        if isinstance(plan, str | PathLike):
+            return plan_from_text(decode(_read(Path(plan), name)))
+        return plan_from_form(dict(plan) if isinstance(plan, Mapping) else list(plan))
+    except (InvalidPlanError, RecursionError) as error:
         raise InputError(f"The {name} is not valid: {error}.") from error
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from tabwright.api.answer import Answer, record_of
+from tabwright.api.answer import Answer
 from tabwright.api.inputs import checked_question
 from tabwright.api.options import Options, caller_for
 from tabwright.core.context import DataContext
@@ -37,16 +37,6 @@ def write_plan(data: Data, goal: str, **options: Unpack[Options]) -> tuple[Answe
 
     with DataContext(data, caller_for(options), runs_code=False) as context:
         return Answer(context.perform("plan", goal, work)), plan
-
-
-def plan_of(answer: Answer) -> Plan | None:
-    """Give the plan that a run followed, with the code that worked, so that it needs no model."""
-    run = record_of(answer)
-    steps = tuple(
-        replace(done.step, code=done.solution.code) if done.solution.answered else done.step
-        for done in run.solution.steps
-    )
-    return Plan(run.question, steps, run.inputs.places) if steps else None
 
 
 def save_plan(plan: Plan, path: Path, *, force: bool) -> None:

@@ -162,11 +162,13 @@ class Session:
         """Keep a fact for every later question, in the dictionary whose path this gives."""
         return self._talk.context.remember(checked_question(fact))
 
-    def to_notebook(self, path: str | PathLike[str], *, force: bool = False) -> Notebook:
-        """Write the conversation as .ipynb, .html, .xlsx or .py, after rerunning all its code."""
-        from tabwright.workflows.notebook.publish import export_conversation
+    def to_notebook(
+        self, path: str | PathLike[str], *, force: bool = False, raw_rows: bool = False
+    ) -> Notebook:
+        """Write the conversation in any format of `notebook`, after rerunning all its code."""
+        from tabwright.workflows.notebook.publish import Target, export_conversation
 
-        written = export_conversation(self._talk, Path(path).expanduser(), force=force)
+        written = export_conversation(self._talk, Target(Path(path).expanduser(), force, raw_rows))
         for difference in written.differences:
             self._talk.context.caller.emit(Notice(difference))
         return written

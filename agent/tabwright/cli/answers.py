@@ -31,9 +31,8 @@ def show_answer(
     screen, words = console(), Words.like(answer.question)
     for part in parts or (part for part in view_of(answer) if not part.detail):
         rows = ROWS_OF_A_PART if part.title else ROWS_SHOWN
-        body = Group(
-            *_rendered(screen, part.blocks, ValueLayout(words, rows, ANY_WIDTH, whole=whole))
-        )
+        layout = ValueLayout(words, rows, ANY_WIDTH, whole=whole, units=part.units)
+        body = Group(*_rendered(screen, part.blocks, layout))
         if part.key == "warnings":
             marked = (("!", block.text) for block in part.blocks if isinstance(block, Text))
             section(screen, part.title, listing(marked), "yellow")

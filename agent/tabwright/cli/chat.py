@@ -16,6 +16,7 @@ from tabwright.cli.progress import Reporter
 from tabwright.cli.screen import code_block, console, counted, plain
 from tabwright.config import home_folder
 from tabwright.errors import TabwrightError
+from tabwright.records.solution import REPLIED
 from tabwright_common.encoding import decode
 from tabwright_datasets.addresses import redacted
 
@@ -89,7 +90,7 @@ class Chat:
         if turns:
             screen.print(plain(f"Resumed after {counted(len(turns), 'turn')}:"))
         for turn in turns[-TURNS_RECALLED:]:
-            ending = "" if turn.status == "answered" else " (no answer)"
+            ending = "" if turn.status in REPLIED else " (no answer)"
             question = " ".join(turn.question.split()) or "(your own code)"
             screen.print(plain(f"  {question}{ending}", "dim"), no_wrap=True, overflow="ellipsis")
         screen.print(plain("Ask a question. Tab completes columns; /help lists commands.\n", "dim"))
@@ -124,7 +125,7 @@ class Chat:
             if correction:
                 offer = f"\n/remember keeps this for every later question: {correction}"
                 console().print(plain(offer, "cyan"))
-        return int(answer.status != "answered")
+        return int(answer.status not in REPLIED)
 
     def _obey(self, name: str, argument: str) -> int:
         command = find_command(f"/{name}", argument)

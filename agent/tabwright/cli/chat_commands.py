@@ -4,9 +4,12 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tabwright import Answer, Session
+from tabwright.api.approved import approve
+from tabwright.cli.approved import saved_text, warn_first
 from tabwright.errors import InputError
 from tabwright_common.text import did_you_mean
 from tabwright_datasets.addresses import is_address
@@ -58,6 +61,15 @@ def _add(talk: Session, argument: str) -> CommandResult:
 def _confirm(talk: Session, argument: str) -> CommandResult:
     answer = talk.confirm()
     return CommandResult(details={"answer": answer.to_json()}, answer=answer)
+
+
+def _approve(talk: Session, argument: str) -> CommandResult:
+    name, forced = FORCE.subn("", argument)
+    defaults = {key: talk.options[key] for key in ("sandbox", "timeout", "memory")}
+    proceed = partial(warn_first, asks=False)
+    path = approve(_answers(talk)[-1], name.strip(), "", bool(forced), proceed, defaults=defaults)
+    assert path
+    return CommandResult(saved_text(path), {"name": path.stem, "path": str(path)})
 
 
 def _code(talk: Session, argument: str) -> CommandResult:
@@ -122,9 +134,12 @@ COMMANDS = {
     "/add": Command(_add, "FILE", "Take in another file, folder or address"),
     "/undo": Command(_undo, "", "Take back the last answer"),
     "/confirm": Command(_confirm, "", "Check the last answer against a second solution"),
+    "/approve": Command(_approve, "[NAME]", "Keep the last answer's code for its question"),
     "/code": Command(_code, "[all]", "Show the code of the last answer, or of all"),
     "/save": Command(_save, "FILE", "Save the last answer: .csv, .xlsx, .parquet or .png"),
-    "/notebook": Command(_notebook, "[FILE]", "Write the chat as .ipynb, .html, .xlsx or .py"),
+    "/notebook": Command(
+        _notebook, "[FILE]", "Write the chat as .docx, .pptx, .html, .ipynb and so on"
+    ),
     "/remember": Command(_remember, "[FACT]", "Keep a fact, or the last correction, for good"),
     "/help": Command(_help, "", "Show this list"),
     "/quit": Command(_quit, "", "Leave; `tabwright chat --resume` goes on from here"),

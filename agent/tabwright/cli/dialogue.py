@@ -8,6 +8,7 @@ import click
 from tabwright.api.options import User
 from tabwright.cli.progress import Reporter
 from tabwright.records.plan import Plan
+from tabwright.records.typed_plan import plan_from_text
 from tabwright.views.options import as_flags
 
 YES, NO, EDIT = ("", "y", "yes", "是", "好"), ("n", "no", "q", "否", "不"), ("e", "edit")
@@ -82,7 +83,7 @@ def _edited(plan: Plan) -> Plan:
     text: str | None = json.dumps(plan.to_json(), ensure_ascii=False, indent=2)
     while text := click.edit(text, extension=".json"):
         try:
-            return Plan.from_json(json.loads(text))
+            return plan_from_text(text)
         except ValueError as error:
             if not click.confirm(
                 f"That plan is not valid: {error}. Edit it again?", True, err=True

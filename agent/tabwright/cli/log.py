@@ -19,7 +19,7 @@ from tabwright.api.log import (
     remove_pruned,
     step_rows,
 )
-from tabwright.api.plans import plan_of, save_plan
+from tabwright.api.plans import save_plan
 from tabwright.cli.answers import show_answer, view_of
 from tabwright.cli.dialogue import at_terminal
 from tabwright.cli.output import json_line, print_json, say
@@ -30,6 +30,7 @@ from tabwright.cli.screen import console, counted, plain
 from tabwright.cli.tables import FittedTable
 from tabwright.errors import DamagedRecordError, InputError
 from tabwright.export.files import writing
+from tabwright.records.run import plan_of
 from tabwright.views.answer import Part
 from tabwright.views.blocks import Grid
 
@@ -135,7 +136,7 @@ def show_rows(
 
 def keep_plan(answer: Answer, path: Path, force: bool) -> int:
 
-    plan = plan_of(answer)
+    plan = plan_of(record_of(answer))
     if plan is None:
         raise InputError(
             f"Run {answer.id} followed no plan. `tabwright replay` reruns it as it is."

@@ -7,6 +7,7 @@ import click
 
 from tabwright.cli.output import print_json, say
 from tabwright.errors import InputError
+from tabwright.views.wording import Words
 from tabwright_common.text import printable
 
 if TYPE_CHECKING:
@@ -56,11 +57,12 @@ def show_written(written: "Notebook", as_json: bool) -> int:
     else:
         for finding in written.findings:
             click.echo(printable(f"- {finding}"))
+        words = Words.like(" ".join([run.question, *written.findings]))
         for step in written.not_done:
-            say(f"Not done: {step}")
+            say(words.sentences(words("not_done"), step))
         for difference in written.differences:
-            say(f"Warning: {difference}")
+            say(words("labelled", label=words("warning_label"), text=difference))
         saved = ", ".join(map(str, (written.path, *written.data_files)))
-        proof = "gave the same values" if written.matched else "did not give the same values"
-        click.echo(printable(f"\nSaved {saved}. A rerun in a fresh {run.sandbox} sandbox {proof}."))
+        said = words("saved_report", paths=saved, sandbox=run.sandbox, matched=written.matched)
+        click.echo(printable(f"\n{said}"))
     return 0 if written.runs and run.solution.answered else 1

@@ -1,5 +1,6 @@
 """This is the one repair loop. Every method that has a model write code goes through it."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
@@ -45,10 +46,19 @@ def _take_turn(job: Job, slot: KernelSlot, state: LoopState) -> None:
     if state.is_stood_by(code):
         state.stand_by(prose if stop == "done" else "")
     elif code is None:
-        attempt = Attempt("", "no_code", NO_CODE[stop], assumptions=prose, lane=task.lane)
+        is_again = any(round.result.attempt.outcome == "no_code" for round in state.rounds)
+        heard = task.hears_prose(prose, is_again) if task.hears_prose and stop == "done" else None
+        if isinstance(heard, Solution):
+            state.ending = heard
+            return
+        attempt = Attempt("", "no_code", heard or NO_CODE[stop], assumptions=prose, lane=task.lane)
         state.record(refuse(job, attempt))
+    elif isinstance(ready := task.prepares(task, code) if task.prepares else code, Solution):
+        state.ending = replace(
+            ready, assumptions="\n".join(filter(None, [prose, ready.assumptions]))
+        )
     else:
-        cell = Cell(code, prose, task.lane, task.question)
+        cell = Cell(ready, prose, task.lane, task.question)
         state.record(execute(job, slot, cell, state.kernel_state))
 
 

@@ -10,6 +10,7 @@ from tabwright.core.slicing import self_contained
 from tabwright.records.attempt import Attempt
 from tabwright.records.calls import Role
 from tabwright.records.solution import KernelState, Solution
+from tabwright.views.wording import Words
 from tabwright_sandbox.protocol.execution import Execution
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
@@ -47,6 +48,18 @@ class Task:
     repairs: bool = True
     takes_replies: bool = True
     takes_hints: bool = True
+    hears_prose: Callable[[str, bool], Solution | str | None] | None = None
+    """It gets a reply with no code, and whether that is a second one. It may accept or fault it."""
+    approved: str = ""
+    """This tells the model of approved answers that it may call."""
+    prepares: Callable[["Task", str], str | Solution] | None = None
+    """It gives the model's code with what that needs of them, or answers in its place."""
+
+    def variant(self, template: str, lane: str, **variables: object) -> "Task":
+        """Give the same task, with a template that adds to its own."""
+        variables |= self.variables | {"base": self.template}
+        lane = ", ".join(filter(None, [self.lane, lane]))
+        return replace(self, template=template, variables=variables, lane=lane)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +76,7 @@ class Round:
 
 class LoopState:
     def __init__(self, task: Task, max_failures: int) -> None:
-        self.task = task
+        self.task, self.words = task, Words.like(task.question)
         self.rounds: list[Round] = []
         self.cells: tuple[str, ...] = ()
         self.looks = 0
@@ -124,7 +137,8 @@ class LoopState:
 
     def solution(self) -> Solution:
         assert self.ending
-        return replace(self.ending, attempts=tuple(round.result.attempt for round in self.rounds))
+        attempts = tuple(round.result.attempt for round in self.rounds)
+        return replace(self.ending, attempts=attempts + self.ending.attempts)
 
     def _fail(self, round: Round, reason: str) -> None:
         self.rounds.append(round)
@@ -132,10 +146,9 @@ class LoopState:
         if self._in_review:
             self.stand_by()
         elif round.repeats >= GIVE_UP:
-            self.stop(f"The same failure came three times running: {reason}")
+            self.stop(self.words("same_failure", reason=reason))
         elif self._failures >= self._max_failures:
-            tries = f"{self._failures} attempts" if self._failures > 1 else "1 attempt"
-            self.stop(f"No answer after {tries}: {reason}")
+            self.stop(self.words("no_answer_after", n=self._failures, reason=reason))
 
     def _look(self, result: Tried) -> None:
         if self.looks >= MAX_LOOKS:
@@ -148,7 +161,7 @@ class LoopState:
         self._failures = 0
         codes = [round.result.attempt.code for round in self.rounds[-GIVE_UP:]]
         if self.rounds[-1].repeats >= GIVE_UP and all(_same_code(c, codes[0]) for c in codes):
-            self.stop("The model printed the same thing three times and never set `result`.")
+            self.stop(self.words("only_printed"))
 
     def _judge(self, result: Tried, answer: Solution) -> None:
         given = self.task.code is not None and not self.rounds

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.resources import files
 
+from tabwright.records.solution import Solution
 from tabwright.settings import Share
 from tabwright_datasets import Dataset, Outline, outline, profiles
+from tabwright_sandbox.protocol.execution import Receipt
 from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
@@ -92,6 +94,13 @@ class Disclosure:
         known = _words_of(code) | self.column_names
         listed = dict.fromkeys([*names, *sorted(self.column_names)])
         return [name for name in listed if self.is_open or name in known]
+
+    def solution(self, solution: Solution) -> Solution:
+        """A model may be shown what a model wrote. Approved code may quote any cell."""
+        if self.is_open or not (solution.approval or solution.builds_on):
+            return solution
+        code = "result = ...  # From an approved answer, whose code is private."
+        return replace(solution, code=code, assumptions="", receipt=Receipt(), warnings=())
 
     def warning(self, warning: AnswerWarning) -> str:
         return warning.message if self.is_open else warning.masked

@@ -22,14 +22,14 @@ def needed_by(cells: Sequence[str], code: str) -> list[str]:
     wanted = set(names_in(code).read) if cells else set()
     for cell in reversed(cells):
         names, tree = names_in(cell), ast.parse(cell)
-        changes = any(map(_changes_in_place, ast.walk(tree)))
+        changes = any(map(changes_in_place, ast.walk(tree)))
         if names.bound & wanted or changes or (uses_sql(cell) and changes_database(tree)):
             kept.append(cell)
             wanted |= names.read
     return kept[::-1]
 
 
-def _changes_in_place(node: ast.AST) -> bool:
+def changes_in_place(node: ast.AST) -> bool:
     if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
         return True
     if isinstance(node, ast.Attribute):

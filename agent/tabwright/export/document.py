@@ -1,15 +1,20 @@
-"""The notebook, the page, the workbook and the script are rendered from this one document.
+"""Every format is rendered from this one document: to be run, or to be read.
 
 All its text is plain. Each writer escapes it for its own format.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from tabwright.views.blocks import Bullets, Grid, Text
+from tabwright.views.blocks import Bullets, Grid, Text, ValueLayout
 from tabwright.views.wording import Words
 from tabwright_sandbox.protocol.execution import Figure
 from tabwright_sandbox.values.value import Value
+
+ROWS_IN_SECTION = 15
+ORIGIN = "tabwright-report-"
+"""A run's id follows this in every format, so that a report can be found again and revised."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +24,11 @@ class Output:
     figures: tuple[Figure, ...] = ()
     drawn: Value | None = None
     """These are the numbers in the figures, where those are the answer."""
+    units: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_long(self) -> bool:
+        return bool(self.value and self.value.shape[:1] > (ROWS_IN_SECTION,))
 
 
 @dataclass(eq=False, slots=True)
@@ -35,15 +45,49 @@ class Code:
         return f"{self.body}\n{self.shown}" if self.shown else self.body
 
 
-Block = Text | Bullets | Grid | Code
+@dataclass(frozen=True, slots=True)
+class KeyFigure:
+    name: str
+    value: str
+    before: str = ""
+    change: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class KeyFigures:
+    items: tuple[KeyFigure, ...]
+    period: str = ""
+    period_before: str = ""
+
+    def comparison(self, figure: KeyFigure, words: Words) -> str:
+        fields = {"change": figure.change, "before": figure.before, "period": self.period_before}
+        return words("against", **fields) if figure.before else ""
+
+    def grid(self, words: Words) -> Grid:
+        header = (words("figure"), self.period or words("figure_value"), self.period_before)
+        width = 4 if self.period_before else 2
+        rows = [(one.name, one.value, one.before, one.change)[:width] for one in self.items]
+        return Grid((*header, words("change"))[:width], rows, (False, True, True, True)[:width])
+
+
+Prose = Text | Bullets | Grid
+Block = Prose | KeyFigures | Code | Output
+Readable = Prose | KeyFigures | Figure
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    role: Literal["findings", "data", "answer", "caveats"]
+    role: Literal["figures", "findings", "working", "answer", "caveats", "data", "method"]
+    """A `working` is only for running. What a reader needs of it is in the appendix."""
     heading: str
     blocks: tuple[Block, ...]
     level: int = 2
+    topic: str = ""
+    """This is a short name for a section whose heading is its takeaway."""
+
+    @property
+    def in_appendix(self) -> bool:
+        return self.role in ("data", "method")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +98,46 @@ class Document:
     language: str
     words: Words
     metadata: dict[str, Any]
+
+    @property
+    def origin(self) -> str:
+        return f"{ORIGIN}{self.metadata['runs'][-1]}"
+
+    def to_run(self) -> Iterator[tuple[Section, list[Prose | Code]]]:
+        """Give each cell once and in its order, with the prose around it."""
+        for section in self.sections:
+            blocks = [
+                block.grid(self.words) if isinstance(block, KeyFigures) else block
+                for block in section.blocks
+                if not (isinstance(block, Output) or (section.in_appendix and type(block) is Code))
+            ]
+            yield section, blocks
+
+    def to_read(self, rows: int, columns: int = 30) -> Iterator[tuple[Section, list[Readable]]]:
+        """Give what the code found in place of the code. The appendix has tables of `rows` rows."""
+        layout = ValueLayout(self.words, rows, columns, rounded=True)
+        for section in (section for section in self.sections if section.role != "working"):
+            blocks: list[Readable] = []
+            for block in section.blocks:
+                if isinstance(block, Code) and section.in_appendix:
+                    blocks.append(Text(block.source, "code"))
+                elif isinstance(block, Code) and block.output and block.role == "answer":
+                    output = block.output
+                    # A chart stands for its long table, which the appendix has.
+                    brief = (
+                        replace(output, value=None) if output.is_long and output.figures else output
+                    )
+                    blocks += _shown(brief, replace(layout, rows=ROWS_IN_SECTION))
+                elif isinstance(block, Output):
+                    blocks += _shown(block, layout)
+                elif not isinstance(block, Code):
+                    blocks.append(block)
+            yield section, blocks
+
+
+def _shown(output: Output, layout: ValueLayout) -> Iterator[Readable]:
+    yield from output.figures
+    if output.value:
+        yield from layout.with_units(output.units).of(output.value)
+    elif output.printed and not output.figures:
+        yield Text(output.printed.rstrip(), "printed")

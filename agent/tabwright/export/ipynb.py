@@ -1,7 +1,6 @@
 """This module writes a document as a Jupyter notebook."""
 
 import base64
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,37 +9,18 @@ import nbformat
 from nbformat import v4
 
 from tabwright.export.document import Code, Document, Output
+from tabwright.export.markdown import heading, paragraph
 from tabwright.values.format import text_width
-from tabwright.views.blocks import Bullets, Grid, Picture, Text, ValueLayout
+from tabwright.views.blocks import Grid, Picture, Text, ValueLayout
 from tabwright.views.html import template
 from tabwright_common.text import printable
 
 MAX_ROWS = 60
-_MARKUP = re.compile(
-    r"[&<*`~|$\\]|(?<![^\W_])_|_(?![^\W_])"
-    r"|\](?=[(\[:])"  # links and their definitions
-    r"|:(?=//)|(?<=www)\.|@"  # addresses that would become links unasked
-    r"|^[-+#=>\[]|(?<=\s)#(?=#*$)",  # what opens a block or closes a heading
-    re.IGNORECASE,
-)
-
-
-def markdown(text: str) -> str:
-    """Give one line of Markdown that shows exactly `text`."""
-
-    def defuse(match: re.Match[str]) -> str:
-        character = match.group()
-        entity = {"&": "&amp;", "<": "&lt;"}.get(character, f"&#{ord(character)};")
-        # MathJax reads the rendered page, but finds no delimiter across elements.
-        return f"<span>{entity}</span>" if character in "$\\" else entity
-
-    line = _MARKUP.sub(defuse, " ".join(printable(text).split()))
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)
 
 
 def write(document: Document, path: Path) -> None:
     cells: list[Any] = []
-    prose = [f"# {markdown(document.title)}", *map(_prose, document.lead)]
+    prose = [heading(document.title, 1), *map(paragraph, document.lead)]
 
     def flush() -> None:
         if prose:
@@ -48,16 +28,16 @@ def write(document: Document, path: Path) -> None:
             prose.clear()
 
     count = 0
-    for section in document.sections:
+    for section, blocks in document.to_run():
         flush()
-        prose.append(f"{'#' * section.level} {markdown(section.heading)}".replace("\\.", ".", 1))
-        for block in section.blocks:
+        prose.append(heading(section.heading, section.level))
+        for block in blocks:
             if isinstance(block, Code):
                 flush()
                 count += 1
                 cells.append(_code_cell(block, count, document))
             else:
-                prose.append(_prose(block))
+                prose.append(paragraph(block))
     flush()
     for number, cell in enumerate(cells, 1):
         # Random ids would make every cell differ between two versions of a notebook.
@@ -70,17 +50,6 @@ def write(document: Document, path: Path) -> None:
     }
     notebook = v4.new_notebook(cells=cells, metadata=metadata)
     path.write_bytes(f"{nbformat.writes(notebook)}\n".encode(errors="backslashreplace"))
-
-
-def _prose(block: Text | Bullets | Grid) -> str:
-    if isinstance(block, Bullets):
-        return "\n".join(f"- {markdown(item)}" for item in block.items)
-    if isinstance(block, Grid):
-        header, *rows = (list(map(markdown, row)) for row in (block.header, *block.rows))
-        return "\n".join(f"| {' | '.join(row)} |" for row in (header, [":--"] * len(header), *rows))
-    label = f"**{markdown(block.label)}** " if block.label else ""
-    text = label + "  \n".join(filter(None, map(markdown, block.text.splitlines())))
-    return "> " + text.replace("\n", "\n> ") if block.tone == "warning" else text
 
 
 def _code_cell(code: Code, count: int, document: Document) -> Any:
@@ -106,10 +75,12 @@ def _outputs(output: Output, count: int, document: Document) -> Iterator[Any]:
         width = Picture(figure.png).size[0]
         yield v4.new_output("display_data", data, metadata={"image/png": {"width": width}})
     if value := output.value:
-        blocks = ValueLayout(document.words, MAX_ROWS).of(value)
+        blocks = ValueLayout(document.words, MAX_ROWS, exact=True).of(value)
         data = {"text/plain": printable("\n".join(map(_plain_text, blocks)))}
         if any(isinstance(block, Grid) for block in blocks):
-            rounded = ValueLayout(document.words, MAX_ROWS, rounded=True).of(value)
+            rounded = ValueLayout(document.words, MAX_ROWS, rounded=True, units=output.units).of(
+                value
+            )
             macros: Any = template("views/blocks.html.j2").module
             data["text/html"] = str(macros.show(rounded))
         yield v4.new_output("execute_result", data, execution_count=count)

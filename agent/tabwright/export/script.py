@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from tabwright.export.document import Block, Code, Document
+from tabwright.export.document import Code, Document, Prose
 from tabwright.views.blocks import Bullets, Grid, Text
 from tabwright_common.text import printable
 
@@ -25,12 +25,13 @@ def write(document: Document, path: Path) -> None:
     lines = [OPENING, *_comment(document.title)]
     for text in document.lead:
         lines += _block(text)
-    for section in document.sections:
+    for section, blocks in document.to_run():
         lines += ["", "", f"# %% {_one_line(section.heading)}"]
-        if section.role == "answer":
-            heading = f"\n== {_one_line(section.heading)} =="
+        # What it prints must hold for other data too, as a takeaway would not.
+        if section.topic:
+            heading = f"\n== {_one_line(section.topic)} =="
             lines.append(f"print({heading!r})")
-        for block in section.blocks:
+        for block in blocks:
             if isinstance(block, Code) and block.role == "parameters":
                 lines.append(PREAMBLE)
             lines += _block(block)
@@ -50,7 +51,7 @@ def _comment(text: str, first: str = "") -> Iterator[str]:
         yield f"# \\{line}" if line.lstrip()[0] in "%!" else f"# {line}"
 
 
-def _block(block: Block) -> Iterator[str]:
+def _block(block: Prose | Code) -> Iterator[str]:
     if isinstance(block, Text):
         yield from _comment(f"{block.label} {block.text}")
     elif isinstance(block, Bullets):

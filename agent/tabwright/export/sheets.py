@@ -4,12 +4,13 @@ import datetime as dt
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from tabwright.errors import InputError
-from tabwright.values.format import text_width
+from tabwright.export.office import number_format
+from tabwright.values.format import CODE, text_width
 from tabwright_sandbox.values.value import Value
 
 if TYPE_CHECKING:
@@ -40,7 +41,13 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def write_sheet(
-    workbook: Any, name: str, frame: "pd.DataFrame", *, title: str = "", notes: Sequence[str] = ()
+    workbook: Any,
+    name: str,
+    frame: "pd.DataFrame",
+    *,
+    title: str = "",
+    notes: Sequence[str] = (),
+    units: Mapping[str, str] = {},
 ) -> Any:
     """Add `frame`, without its index, to an xlsxwriter workbook and return the worksheet.
 
@@ -51,6 +58,10 @@ def write_sheet(
         raise InputError(f"The table has more than Excel's {MAX_COLUMNS:,} columns. {_INSTEAD}")
     formats = {style: workbook.add_format(properties) for style, properties in _STYLES.items()}
     heading = [(title, "title")] * bool(title) + [(note, "note") for note in notes]
+    for label, cells in frame.items():
+        if units.get(str(label), CODE) != CODE and cells.dtype.kind in "iuf":
+            shown = number_format(cells.head(_WIDTH_SAMPLE).dropna().tolist(), units[str(label)])
+            formats[f"column {label}"] = workbook.add_format({"num_format": shown})
     top = len(heading) + bool(heading)
     room = MAX_ROWS - top - 1
     sheets = []
@@ -87,7 +98,7 @@ def _write_table(sheet: Any, top: int, frame: "pd.DataFrame", formats: dict[str,
         sheet.set_column(place, place, min(max(width, _width(str(label)) + 2) + 2, _MAX_WIDTH))
         write_text(sheet, top, place, str(label), formats["header"])
         columns.append(cells)
-        styles.append(_column_style(cells))
+        styles.append(f"column {label}" if f"column {label}" in formats else _column_style(cells))
     # Row by row, as a workbook in constant-memory mode needs.
     for row, record in enumerate(zip(*columns, strict=True), top + 1):
         for place, cell in enumerate(record):
@@ -117,7 +128,7 @@ def _write_cell(
     elif isinstance(cell, bool):
         sheet.write_boolean(row, place, cell)
     elif isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS:
-        sheet.write_number(row, place, cell, formats["integer"])
+        sheet.write_number(row, place, cell, formats[style if style not in _STYLES else "integer"])
     elif isinstance(cell, float) and math.isfinite(cell):
         sheet.write_number(row, place, cell, formats["plain" if style in _TIMES else style])
     elif isinstance(cell, Decimal) and _is_exact_as_float(cell):

@@ -6,16 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tabwright.export.document import Block, Code, Document, Output, Section
+from tabwright.export import office
+from tabwright.export.document import Block, Code, Document, KeyFigures, Output, Section
 from tabwright.export.sheets import sheet_name, write_sheet, write_text
 from tabwright.export.tables import new_workbook, sheets_of
 from tabwright.values.format import text_width
 from tabwright.views.blocks import Bullets, Grid, Picture, Text
 from tabwright_common.text import printable, shorten
-from tabwright_sandbox.protocol.execution import Figure
+from tabwright_sandbox.protocol.execution import Figure, PlainChart
 
 PAGE_WIDTH = 110
 LINE_POINTS, MAX_ROW_POINTS, ROW_PIXELS = 15, 409, 20
+CHART_PIXELS = {"width": 640, "height": 360}
+CHART_TYPES = {"columns": "column", "bars": "bar", "lines": "line"}
 MAX_TEXT = 3_000
 # Beside a table wider than this, a chart would be off the screen.
 MAX_COLUMNS_BESIDE = 10
@@ -70,7 +73,7 @@ class _Page:
                 for name, *cells in block.rows:
                     facts = zip(block.header[1:], cells, strict=True)
                     self.line(f"{name}: " + "; ".join(f"{k} {v}" for k, v in facts if v), "aside")
-            elif block.role != "setup":
+            elif isinstance(block, Code) and block.role != "setup":
                 lines = block.source.split("\n")
                 for start in range(0, len(lines), 20):
                     self.line("\n".join(lines[start : start + 20]), "code")
@@ -92,21 +95,37 @@ def _fill(workbook: Any, document: Document) -> None:
     def having(*roles: str) -> list[Section]:
         return [section for section in document.sections if section.role in roles]
 
+    workbook.set_properties({"title": printable(document.title), "keywords": document.origin})
     summary = _Page(workbook, words("findings"))
     summary.line(document.title, "title")
     summary.blocks(document.lead)
-    for section in having("findings", "caveats"):
-        summary.section(section.heading, section.blocks)
+    for section in having("figures", "findings", "caveats"):
+        summary.section(section.heading, [_as_lines(block, document) for block in section.blocks])
     summary.section(words("sheets"), ())
+    written = []
     for section in having("answer"):
         for code in section.blocks:
             if isinstance(code, Code) and code.role == "answer" and code.output:
+                written.append(code.output.value or code.output)
                 summary.link(section.heading, _answer(workbook, section, code.output, document))
-    for name, role in ((words("assumptions_sheet"), "answer"), (words("data"), "data")):
+    for name, role in ((words("assumptions_sheet"), "method"), (words("data"), "data")):
         page = _Page(workbook, name)
         for section in having(role):
             page.section(section.heading, section.blocks)
         summary.link(name, page.sheet)
+    for section in having("method", "data"):
+        for output in section.blocks:
+            if isinstance(output, Output) and not any(output.value is one for one in written):
+                summary.link(section.heading, _answer(workbook, section, output, document))
+
+
+def _as_lines(block: Block, document: Document) -> Block:
+    if not isinstance(block, KeyFigures):
+        return block
+    words = document.words
+    texts = (words("bracketed", text=f.value, more=block.comparison(f, words)) for f in block.items)
+    pairs = zip(block.items, texts, strict=True)
+    return Bullets(tuple(words("labelled", label=f.name, text=text) for f, text in pairs))
 
 
 def _labelled(text: Text) -> str:
@@ -114,35 +133,42 @@ def _labelled(text: Text) -> str:
 
 
 def _answer(workbook: Any, section: Section, output: Output, document: Document) -> Any:
-    heading = printable(section.heading)
+    heading, topic = printable(section.heading), printable(section.topic or section.heading)
     warnings = [b for b in section.blocks if isinstance(b, Text) and b.tone == "warning"]
     notes = [shorten(printable(_labelled(text)), MAX_TEXT) for text in warnings]
     value = output.value or output.drawn
     tables = sheets_of(value) if value else []
     sheets = []
     if output.figures and tables and tables[0][1].shape[1] > MAX_COLUMNS_BESIDE:
-        sheets.append(_Page(workbook, f"{heading[:20]} {document.words('chart')}").sheet)
-        _add_figures(sheets[0], 0, 0, output.figures)
+        sheets.append(_Page(workbook, f"{topic[:20]} {document.words('chart')}").sheet)
+        _add_figures(workbook, sheets[0], 0, 0, output.figures)
     for name, frame in tables:
         part = printable(name) if len(tables) > 1 else ""
         title = f"{heading}: {part}" if part else heading
-        tab = f"{heading[:14]} {part}" if part else heading
-        sheet = write_sheet(workbook, tab, frame, title=title, notes=notes)
+        tab = f"{topic[:14]} {part}" if part else topic
+        sheet = write_sheet(workbook, tab, frame, title=title, notes=notes, units=output.units)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         if not sheets:
-            _add_figures(sheet, len(notes) + 3, frame.shape[1] + 1, output.figures)
+            _add_figures(workbook, sheet, len(notes) + 3, frame.shape[1] + 1, output.figures)
         sheets.append(sheet)
     if sheets:
         return sheets[0]
-    page = _Page(workbook, heading)
+    page = _Page(workbook, topic)
     page.section(heading, [*warnings, Text(output.printed)])
-    _add_figures(page.sheet, page.row + 1, 0, output.figures)
+    _add_figures(workbook, page.sheet, page.row + 1, 0, output.figures)
     return page.sheet
 
 
-def _add_figures(sheet: Any, row: int, column: int, figures: Iterable[Figure]) -> None:
+def _add_figures(
+    workbook: Any, sheet: Any, row: int, column: int, figures: Iterable[Figure]
+) -> None:
     for figure in figures:
+        if figure.plain:
+            chart = _native_chart(workbook, figure.plain, figure.title)
+            sheet.insert_chart(row, column, chart, {"object_position": 3})
+            row += CHART_PIXELS["height"] // ROW_PIXELS + 2
+            continue
         options = {
             "image_data": io.BytesIO(figure.png),
             "description": printable(figure.title),
@@ -151,3 +177,41 @@ def _add_figures(sheet: Any, row: int, column: int, figures: Iterable[Figure]) -
         }
         sheet.insert_image(row, column, "chart.png", options)
         row += Picture(figure.png).size[1] // ROW_PIXELS + 2
+
+
+def _native_chart(workbook: Any, plain: PlainChart, title: str) -> Any:
+    """Its texts are cells too, since a chart would take one that starts with = for a formula."""
+    sheet = workbook.get_worksheet_by_name("_charts") or workbook.add_worksheet("_charts")
+    sheet.hide()
+    top = 0 if sheet.dim_rowmax is None else sheet.dim_rowmax + 2
+    texts = [title or " ", plain.value_title or " ", *plain.categories]
+    for row, text in enumerate(texts, top):
+        write_text(sheet, row, 0, office.office_text(text), None)
+    chart, shown = workbook.add_chart({"type": CHART_TYPES[plain.kind]}), office.chart_format(plain)
+    first, last = top + 2, top + len(texts) - 1
+    for place, (name, values) in enumerate(zip(plain.names, plain.series, strict=True), 1):
+        write_text(sheet, first - 1, place, office.office_text(name), None)
+        sheet.write_column(first, place, values)
+        colour = {"color": f"#{office.SERIES_COLOURS[(place - 1) % len(office.SERIES_COLOURS)]}"}
+        cells = {
+            "name": [sheet.name, first - 1, place],
+            "categories": [sheet.name, first, 0, last, 0],
+            "values": [sheet.name, first, place, last, place],
+            "data_labels": {"value": office.has_labels(plain), "num_format": shown},
+        }
+        chart.add_series(
+            cells | ({"line": colour} if plain.kind == "lines" else {"fill": colour, "gap": 60})
+        )
+    values_axis = {
+        "name": [sheet.name, top + 1, 0],
+        "num_format": shown,
+        "min": office.axis_start(plain),
+        "major_gridlines": {"visible": True, "line": {"color": "#E6EAEE"}},
+    }
+    axes = [{"label_position": "low", "reverse": plain.kind == "bars"}, values_axis]
+    chart.set_x_axis(axes[plain.kind == "bars"])
+    chart.set_y_axis(axes[plain.kind != "bars"])
+    chart.set_title({"name": [sheet.name, top, 0], "name_font": {"size": 12}})
+    chart.set_legend({"position": "bottom" if len(plain.series) > 1 else "none"})
+    chart.set_size(CHART_PIXELS)
+    return chart

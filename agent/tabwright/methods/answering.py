@@ -7,10 +7,10 @@ from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.loop_state import Task
 from tabwright.errors import BudgetSpentError, UnavailableError
-from tabwright.methods.confirm import confirmed
+from tabwright.methods.confirm import solve_with_opinions
+from tabwright.methods.interpret import asks_for_interpretation, interpreting
 from tabwright.methods.plan import follow_plan
 from tabwright.methods.verify import Judge
-from tabwright.methods.vote import hold_vote
 from tabwright.records.plan import Plan
 from tabwright.records.solution import Solution
 from tabwright.views.warnings import warning_of
@@ -20,27 +20,30 @@ def answer(job: Job, slot: KernelSlot, task: Task, plan: Plan | None = None) -> 
     settings = job.settings
     judge = Judge(job, task) if settings.verify else None
     task = replace(task, check=judge)
-
-    def solve_first() -> Solution:
-        if plan or settings.plan:
-            return follow_plan(job, task, plan)
-        return hold_vote(job, task) if settings.votes > 1 else solve(job, slot, task)
-
-    solution = confirmed(job, task, solve_first) if settings.confirms else solve_first()
-    if judge and solution.answered:
+    if not plan and asks_for_interpretation(task):
+        solution = solve(job, slot, interpreting(job, task))
+    elif plan or settings.plan:
+        solution = follow_plan(job, task, plan)
+    elif settings.votes > 1 or settings.confirms:
+        solution = solve_with_opinions(job, slot, task)
+    else:
+        solution = solve(job, slot, interpreting(job, task))
+    if judge and solution.answered and not solution.approval:
         solution = judge.signed(solution)
-    return _explained(job, task, solution) if settings.explain and solution.answered else solution
+    return explained(job, task, solution)
 
 
-def _explained(job: Job, task: Task, solution: Solution) -> Solution:
-    from tabwright.core.prose import Computed, narrate
+def explained(job: Job, task: Task, solution: Solution) -> Solution:
+    if not (job.settings.explain and solution.answered):
+        return solution
+    from tabwright.core.prose import Computed, ground, narrate
 
     computed = {"answer": Computed(task.question, solution)}
     for done in solution.steps[:-1]:
         if done.solution.answered:
             computed[done.step.variable] = Computed(done.step.goal, done.solution)
     try:
-        prose = narrate(job, "explain", task.question, computed)
+        prose = ground(narrate(job, "explain", task.question, computed), task.question, computed)
     except (BudgetSpentError, UnavailableError) as error:
         missing = warning_of("no_explanation", cells={"reason": str(error)})
         return replace(solution, warnings=(*solution.warnings, missing))

@@ -5,13 +5,15 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
+from tabwright.core.execute import KernelSlot
 from tabwright.core.job import Job, PromptSize, choose_model
+from tabwright.core.loop import solve
 from tabwright.core.loop_state import GRAVE, Task
 from tabwright.core.prompts.coding import opening
 from tabwright.core.reply import parse_json
 from tabwright.errors import BudgetSpentError, UnavailableError
 from tabwright.methods.verify import case_of
-from tabwright.methods.vote import as_rival, solve_apart
+from tabwright.methods.vote import as_rival, hold_vote, solve_apart
 from tabwright.records.calls import Prompt
 from tabwright.records.run import value_json
 from tabwright.records.solution import Confirmation, Solution
@@ -25,6 +27,15 @@ LANE = "second"
 OWN_WARNINGS = ("not_confirmed", "solutions_differ")
 
 
+def solve_with_opinions(job: Job, slot: KernelSlot, task: Task) -> Solution:
+    """Solve a question or a step, with the votes and the second solution that the settings want."""
+
+    def solve_first() -> Solution:
+        return hold_vote(job, task) if job.settings.votes > 1 else solve(job, slot, task)
+
+    return confirmed(job, task, solve_first) if job.settings.confirms else solve_first()
+
+
 def confirmed(
     job: Job, task: Task, solve_first: Callable[[], Solution], *, may_change: bool = True
 ) -> Solution:
@@ -32,9 +43,9 @@ def confirmed(
     # A model that cannot be had is the caller's mistake, and is said before any is paid.
     choose_model(job.settings, "confirmer")
     job.budget.add_lanes(1)
-    variables: dict[str, object] = {"in_sql": job.settings.confirm_model is None}
-    own = replace(task, template="second", variables=variables, lane=LANE, role="confirmer")
-    solving = in_background(partial(solve_apart, job, replace(own, check=None)))
+    own = task.variant("second", LANE, in_sql=job.settings.confirm_model is None)
+    own = replace(own, role="confirmer", check=None, code=None)
+    solving = in_background(partial(solve_apart, job, own))
     first = solve_first()
     if not first.answered:
         return first

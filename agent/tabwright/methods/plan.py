@@ -1,5 +1,6 @@
 """Run a plan: independent steps at once, each through the loop in a kernel of its own."""
 
+from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -7,39 +8,54 @@ from functools import partial
 from tabwright.core.execute import get_ready
 from tabwright.core.job import Job, falls_back_to_local
 from tabwright.core.loop_state import Task
-from tabwright.core.syntax import binding
+from tabwright.core.syntax import binding, names_in
 from tabwright.errors import BudgetSpentError, UnavailableError
 from tabwright.events import Planned, StepEnded
 from tabwright.methods.plan_step import StepRunner, solve_step
 from tabwright.methods.planning import DECLINED, Planner
-from tabwright.records.plan import InvalidPlanError, Plan, PlanStep
+from tabwright.records.plan import MAX_STEPS, InvalidPlanError, Plan, PlanStep
 from tabwright.records.solution import Solution, StepResult
 from tabwright.views.warnings import warning_of, worded
+from tabwright.views.wording import Words
 from tabwright_common.threads import in_background
 
 MAX_REPLANS = 2
 STEPS_AT_ONCE = 8
 
 
-def follow_plan(job: Job, task: Task, plan: Plan | None = None, brief_for: str = "") -> Solution:
-    """Plan unless given one, run the steps, and replan what remains after a step fails for good."""
+def follow_plan(
+    job: Job,
+    task: Task,
+    plan: Plan | None = None,
+    brief_for: str = "",
+    kept: Collection[StepResult] = (),
+) -> Solution:
+    """Plan unless given one, run the steps, and split or replan those that fail for good.
+
+    With `brief_for` it is a report's plan, in which every step counts. `kept` steps are not run.
+    """
     get_ready(job)
+    settings = job.settings
     # Saved code is meant to run with no model, so its failure must not fetch the default one.
-    if plan and all(step.code for step in plan.steps) and falls_back_to_local(job.settings):
-        task = replace(task, repairs=False)
-    planner, progress = Planner(job, task, brief_for), PlanProgress(job, task)
+    if plan and all(step.code for step in plan.steps) and falls_back_to_local(settings):
+        task = replace(task, repairs=settings.votes > 1 or settings.confirms)
+    planner = Planner(job, task, brief_for)
+    progress = PlanProgress(job, task, partial(solve_step, all_matter=bool(brief_for)), kept)
     try:
         plan = plan or planner.approved_plan()
         if plan is None:
             return DECLINED
         failed = progress.run(plan)
         for _ in range(MAX_REPLANS if task.repairs else 0):
+            failed = [result for result in failed if result.solution.status == "failed"]
             # A new plan would end in a new last step, and so replace an answer that stands.
-            answered = plan.steps[-1].step in progress.finished
-            if answered or not any(result.solution.status == "failed" for result in failed):
+            only_split = plan.steps[-1].step in progress.finished
+            if only_split:
+                failed = [result for result in failed if brief_for and plan.can_split(result.step)]
+            if not failed:
                 break
-            plan = planner.replan(plan, progress.finished, failed)
-            failed = progress.run(plan)
+            plan, is_split = planner.replan(plan, progress.finished, failed, only_split)
+            failed = progress.run(plan, goes_on=is_split)
     except (BudgetSpentError, InvalidPlanError) as stop:
         return progress.solution(str(stop))
     return progress.solution()
@@ -48,26 +64,41 @@ def follow_plan(job: Job, task: Task, plan: Plan | None = None, brief_for: str =
 class PlanProgress:
     """These are the steps that have ended, through every version of a plan."""
 
-    def __init__(self, job: Job, task: Task, run_step: StepRunner = solve_step) -> None:
-        self.finished: dict[int, StepResult] = {}
+    def __init__(
+        self,
+        job: Job,
+        task: Task,
+        run_step: StepRunner = solve_step,
+        kept: Collection[StepResult] = (),
+    ) -> None:
+        self.finished = {done.step.step: done for done in kept}
         self.failed: list[StepResult] = []
         self._job, self._task, self._run_step = job, task, run_step
         self._plan: Plan | None = None
 
-    def run(self, plan: Plan) -> list[StepResult]:
-        """Run every step that can be run, and give those that were not answered."""
+    def run(self, plan: Plan, goes_on: bool = False) -> list[StepResult]:
+        """Run every step that can be run, and give those that were not answered.
+
+        A plan that `goes_on` from the last leaves alone the steps that failed as they stand.
+        """
         job, self._plan, earlier = self._job, plan, len(self.failed)
-        job.budget.add_lanes(len(plan.steps))
-        job.emit(Planned(plan))
-        waiting = list(plan.steps)
+        given_up = [result.step for result in self.failed if goes_on]
+        waiting = [s for s in plan.steps if s.step not in self.finished and s not in given_up]
+        job.budget.add_lanes(len(waiting))
+        job.emit(Planned(replace(plan, steps=tuple(waiting))))
         running: dict[Future[Solution], PlanStep] = {}
         outage: UnavailableError | None = None
         while True:
             halted = outage or job.budget.seconds_left() <= 0
-            ready = [s for s in waiting if not halted and self.finished.keys() >= set(s.depends_on)]
+            ended = set(self.finished)
+            if plan.is_loose:
+                ended = {s.step for s in plan.steps if s not in (*waiting, *running.values())}
+            ready = [step for step in waiting if not halted and ended >= set(step.depends_on)]
             for step in ready[: STEPS_AT_ONCE - len(running)]:
                 waiting.remove(step)
-                inputs = [self.finished[number] for number in step.depends_on]
+                inputs = [
+                    self.finished[number] for number in step.depends_on if number in self.finished
+                ]
                 work = partial(self._run_step, job, self._task, plan, step, inputs)
                 running[in_background(work)] = step
             if not running:
@@ -89,18 +120,28 @@ class PlanProgress:
         if self._plan is None:
             return Solution("failed", stopped)
         ended = {result.step: result for result in (*self.failed, *self.finished.values())}
-        unreached = Solution("failed", stopped or "It needs a step that was not done.")
+        words = Words.like(self._task.question)
+        unreached = Solution("failed", stopped or words("why_unreached"))
         current = [ended.get(step) or StepResult(step, unreached) for step in self._plan.steps]
         kept = [done for done in self.finished.values() if done.step not in self._plan.steps]
         kept.sort(key=lambda done: done.step.step)
-        steps = (*kept, *current)
+        steps = tuple(map(_tightened, current)) if self._plan.is_loose else (*kept, *current)
         unmet = [
-            _unmet(result)
+            words(
+                "step_unmet",
+                n=result.step.step,
+                goal=result.step.goal,
+                reason=result.solution.reason.rstrip(".。"),
+            )
             for result in current
             if result.solution is not unreached and not result.solution.answered
         ]
         if left := [str(result.step.step) for result in current if result.solution is unreached]:
-            unmet.append(f"Steps not run: {', '.join(left)}. {stopped}".strip())
+            unmet.append(
+                words.sentences(
+                    words("steps_not_run", steps=words.listed(left, MAX_STEPS)), stopped
+                )
+            )
         elif stopped and stopped not in " ".join(unmet):
             unmet.append(stopped)
 
@@ -111,7 +152,8 @@ class PlanProgress:
             for result in done
             for warning in result.solution.warnings
         ]
-        for result in (result for result in self.failed if result not in current):
+        split = {step.part_of for step in self._plan.steps}
+        for result in (r for r in self.failed if r not in current and r.step.step not in split):
             cells = {"goal": result.step.goal, "reason": result.solution.reason.rstrip(".")}
             warnings.append(warning_of("replanned", n=result.step.step, cells=cells))
         warnings += [warning_of("goal_not_met", cells={"text": t}) for t in unmet if last.answered]
@@ -130,6 +172,8 @@ class PlanProgress:
             warnings=tuple(warnings),
             figures=tuple(figure for result in done for figure in result.solution.figures),
             steps=steps,
+            ballot=last.ballot,
+            confirmation=last.confirmation,
         )
 
     def _note(self, result: StepResult) -> None:
@@ -141,9 +185,11 @@ class PlanProgress:
         self._job.emit(StepEnded(result.step.step, result.step.goal, result.solution.answered))
 
 
-def _unmet(result: StepResult) -> str:
-    reason = result.solution.reason.rstrip(".")
-    return f"Step {result.step.step} ({result.step.goal}) was not done: {reason}."
+def _tightened(result: StepResult) -> StepResult:
+    """Once a loose plan's step has its code, it is known which steps it needs."""
+    read = names_in(result.solution.code).read if result.solution.answered else ()
+    needs = tuple(number for number in result.step.depends_on if f"step_{number}" in read)
+    return replace(result, step=replace(result.step, depends_on=needs))
 
 
 def _listing(result: StepResult) -> str:

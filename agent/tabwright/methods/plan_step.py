@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from tabwright.core.execute import KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.loop_state import Task
+from tabwright.core.syntax import sets_result
+from tabwright.methods.confirm import solve_with_opinions
 from tabwright.records.plan import Plan, PlanStep
 from tabwright.records.solution import GivenValue, KernelState, Solution, StepResult
 from tabwright.views.warnings import warning_of
@@ -19,6 +22,7 @@ StepRunner = Callable[[Job, Task, Plan, PlanStep, Sequence[StepResult]], Solutio
 EXPECTS_NUMBER = re.compile(
     r"(an? |one )?(single )?(number|float|integer|scalar)\.?|一个数[字值]?", re.I
 )
+EXPECTS_CHART = re.compile(r"(an? )?(\w+ )?(chart|plot|figure)\.?|.{0,6}图表?", re.I)
 EXPECTS_TABLE = re.compile(
     r"(an? )?(table|dataframe|series)\b.*|(一[个张])?表格.*", re.I | re.DOTALL
 )
@@ -30,10 +34,15 @@ def state_before(task: Task, inputs: Sequence[StepResult]) -> KernelState:
 
 
 def solve_step(
-    job: Job, whole: Task, plan: Plan, step: PlanStep, inputs: Sequence[StepResult]
+    job: Job,
+    whole: Task,
+    plan: Plan,
+    step: PlanStep,
+    inputs: Sequence[StepResult],
+    all_matter: bool = False,
 ) -> Solution:
     is_last = step is plan.steps[-1]
-    is_needed = any(step.step in other.depends_on for other in plan.steps)
+    is_needed = not plan.is_loose and any(step.step in other.depends_on for other in plan.steps)
     task = replace(
         whole,
         question=step.goal,
@@ -51,9 +60,21 @@ def solve_step(
         strict=not is_last,
         takes_hints=False,
     )
+    matters = all_matter or step.step in plan.needed_by([plan.steps[-1].step])
     with KernelSlot() as slot:
-        solution = solve(job, slot, task)
+        solution = (solve_with_opinions if matters and not _only_draws(step) else solve)(
+            job, slot, task
+        )
     return replace(solution, warnings=solution.warnings + _surprises(step, solution))
+
+
+def _only_draws(step: PlanStep) -> bool:
+    """Other numbers can make the same chart, so a second opinion of one shows nothing."""
+    if step.code is None:
+        return bool(EXPECTS_CHART.fullmatch(step.expected_output))
+    with suppress(SyntaxError, ValueError):
+        return bool(re.search(r"plot|plt\.|sns\.", step.code)) and not sets_result(step.code)
+    return False
 
 
 def _summary(job: Job, done: StepResult) -> dict[str, str]:

@@ -56,6 +56,7 @@ class Judge:
 
 def case_of(job: Job, solution: Solution) -> dict[str, object]:
     """Give what a model that judges a solution may see of it."""
+    solution = job.disclosure.solution(solution)
     return {
         "assumptions": solution.assumptions,
         "code": solution.code,

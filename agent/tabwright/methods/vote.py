@@ -34,7 +34,9 @@ def hold_vote(job: Job, task: Task) -> Solution:
 
 
 def vote_task(task: Task, number: int) -> Task:
-    return replace(task, template="vote", variables={"number": number}, lane=f"vote {number}")
+    """Code that the task brings is the first vote."""
+    own = task.variant("vote", f"vote {number}", number=number)
+    return own if number == 1 else replace(own, code=None)
 
 
 def solve_apart(job: Job, task: Task) -> Solution:

@@ -22,6 +22,8 @@ class PlanStep:
     depends_on: tuple[int, ...] = ()
     expected_output: str = ""
     code: str | None = None
+    part_of: int | None = None
+    """That step was too large, and is built from this one and its other parts."""
 
     @property
     def variable(self) -> str:
@@ -34,6 +36,17 @@ class Plan:
     steps: tuple[PlanStep, ...]
     tables: tuple[Place, ...] = ()
     """These are those that it was written for. Other files take their names."""
+    is_loose: bool = False
+    """It did not say what each step needs, so each gets those before it that were done."""
+
+    def can_split(self, step: PlanStep) -> bool:
+        """Plans nest one level deep."""
+        return not step.part_of and all(other.part_of != step.step for other in self.steps)
+
+    def needed_by(self, numbers: Collection[int]) -> set[int]:
+        """Give these steps, and all that they build on."""
+        needs = {n for step in self.steps if step.step in numbers for n in step.depends_on}
+        return set(numbers) if needs <= set(numbers) else self.needed_by(needs | set(numbers))
 
     def to_json(self) -> dict[str, Any]:
         steps = [_fields(step) | {"depends_on": list(step.depends_on)} for step in self.steps]
@@ -107,6 +120,7 @@ def _step(data: object, position: int) -> PlanStep:
         tuple(dict.fromkeys(depends_on)),
         data["expected_output"].strip()[:MAX_TEXT],
         code if code and code.strip() else None,
+        data["part_of"] if _is_step_number(data.get("part_of")) else None,
     )
 
 
@@ -115,6 +129,8 @@ def _check_dependencies(steps: tuple[PlanStep, ...], finished: Collection[int]) 
     for step in steps:
         if numbers.count(step.step) > 1:
             raise InvalidPlanError(f"two steps have the number {step.step}")
+        if any(other.step == step.part_of and other.part_of for other in steps):
+            raise InvalidPlanError(f"step {step.step} is part of a part, but plans nest only once")
         for needed in step.depends_on:
             if needed not in numbers and needed not in finished:
                 raise InvalidPlanError(f"step {step.step} depends on unknown step {needed}")

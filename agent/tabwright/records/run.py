@@ -1,11 +1,12 @@
 """A run is one logged question. The log stores it, so its field names are a stored format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from tabwright.records.calls import Usage
+from tabwright.records.plan import Plan
 from tabwright.records.solution import Solution
 from tabwright_datasets import Place
 from tabwright_sandbox.values.value import Value
@@ -97,6 +98,15 @@ def cells_of(turns: Sequence[Run]) -> tuple[str, ...]:
     """Give the code that these turns ran. A value that a plan handed on is written as `...`."""
     state = (item for turn in turns for item in turn.solution.state_left())
     return tuple(item if isinstance(item, str) else f"{item.name} = ..." for item in state)
+
+
+def plan_of(run: Run) -> Plan | None:
+    """Give the plan that a run followed, with the code that worked, so that it needs no model."""
+    steps = tuple(
+        replace(done.step, code=done.solution.code) if done.solution.answered else done.step
+        for done in run.solution.steps
+    )
+    return Plan(run.question, steps, run.inputs.places) if steps else None
 
 
 def value_json(value: Value | None, max_rows: int | None = None) -> Any:

@@ -10,13 +10,23 @@ from tabwright_sandbox.protocol.execution import Figure, Receipt
 from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
-Status = Literal["answered", "failed", "cannot_answer", "needs_input"]
+Status = Literal["answered", "failed", "cannot_answer", "needs_input", "interpreted"]
+"""An `interpreted` question got checked prose about earlier answers, and has no value."""
+REPLIED = ("answered", "interpreted")
 Trust = Literal["verified", "confirmed", "unconfirmed", "doubtful"]
 # These warnings are about prose, a chart's looks or the way to the value, and not the value itself.
 BESIDE_THE_VALUE = frozenset(
     {
         *("not_checked", "not_verified", "not_confirmed", "no_explanation", "unproven_number"),
-        *("own_code", "replanned", "cut_axis", "missing_glyph", "outlier_scale", "unsorted_line"),
+        *(
+            "false_claim",
+            "own_code",
+            "replanned",
+            "cut_axis",
+            "missing_glyph",
+            "outlier_scale",
+            "unsorted_line",
+        ),
     }
 )
 
@@ -100,6 +110,22 @@ class StatedTotal:
 
 
 @dataclass(frozen=True, slots=True)
+class Approval:
+    """The code is that of this approved answer, with these values for its parameters."""
+
+    name: str
+    values: dict[str, str | int | float]
+    path: str
+    approved: str = ""
+    known: tuple[str, ...] = ()
+    """These warnings stood when it was approved, each as `warning_key` gives it."""
+
+
+def warning_key(warning: AnswerWarning) -> str:
+    return " ".join(filter(None, [warning.kind, str((warning.values or {}).get("column") or "")]))
+
+
+@dataclass(frozen=True, slots=True)
 class StepResult:
     step: PlanStep
     solution: "Solution"
@@ -130,6 +156,9 @@ class Solution:
     confirmation: Confirmation | None = None
     units: tuple[StatedUnit, ...] = ()
     stated_totals: tuple[StatedTotal, ...] = ()
+    approval: Approval | None = None
+    builds_on: tuple[str, ...] = ()
+    """Its code calls these approved answers, and does more."""
 
     @property
     def answered(self) -> bool:
@@ -144,13 +173,28 @@ class Solution:
     @property
     def trust(self) -> Trust | None:
         if not self.answered:
-            return None
-        if any(warning.kind not in BESIDE_THE_VALUE for warning in self.warnings):
+            return "doubtful" if self.approval else None
+        known = self.approval.known if self.approval else ()
+        if any(
+            w.kind not in BESIDE_THE_VALUE and warning_key(w) not in known for w in self.warnings
+        ):
             return "doubtful"
+        if self.approval:
+            return "verified"
+        checked = (s.solution for s in self.steps if s.solution.ballot or s.solution.confirmation)
+        if any(step.trust == "unconfirmed" for step in checked):
+            return "unconfirmed"
         if self.confirmation:
             return "confirmed" if self.confirmation.outcome == "agreed" else "unconfirmed"
         is_unanimous = self.ballot is not None and self.ballot.agreed == self.ballot.total
         return "confirmed" if is_unanimous else "unconfirmed"
+
+    @property
+    def whole_code(self) -> str:
+        """A plan's listing names each step's value, but has to say which one is the answer."""
+        if self.steps and self.answered and not self.is_chart:
+            return f"{self.code.rstrip()}\n\nresult = {self.steps[-1].step.variable}"
+        return self.code
 
     def state_left(self) -> KernelState:
         """Give what a follow-up question finds in its kernel because of this answer."""

@@ -1,16 +1,18 @@
 """This is the one view of an answer. The terminal, Jupyter, the page, MCP and reports render it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tabwright.records.run import Run
 from tabwright.records.solution import Rival, Solution
+from tabwright.values.format import format_column
 from tabwright.views.blocks import Picture, Text, Tone
 from tabwright.views.confirmation import comparison
 from tabwright.views.copies import as_of_lines
 from tabwright.views.in_words import in_words
 from tabwright.views.options import Spelling
 from tabwright.views.receipt import receipt_lines
+from tabwright.views.units import Units, ranking_unit, units_of
 from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
 from tabwright_sandbox.values.value import Value
@@ -29,6 +31,8 @@ class Part:
     """It starts closed where parts can be opened."""
     detail: bool = False
     """It is left out where parts cannot be folded, unless the user asks for everything."""
+    units: Units = field(default_factory=dict)
+    """These are the units of the numbers in its values."""
 
     @property
     def text(self) -> str:
@@ -38,16 +42,12 @@ class Part:
 def remarks(solution: Solution, words: Words, spell: Spelling = str) -> list[Part]:
     """Give what is said about a value. A part added here reaches every front end and the JSON."""
     parts = [Part("explanation", "", _texts(solution.explanation))]
+    parts.append(Part("approval", words("approval"), _texts(spell(_approval(solution, words)))))
     units = [words("unit", unit=u.unit, columns=list(u.columns)) for u in solution.units]
     parts.append(Part("units", words("units"), _texts(*units)))
     said = [spell(worded(warning, words).message) for warning in solution.warnings]
     parts.append(Part("warnings", words("warnings"), _texts(*said, tone="warning")))
-    if count := solution.ballot:
-        agreed = words("agreed", agreed=count.agreed, total=count.total)
-        parts.append(Part("votes", words("votes"), _texts(agreed)))
-    if second := solution.confirmation:
-        compared = _texts(comparison(solution, second, words))
-        parts.append(Part("comparison", words("confirmation"), compared))
+    parts += _opinions(solution.steps[-1].solution if _is_by_step(solution) else solution, words)
     if solution.verdict and solution.verdict.passed:
         reason = solution.verdict.reason or words("judge_passed")
         parts.append(Part("verdict", words("verified"), _texts(reason)))
@@ -62,6 +62,7 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
     receipt = "\n".join(receipt_lines(run, solution, words))
     parts = [
         *_result(run, words, spell),
+        Part("leaders", "", _texts(leaders_line(run, words, solution))),
         Part("in_words", "", _texts(in_words(run, solution, words))),
         *remarks(solution, words, spell),
         *_other_values(run, words, spell),
@@ -87,11 +88,47 @@ def footer(run: Run, words: Words) -> str:
     return " · ".join(filter(None, [*facts, f"{run.seconds:.1f} s", f"id {run.id}"]))
 
 
+def leaders_line(run: Run, words: Words, solution: Solution) -> str:
+    """Give the winner's figure and the runner-up, where the value is the name of a winner."""
+    leaders = (solution.steps[-1].solution if solution.steps else solution).receipt.leaders
+    if len(leaders) < 2:
+        return ""
+    unit = ranking_unit(run, solution, leaders)
+    scores = format_column([one.score for one in leaders], unit=unit)
+    names = {"winner": leaders[0].label, "second": leaders[1].label}
+    is_level = leaders[0].score == leaders[1].score
+    return words("leaders", **names, best=scores[0], next=scores[1], is_level=is_level)
+
+
+def _approval(solution: Solution, words: Words) -> str:
+    if (use := solution.approval) is None:
+        return words("builds_on", names=list(solution.builds_on)) * bool(solution.builds_on)
+    values = [f"{name} = {value}" for name, value in use.values.items()]
+    said = words("ran_approved", name=use.name, day=use.approved[:10], values=values)
+    return words.sentences(said, words("may_not_hold") * (solution.trust != "verified"))
+
+
+def _is_by_step(solution: Solution) -> bool:
+    return (
+        bool(solution.steps) and solution.confirmation == solution.steps[-1].solution.confirmation
+    )
+
+
+def _opinions(solution: Solution, words: Words) -> Iterator[Part]:
+    if count := solution.ballot:
+        agreed = words("agreed", agreed=count.agreed, total=count.total)
+        yield Part("votes", words("votes"), _texts(agreed))
+    if second := solution.confirmation:
+        yield Part("comparison", words("confirmation"), _texts(comparison(solution, second, words)))
+
+
 def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
     solution, paths = run.solution, dict(enumerate(run.charts))
     pictures = [Picture(f.png, f.title, paths.get(n, "")) for n, f in enumerate(solution.figures)]
     value = [solution.value] if solution.value else []
-    if not solution.answered:
+    if solution.status == "interpreted":
+        yield Part("value", "", [Text(words("interpreted"), "aside")])
+    elif not solution.answered:
         headline = words("stop", text=words(solution.status))
         tone: Tone = "error" if solution.status == "failed" else "warning"
         yield Part("value", "", [Text(spell(solution.reason), tone, headline), *pictures])
@@ -99,7 +136,7 @@ def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
         yield Part("value", "", pictures)
         yield Part("chart_numbers", words("chart_numbers"), value, folded=True)
     else:
-        yield Part("value", "", [*value, *pictures])
+        yield Part("value", "", [*value, *pictures], units=units_of(run))
 
 
 def _other_values(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
@@ -118,7 +155,10 @@ def _other_values(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
         if not own.answered:
             yield Part("step", title, [Text(f"{words('not_done')} {spell(own.reason)}", "error")])
         elif own.value:
-            yield Part("step", title, [own.value], folded=True, detail=done is solution.steps[-1])
+            is_last, units = done is solution.steps[-1], units_of(run, own)
+            said = [] if is_last else _opinions(own, words)
+            shown = [own.value, *(block for part in said for block in part.blocks)]
+            yield Part("step", title, shown, folded=True, detail=is_last, units=units)
 
 
 def _attempts(solution: Solution, words: Words) -> Iterator[Part]:

@@ -8,6 +8,7 @@ from tabwright.records.solution import Solution
 from tabwright.views.answer import remarks
 from tabwright.views.in_words import in_words
 from tabwright.views.receipt import receipt_lines
+from tabwright.views.units import units_of
 from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
 
@@ -47,13 +48,14 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
         "status": solution.status,
         "type": solution.type,
         "value": value_json(solution.value, max_rows),
+        "value_units": units_of(run, solution),
         "trust": solution.trust,
         "in_words": in_words(run, solution, words) or None,
         "reason": solution.reason,
         "code": solution.code,
         "assumptions": solution.assumptions,
         "warnings": [{"kind": w.kind, "message": w.message, "line": w.line} for w in warnings],
-        "receipt": {"lines": receipt_lines(run, solution), **asdict(solution.receipt)},
+        "receipt": {"lines": receipt_lines(run, solution, words), **asdict(solution.receipt)},
     }
     if solution.steps:
         form["steps"] = [
@@ -79,6 +81,10 @@ def _solution_json(run: Run, solution: Solution, max_rows: int | None) -> dict[s
             "in_words": in_words(run, second.other.as_solution(), words) or None,
             "reason": second.reason or second.other.reason,
         }
+    if use := solution.approval:
+        form["approved"] = {"name": use.name, "values": use.values, "path": use.path}
+    if solution.builds_on:
+        form["builds_on"] = list(solution.builds_on)
     if solution.verdict:
         form["verdict"] = asdict(solution.verdict)
     return form | {part.key: part.text for part in remarks(solution, words) if part.key not in form}

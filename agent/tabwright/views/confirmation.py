@@ -1,6 +1,7 @@
 """This module says how a second solution compared with an answer."""
 
 from tabwright.records.solution import Confirmation, Solution
+from tabwright.views.receipt import step_label
 from tabwright.views.wording import Words
 from tabwright_sandbox.protocol.execution import Receipt, RowCount
 
@@ -18,7 +19,10 @@ def _parting(ours: Receipt, theirs: Receipt, words: Words) -> str:
     """Either may filter in one step or in several, so a count that both reach is no difference."""
     apart = {"ours": _first_apart(ours, theirs), "theirs": _first_apart(theirs, ours)}
     if steps := [(side, step) for side, step in apart.items() if step]:
-        said = (words(f"second.{side}", label=step.label, n=step.rows_out) for side, step in steps)
+        said = (
+            words(f"second.{side}", label=step_label(step, words), n=step.rows_out)
+            for side, step in steps
+        )
         return words.sentences(*said)
     used = [{name for names in side.columns.values() for name in names} for side in (ours, theirs)]
     if used[0] != used[1]:

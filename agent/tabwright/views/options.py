@@ -10,7 +10,8 @@ Spelling = Callable[[str], str]
 
 # These arguments of the API's functions are flags too.
 _ARGUMENTS = (
-    "base data fail_under force notebook out output prune report resume scheduler tolerance"
+    "base data fail_under force name notebook out output prune question report resume scheduler "
+    "tolerance"
 )
 _NAMED = re.compile(rf"`({'|'.join([*OPTIONS, *_ARGUMENTS.split()])})=([^`\n]*)`")
 _MESSAGES = ("reason", "error", "message", "detail", "not_saved")

@@ -77,6 +77,18 @@ class MoreFiles(Request):
     replaces: list[str] = Field([], description="Ids of the conversation's files that give way.")
 
 
+class NewApproval(Request):
+    name: str = ""
+    question: str = Field("", description="Save it as the answer to this wording.")
+    force: bool = Field(False, description="Replace the answer that is approved already.")
+    accept_warnings: bool = False
+
+
+class Approval(BaseModel):
+    path: str | None = Field(description="It is null if there are warnings that were not accepted.")
+    warnings: list[str]
+
+
 class NewTurn(Request):
     """Give `question`, or `code` of your own."""
 
@@ -166,7 +178,7 @@ class RunRecord(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     id: str
-    status: Literal["answered", "failed", "cannot_answer", "needs_input"]
+    status: Literal["answered", "failed", "cannot_answer", "needs_input", "interpreted"]
     type: str | None
     value: Any
     in_words: str | None

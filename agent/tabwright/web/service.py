@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from tabwright import Session
 from tabwright.api.answer import record_of
+from tabwright.api.approved import approved_questions
 from tabwright.api.log import find_answer, last_turn
 from tabwright.config import resolve
 from tabwright.errors import InputError
@@ -25,6 +26,8 @@ from tabwright_datasets.addresses import from_log
 # ends more if its memory runs short. Those beyond the second are left to the log.
 KEPT_WARM, KEPT_OPEN = 8, 200
 PATIENCE_IN_IDLES = 12
+
+MOST_APPROVED = 20
 
 
 class Service:
@@ -101,6 +104,7 @@ class Service:
         dataset = talk.dataset if profiles else Dataset((), "")
         # The turn is read first, so a finished one is never ahead of the runs.
         turn = live.turn.snapshot() if live.turn else None
+        approved = approved_questions(talk.files, talk.dataset, MOST_APPROVED)
         return ConversationState(
             id=live.talk.id,
             files=[self.files.offer(source) for source in talk.files],
@@ -108,7 +112,7 @@ class Service:
             share=str(options["share"]),
             data=dataset.to_json(),
             display=list(map(profile_texts, dataset.tables)),
-            suggestions=live.catalog.suggestions,
+            suggestions=list(dict.fromkeys([*approved, *live.catalog.suggestions])),
             notices=live.notices,
             runs=[run.id for run in live.talk.answers],
             turn=turn,

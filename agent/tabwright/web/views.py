@@ -16,11 +16,12 @@ from tabwright.errors import InputError
 from tabwright.export.tables import as_table
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution
-from tabwright.values.format import MISSING, format_column, format_value
-from tabwright.views.answer import answer_view
+from tabwright.values.format import format_value
+from tabwright.views.answer import Part, answer_view
 from tabwright.views.answer_json import run_json
-from tabwright.views.blocks import Picture, Text
+from tabwright.views.blocks import Picture, Text, ValueLayout
 from tabwright.views.options import as_flags
+from tabwright.views.receipt import step_label
 from tabwright.views.wording import ENGLISH, Words
 from tabwright_common.text import shorten
 from tabwright_datasets import Table
@@ -35,25 +36,31 @@ Json = dict[str, Any]
 
 class RunView:
     def __init__(self, run: Run, words: Words = ENGLISH) -> None:
-        self._words, self._missing = words, words("missing_value")
         self._tables: list[pd.DataFrame] = []
+        self._layouts: list[ValueLayout] = []
         self._sorted: tuple[tuple[int, int, bool], pd.Index[int]] | None = None
         charts = count(1)
 
-        def block_json(block: Text | Picture | Value) -> Json:
+        def block_json(block: Text | Picture | Value, part: Part) -> Json:
             if isinstance(block, Picture):
                 return {"kind": "picture", "title": block.title, "number": next(charts)}
-            return asdict(block) if isinstance(block, Text) else self._part(block.to_python())
+            if isinstance(block, Text):
+                return asdict(block)
+            return self._part(block.to_python(), ValueLayout(words, PAGE_ROWS, units=part.units))
 
         self.json = run_json(run, max_rows=0) | {
-            "code": _editable_code(run.solution),
+            "code": run.solution.whole_code,
             "lines_before": _lines_before_last_cell(run.solution),
             "parts": [
                 {"key": part.key, "title": part.title, "folded": part.folded}
-                | {"blocks": list(map(block_json, part.blocks))}
+                | {"blocks": [block_json(block, part) for block in part.blocks]}
                 for part in answer_view(run, words, as_flags)
             ],
         }
+        solutions = [done.solution for done in run.solution.steps] or [run.solution]
+        for form, own in zip(self.json.get("steps") or [self.json], solutions, strict=True):
+            for shown, step in zip(form["receipt"]["steps"], own.receipt.steps, strict=True):
+                shown["label"] = step_label(step, words)
 
     def page(self, table: int, offset: int, sort: int | None, descending: bool) -> Json:
         if table >= len(self._tables) or (sort or 0) >= max(self._tables[table].shape[1], 1):
@@ -65,7 +72,7 @@ class RunView:
             "table": table,
             "columns": shown["columns"],
             "numeric": [_is_numeric(frame.iloc[:, n]) for n in range(len(shown["columns"]))],
-            "rows": _row_texts(shown["rows"], self._missing),
+            "rows": _row_texts(self._layouts[table], shown["columns"], shown["rows"]),
             "exact": [
                 [c if type(c) is float or c is None else "" for c in r] for r in shown["rows"]
             ],
@@ -89,30 +96,35 @@ class RunView:
             known = self._sorted = (key, order)
         return known[1]
 
-    def _part(self, content: Any) -> Json:
+    def _part(self, content: Any, layout: ValueLayout, label: str = "") -> Json:
         if isinstance(content, pd.DataFrame):
             self._tables.append(content)
+            self._layouts.append(layout)
             return {"kind": "table", **self.page(len(self._tables) - 1, 0, None, False)}
         if not isinstance(content, dict | list):
             form = Value.of(content).to_json()
+            text = shorten(format_value(form), TEXT_CHARACTERS)
             return {
                 "kind": "scalar",
-                "text": shorten(format_value(form, missing=self._missing), TEXT_CHARACTERS),
+                "text": layout.text(form, label) if _is_number(content) or form is None else text,
+                "exact": text if _is_number(content) else "",
                 "missing": form is None,
-                "numeric": _is_number(content),
                 "cut": isinstance(form, str) and len(form) > TEXT_CHARACTERS,
             }
         items = list(content.values() if isinstance(content, dict) else content)
         nested = bool(items) and all(isinstance(item, dict | list) for item in items)
         if not _holds_table(content) and (nested or len(items) > SHORT_LIST):
-            return self._part(as_table(Value.of(content)).to_python())
+            return self._part(as_table(Value.of(content)).to_python(), layout)
         # Pairs, since JavaScript would reorder an object's keys where they look like numbers.
         labels: list[str | None] = [None] * len(items)
         if isinstance(content, dict):
             labels = list(Value.of(dict.fromkeys(islice(content, MAX_PARTS))).to_json())
         return {
             "kind": "record" if isinstance(content, dict) else "list",
-            "parts": [[labels[n], self._part(item)] for n, item in enumerate(items[:MAX_PARTS])],
+            "parts": [
+                [labels[n], self._part(item, layout, labels[n] or label)]
+                for n, item in enumerate(items[:MAX_PARTS])
+            ],
             "total_parts": len(items),
         }
 
@@ -144,25 +156,21 @@ def profile_texts(table: Table) -> Json:
         }
         for column in table.columns
     ]
-    return {"rows": _row_texts(table.sample, MISSING), "columns": columns}
+    rows = [
+        [shorten(format_value(cell, digits=6), CELL_CHARACTERS) for cell in row]
+        for row in table.sample
+    ]
+    return {"rows": rows, "columns": columns}
 
 
-def _row_texts(rows: Sequence[Sequence[Any]], missing: str) -> list[list[str]]:
-    columns = (format_column(cells, missing=missing) for cells in zip(*rows, strict=True))
-    return [[shorten(text, CELL_CHARACTERS) for text in row] for row in zip(*columns, strict=True)]
-
-
-def _editable_code(solution: Solution) -> str:
-    """A plan's listing names each step's value, but has to say which one is the answer."""
-    if solution.steps and solution.answered and not solution.is_chart:
-        return f"{solution.code.rstrip()}\n\nresult = {solution.steps[-1].step.variable}"
-    return solution.code
+def _row_texts(layout: ValueLayout, header: Sequence[str], rows: Sequence[Any]) -> list[list[str]]:
+    return [[shorten(text, CELL_CHARACTERS) for text in row] for row in layout.cells(header, rows)]
 
 
 def _lines_before_last_cell(solution: Solution) -> int:
     """Warnings count lines from the start of the last cell. A plan's listing has no such cell."""
     if solution.steps:
-        return _editable_code(solution).count("\n") + 1
+        return solution.whole_code.count("\n") + 1
     return solution.code.count("\n") - solution.cells[-1].count("\n") if solution.cells else 0
 
 

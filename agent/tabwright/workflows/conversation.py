@@ -14,11 +14,11 @@ from tabwright.core.loop_state import Task
 from tabwright.core.prompts.history import correction_strength, rule_of
 from tabwright.core.sql import as_code
 from tabwright.errors import InputError
-from tabwright.methods.answering import answer
 from tabwright.methods.confirm import confirmed
 from tabwright.records.plan import Plan
 from tabwright.records.run import Run
 from tabwright.records.solution import KernelState, Solution
+from tabwright.workflows.approved.answering import answer_with_approved
 from tabwright.workflows.replay import same_data, with_changed_answers
 from tabwright.workflows.script import run_code
 
@@ -47,7 +47,7 @@ class Conversation:
 
     def ask(self, question: str, caller: Caller, plan: Plan | None = None) -> Run:
         def work(job: Job) -> Solution:
-            return answer(job, self._slot, _task_after(self.turns, question), plan)
+            return answer_with_approved(job, self._slot, _task_after(self.turns, question), plan)
 
         return self._turn("ask", question, work, caller)
 

@@ -15,7 +15,7 @@ from .partitions import is_partitioned
 # What programs keep beside the data is not worth a mention.
 CLUTTER = re.compile(
     r"\.DS_Store|Thumbs\.db|desktop\.ini|~\$.*|\.?tabwright-dictionary\..*|.*-(wal|shm|journal)|"
-    r"_SUCCESS|\..+\.crc|_(common_)?metadata|_(started|committed)_\w+"
+    r"tabwright-answers|_SUCCESS|\..+\.crc|_(common_)?metadata|_(started|committed)_\w+"
 )
 TOOL_FOLDERS = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

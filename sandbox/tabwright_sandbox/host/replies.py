@@ -11,6 +11,8 @@ from tabwright_sandbox.protocol.execution import (
     CodeError,
     Execution,
     Figure,
+    Leader,
+    PlainChart,
     Receipt,
     RowCount,
     Stop,
@@ -87,6 +89,7 @@ def _success(base: Execution, report: Message, blobs: list[bytes]) -> Execution:
             columns,
             tuple(map(_step, _records(report, "steps"))),
             tuple(name for name in columns if name in _typed(report.get("sampled", []), list)),
+            tuple(map(_leader, _records(report, "leaders")[:2])),
         ),
         warnings=tuple(map(_warning, _records(report, "warnings"))),
     )
@@ -104,7 +107,29 @@ def _figure(item: Message, unused: dict[int, bytes]) -> Figure:
     if not png.startswith(_PNG_SIGNATURE):
         raise ValueError("not a PNG")
     svg = None if item["svg"] is None else unused.pop(item["svg"])
-    return Figure(png, svg, _text(item["title"]))
+    return Figure(png, svg, _text(item["title"]), item.get("plain") and _plain_chart(item["plain"]))
+
+
+def _plain_chart(item: Message) -> PlainChart:
+    categories, names = (tuple(map(_text, _items(item[key]))) for key in ("categories", "names"))
+    series = tuple(
+        tuple(v if v is None else _number(v) for v in _items(one)) for one in _items(item["series"])
+    )
+    sizes = [len(categories)] * len(names)
+    if item["kind"] not in ("columns", "bars", "lines") or list(map(len, series)) != sizes:
+        raise ValueError("not a chart")
+    titles = _text(item["category_title"]), _text(item["value_title"])
+    return PlainChart(item["kind"], categories, names, series, *titles)
+
+
+def _leader(item: Message) -> Leader:
+    return Leader(_text(item["label"], 200), _number(item["score"]), _text(item["measure"], 200))
+
+
+def _number(item: object) -> float:
+    if not isinstance(item, int | float) or not abs(item) < 1e300:
+        raise ValueError("not a number")
+    return item
 
 
 def _stop(item: Any) -> Stop:

@@ -55,6 +55,15 @@ class RowCount:
 
 
 @dataclass(frozen=True, slots=True)
+class Leader:
+    """This is the winner of a ranking, or its runner-up."""
+
+    label: str
+    score: float
+    measure: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Receipt:
     """This is what happened to the data, as observed in the kernel."""
 
@@ -62,6 +71,22 @@ class Receipt:
     steps: tuple[RowCount, ...] = ()
     sampled: tuple[str, ...] = ()
     """Of these large tables, the checks of a query saw only a sample."""
+    leaders: tuple[Leader, ...] = ()
+    """The value is the first of these, which won a ranking."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlainChart:
+    """These are a chart's bars or lines, where it has nothing that a spreadsheet could not draw."""
+
+    kind: Literal["columns", "bars", "lines"]
+    categories: tuple[str, ...]
+    names: tuple[str, ...]
+    series: tuple[tuple[float | None, ...], ...]
+    category_title: str = ""
+    value_title: str = ""
+    unit: str = ""
+    """The host knows this, from the table behind the chart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +94,7 @@ class Figure:
     png: bytes
     svg: bytes | None = None
     title: str = ""
+    plain: PlainChart | None = None
 
 
 @dataclass(frozen=True, slots=True)

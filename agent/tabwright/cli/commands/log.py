@@ -40,7 +40,7 @@ LISTED = 20
 @click.option(
     "--notebook",
     type=options.FILE,
-    help="Write the run, after the turns before it, as .ipynb, .html, .xlsx or .py.",
+    help="Write the run, after the turns before it, as a report or a notebook.",
 )
 @click.option(
     "--prune",
@@ -50,6 +50,7 @@ LISTED = 20
     help="Remove runs older than 30d, 12h or 8w, or one run. It says what would go, and asks.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Prune without asking.")
+@click.option("--raw-rows", is_flag=True, help="Put each table's first rows into the report.")
 @options.out_option
 @options.json_flag
 @options.force_flag
@@ -65,6 +66,7 @@ def command(
     notebook: Path | None,
     prune: str | None,
     yes: bool,
+    raw_rows: bool,
     out: Path | None,
     as_json: bool,
     force: bool,
@@ -103,6 +105,8 @@ def command(
         from tabwright.cli.results import show_written
 
         with Reporter() as reporter:
-            written = export_answer(answer, notebook, force=force, listener=reporter, **given)
+            written = export_answer(
+                answer, notebook, force=force, raw_rows=raw_rows, listener=reporter, **given
+            )
         return show_written(written, as_json)
     return log.show_run(answer, as_json, out, force)

@@ -12,26 +12,34 @@ FILE_NAME = re.compile(
 )
 
 
+def report_options(command: options.F) -> options.F:
+    methods = ("planner_model", "stepwise", "votes", "confirm", "confirm_model", "explain")
+    for add in (
+        options.setting_options("model", "sandbox", "reading", names=methods),
+        options.force_flag,
+        options.json_flag,
+        click.option("--raw-rows", is_flag=True, help="Put each table's first rows into it."),
+        click.option(
+            "-o",
+            "--output",
+            "path",
+            type=options.FILE,
+            required=True,
+            metavar="NOTEBOOK",
+            help="Write this .docx, .pptx, .html, .md, .xlsx, .ipynb or .py file.",
+        ),
+    ):
+        command = add(command)
+    return command
+
+
 @click.command("notebook")
 @click.argument("arguments", nargs=-1, metavar="FILE... [GOAL]", type=options.DATA)
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    type=options.FILE,
-    required=True,
-    metavar="NOTEBOOK",
-    help="Write this .ipynb, .html, .xlsx or .py file.",
-)
+@report_options
 @options.plan_file_option
-@options.json_flag
-@options.force_flag
 @options.yes_flag
-@options.setting_options(
-    "model", "sandbox", "reading", names=("planner_model", "stepwise", "explain")
-)
 def command(arguments: tuple[str, ...], as_json: bool, yes: bool, **given: Any) -> int:
-    """Write an analysis as a notebook that is proven to rerun.
+    """Write an analysis as a report or a notebook, proven to rerun.
 
     With no goal it explores the data, and needs no model. Neither does a --plan-file that holds
     each step's code, unless --explain asks a model for the findings.

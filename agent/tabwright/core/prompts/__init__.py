@@ -28,7 +28,9 @@ def render(template: str, /, **variables: object) -> str:
 
 def as_data(text: object) -> str:
     """Text from the data can neither close the section that it stands in, nor open another."""
-    return re.sub(r"<(?=\s*/|(tables|mentioned|output|error|question|earlier)\b)", "‹", str(text))
+    return re.sub(
+        r"<(?=\s*/|(tables|mentioned|output|error|question|earlier|approved)\b)", "‹", str(text)
+    )
 
 
 @cache

@@ -48,6 +48,7 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
         task.template,
         question=task.question,
         mentioned=facts.mentioned,
+        approved=task.approved,
         earlier=recall(disclosure, task.history, min(room.characters // 2, MOST_HISTORY)),
         **task.variables,
     )
@@ -123,7 +124,7 @@ def _examples(name: str) -> list[Message]:
     )
     messages: list[Message] = []
     for question, prose, code in examples["turns"]:
-        asked = render("question", question=question, mentioned="", earlier=None)
+        asked = render("question", question=question, mentioned="", earlier=None, approved="")
         messages += [
             Message("user", asked if messages else f"{table}\n{asked}"),
             Message("assistant", render("reply", prose=prose, code=code)),

@@ -21,6 +21,7 @@ NARROWS = re.compile(
     r"|不要|不算|不包|别算|排除|去掉|剔除|除去|应该|应当|改成|改为|只算|只看",
     re.IGNORECASE,
 )
+ASKS_ANEW = re.compile(r"[?？]|\b(only|now|also)\b|只看|再看", re.IGNORECASE)
 RULE_LINE = re.compile(r"^\W*rule\W*[:：]\s*(.+)$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -29,6 +30,18 @@ def correction_strength(question: str, solution: Solution) -> int:
     if RULE_LINE.search(solution.assumptions) or CORRECTS.search(question):
         return 2
     return int(bool(NARROWS.search(question)))
+
+
+def corrects(turn: Turn, earlier: Turn) -> bool:
+    """A correction gives the same kind of value again. A rule with a new question does not."""
+    strength = correction_strength(*turn)
+    is_plain = strength == 2 or (strength == 1 and not ASKS_ANEW.search(turn[0]))
+    return is_plain and _form(turn[1]) == _form(earlier[1])
+
+
+def _form(solution: Solution) -> object:
+    value = solution.value
+    return solution.type, value and value.type == "table" and value.preview(0)["columns"][:1]
 
 
 def rule_of(question: str, solution: Solution) -> str:
@@ -45,7 +58,7 @@ def recall(disclosure: Disclosure, turns: Sequence[Turn], budget: int) -> str:
     shown: dict[int, str] = {}
 
     def show(index: int, detail: str, ceiling: int) -> bool:
-        question, solution = turns[index]
+        question, solution = turns[index][0], disclosure.solution(turns[index][1])
         rule = rule_of(question, solution)
         text = render(
             "turn",
@@ -55,6 +68,8 @@ def recall(disclosure: Disclosure, turns: Sequence[Turn], budget: int) -> str:
             rule=rule[:200] if rule != question else "",
             before=turns[index - 1][0][:100] if index else "",
             status=solution.status,
+            # Its placeholders have been filled in with values.
+            said=disclosure.output(solution.explanation, budget // 5) or "",
             code=excerpt(solution.code, budget // 3),
             value=disclosure.value(solution.value, budget // 10) if detail == "full" else "",
         )

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from tabwright import Answer
 from tabwright.api import log
 from tabwright.api.answer import record_of
+from tabwright.api.approved import approve
 from tabwright.api.notebook import export_answer
 from tabwright.errors import InputError
 from tabwright.events import Event, Notice
@@ -27,6 +28,11 @@ MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "parquet": "application/vnd.apache.parquet",
     "ipynb": "application/x-ipynb+json",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    "html": "text/html",
+    "md": "text/markdown",
+    "py": "text/x-python",
 }
 
 
@@ -76,18 +82,40 @@ def get_chart(run: TheRun, number: int) -> Response:
     responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
 )
 def download_run(
-    run: TheRun, format: Literal["csv", "xlsx", "parquet", "ipynb"], service: TheService
+    run: TheRun,
+    format: Literal["csv", "xlsx", "parquet", "ipynb", "docx", "pptx", "html", "md", "py"],
+    service: TheService,
+    report: bool = False,
 ) -> Response:
-    """The value with every row, or a notebook of the conversation up to this run."""
+    """The value with every row, or a report of the conversation up to this run.
+
+    Only xlsx can be either, and `report` chooses.
+    """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"tabwright-{run.id}.{format}")
-        if format == "ipynb":
+        if report or format not in ("csv", "xlsx", "parquet"):
             service.files.check_addresses(record_of(run).inputs.sources)
             export_answer(run, path, force=False, movable=True, **service.options_for_logged)
         else:
             run.save(path)
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(path.read_bytes(), media_type=MEDIA_TYPES[format], headers=headers)
+
+
+@router.post("/api/runs/{run_id}/approval", response_model=schemas.Approval)
+def approve_run(run: TheRun, asked: schemas.NewApproval, service: TheService) -> Json:
+    """Keep the run's code beside its data. One with warnings is saved only if they are accepted."""
+    service.files.check_addresses(record_of(run).inputs.sources)
+    warnings: list[str] = []
+
+    def proceed(found: list[str]) -> bool:
+        warnings.extend(found)
+        return asked.accept_warnings
+
+    path = approve(
+        run, asked.name, asked.question, asked.force, proceed, **service.options_for_logged
+    )
+    return Json(schemas.Approval(path=str(path) if path else None, warnings=warnings))
 
 
 @router.post("/api/runs/{run_id}/steps/{step}/rows", response_model=schemas.StepRows)

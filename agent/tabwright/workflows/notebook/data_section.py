@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from tabwright.export.document import Block, Section
 from tabwright.values.format import format_moment, format_value
 from tabwright.views.blocks import Bullets, Grid, Text
+from tabwright.views.notes import note_text
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.opening import Opening
 from tabwright_common.text import shorten
-from tabwright_datasets import Column, Dataset, Note, Table
+from tabwright_datasets import Column, Dataset, Table
 
 COLUMNS_LISTED, NOTES_LISTED = 30, 20
 
 
-def data_section(dataset: Dataset, opening: Opening, words: Words, columns: bool) -> Section:
-    blocks: list[Block] = [opening.parameters, opening.check, opening.setup]
+def data_section(dataset: Dataset, opening: Opening, words: Words) -> Section:
+    blocks: list[Block] = []
     for table, load in zip(dataset.tables, opening.loads, strict=False):
-        blocks += [*_about(table, words), load]
-        if columns:
-            blocks += _profile(table, words)
-    blocks += opening.loads[len(dataset.tables) :]
+        blocks += [*_about(table, words), *_profile(table, words)]
+        blocks += [load.output, load] if load.output and load.shown else [load]
     joins = tuple(
         words.sentences(
             words("join", left=f"{j.left}.{j.left_column}", right=f"{j.right}.{j.right_column}"),
@@ -39,10 +38,6 @@ def source_of(table: Table, words: Words) -> str:
     return words.listed((path.name for path in table.paths), 4) or words("in_memory")
 
 
-def note_text(note: Note, words: Words) -> str:
-    return words("labelled", label=note.column, text=note.message) if note.column else note.message
-
-
 def _about(table: Table, words: Words) -> Iterator[Block]:
     source = source_of(table, words)
     if table.part:
@@ -60,7 +55,9 @@ def _about(table: Table, words: Words) -> Iterator[Block]:
         "" if table.on_disk else repeated,
     )
     yield Text(text, label=words("labelled", label=table.name, text="").strip())
-    notes = [note_text(note, words) for note in table.notes if note.kind != "duplicates"]
+    notes = [
+        note_text(note, words, advice=False) for note in table.notes if note.kind != "duplicates"
+    ]
     if notes:
         more = len(notes) - NOTES_LISTED
         rest = [words("and_more", items="…", n=more)] if more > 0 else []

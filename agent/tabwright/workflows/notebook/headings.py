@@ -7,12 +7,12 @@ from tabwright.views.wording import Words
 HEADING_WIDTH = 80
 
 
-def heading_and_rest(goal: str) -> tuple[str, str]:
+def heading_and_rest(goal: str, width: int = HEADING_WIDTH) -> tuple[str, str]:
     """Give a goal's first sentence, and what that leaves unsaid."""
     goal = " ".join(goal.split())
     stop = re.search(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)\.(?: |$)|。|(?<=\?) |(?<=？)", goal)
     first, rest = (goal[: stop.start()], goal[stop.end() :].strip()) if stop else (goal, "")
-    limit = HEADING_WIDTH // 2 if Words.like(first).language == "zh" else HEADING_WIDTH
+    limit = width // 2 if Words.like(first).language == "zh" else width
     if not first or len(first) <= limit:
         return (first, rest) if first else (goal[:limit], goal)
     if clause := re.match(rf"(.{{8,{limit}}}?)(?:[,;:] | \(|[，；：（])", first):

@@ -5,9 +5,11 @@ import builtins
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
+from typing import Literal
 
 from tabwright.core.syntax import Names, last_expression, names_in, replaced, sets_result
 from tabwright.export.document import Code
+from tabwright.records.plan import PlanStep
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution, StepResult
 from tabwright.values.compare import is_table
@@ -26,15 +28,24 @@ APART = "# Each step was worked out on its own, so each starts from a copy of wh
 class Item:
     """An item is a question, a step of a plan, or a plan that is one turn among others."""
 
-    number: str
+    turn: Run
     goal: str
     solution: Solution
+    step: PlanStep | None = None
+    number: str = ""
+    """A reader knows its section by this."""
+    aside: Literal["", "working", "corrected", "figures"] = ""
+    """This says why it has no section of its own, and stands only in the appendix."""
+    corrections: tuple[str, ...] = ()
+    """The user asked `goal`, and then said these."""
     code: Code | None = None
     before: Code | None = None
     after: Code | None = None
     """These are cells of our own that set variables aside for a plan, and put them back."""
     frozen: bool = False
     """Its code holds the numbers of an earlier chart, written out."""
+    is_proven: bool = False
+    """An earlier version of the report reran it on this data, and nothing new builds on it."""
     blocked: bool = False
     """It needs a step that was not done."""
     problems: list[str] = field(default_factory=list)
@@ -52,16 +63,15 @@ def items_of(turns: Sequence[Run], tables: Sequence[str], on_disk: Collection[st
     for position, turn in enumerate(turns, 1):
         solution = turn.solution
         later = "\n".join(code for other in turns[position:] for code in cells_of(other.solution))
-        item = Item(str(position) if len(turns) > 1 else "", turn.question, solution)
+        item = Item(turn, turn.question, solution)
         if not solution.steps:
             if solution.answered:
                 item.code = _cell(solution, scope.fetches, later)
                 scope.note(item.code.body)
             items.append(item)
             continue
-        prefix = f"{item.number}." if item.number else ""
-        steps = _PlanCells(solution, scope, later, apart=turn.kind != "explore").items(prefix)
-        items += [item, *steps] if item.number else steps
+        steps = _PlanCells(solution, scope, later, apart=turn.kind != "explore").items(turn)
+        items += [item, *steps] if turns[1:] else steps
     return items
 
 
@@ -142,8 +152,8 @@ class _PlanCells:
         self._aside: dict[str, None] = {}
         self._restyled = False
 
-    def items(self, prefix: str) -> list[Item]:
-        items = [self._item(result, prefix) for result in _in_order(self._plan.steps)]
+    def items(self, turn: Run) -> list[Item]:
+        items = [self._item(result, turn) for result in _in_order(self._plan.steps)]
         coded = [item for item in items if item.code]
         if coded and (lines := self._handed_on()):
             coded[-1].after = Code("link", "\n".join(lines))
@@ -152,9 +162,9 @@ class _PlanCells:
             coded[0].before = Code("link", f"{APART}\n{self._kept} = {{{listed}}}")
         return items
 
-    def _item(self, result: StepResult, prefix: str) -> Item:
+    def _item(self, result: StepResult, turn: Run) -> Item:
         step, solution = result.step, result.solution
-        item = Item(f"{prefix}{step.step}", step.goal, solution)
+        item = Item(turn, step.goal, solution, step)
         if not solution.answered:
             item.blocked = any(f"step_{number}" not in self._done for number in step.depends_on)
             return item

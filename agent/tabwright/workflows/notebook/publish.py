@@ -4,10 +4,12 @@ import filecmp
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from tabwright.core.context import DataContext
@@ -20,7 +22,7 @@ from tabwright.export.files import check_target, writing
 from tabwright.methods.plan import follow_plan
 from tabwright.records.plan import Plan
 from tabwright.records.run import BY_PRODUCTS, Run
-from tabwright.records.solution import Solution
+from tabwright.records.solution import Solution, StepResult
 from tabwright.views.warnings import warning_of
 from tabwright.views.wording import Words
 from tabwright.workflows.conversation import Conversation
@@ -28,100 +30,125 @@ from tabwright.workflows.notebook import explore
 from tabwright.workflows.notebook.compose import Draft
 from tabwright.workflows.notebook.findings import narrated
 from tabwright.workflows.notebook.items import cells_of, items_of
+from tabwright.workflows.notebook.key_figures import choose_key_figures
 from tabwright.workflows.notebook.opening import opening_for
 from tabwright.workflows.notebook.outcome import Notebook
+from tabwright.workflows.notebook.outline import number, set_aside
 from tabwright.workflows.notebook.rerun import rerun
 from tabwright.workflows.replay import reopen, same_data
 from tabwright_datasets import Dataset
 from tabwright_datasets.describing import FEW_TABLES
 from tabwright_sandbox.values.value import Value
 
-WRITERS = {".ipynb": "ipynb", ".html": "report", ".xlsx": "workbook", ".py": "script"}
+WRITERS = {
+    ".ipynb": "ipynb",
+    ".html": "report",
+    ".docx": "word",
+    ".pptx": "slides",
+    ".md": "markdown",
+    ".xlsx": "workbook",
+    ".py": "script",
+}
 RUNNABLE = (".ipynb", ".py")
 
 
-def check_notebook_target(target: Path, *, force: bool) -> None:
-    if target.suffix.lower() not in WRITERS:
-        raise InputError(f"{target} must end in .ipynb, .html, .xlsx or .py.")
-    check_target(target, force=force)
+@dataclass(frozen=True, slots=True)
+class Target:
+    """This says where and how a report is to be written. Making one checks that it can be."""
+
+    path: Path
+    force: bool = False
+    raw_rows: bool = False
+    movable: bool = False
+    """It names its data by absolute paths, as a notebook that is downloaded has to."""
+
+    def __post_init__(self) -> None:
+        if (suffix := self.path.suffix.lower()) not in WRITERS:
+            raise InputError(f"{self.path} must end in one of {', '.join(WRITERS)}.")
+        if suffix == ".pptx" and not find_spec("pptx"):
+            raise InputError("PowerPoint needs an extra: pip install 'tabwright[office]'.")
+        check_target(self.path, force=self.force)
 
 
-def export_conversation(talk: Conversation, target: Path, *, force: bool) -> Notebook:
+def export_conversation(talk: Conversation, target: Target) -> Notebook:
     """Write every turn that has not been undone. The conversation goes on as it was."""
-    check_notebook_target(target, force=force)
     if not talk.turns:
         raise InputError("There is nothing to export yet. Ask a question first.")
     turns = talk.context.store.turns(talk.turns[-1].id)
     if not talk.context.inputs.sources:
-        return export(talk.context, turns, target, force=force)
+        return export(talk.context, turns, target)
     # The notebook reads the files as they are now, which may not be as the conversation read them.
     with reopen(turns[-1], talk.context.caller) as current:
-        return export(current, turns, target, force=force)
+        return export(current, turns, target)
 
 
-def analyse(
-    context: DataContext,
-    goal: str | None,
-    plan: Plan | None,
-    target: Path,
-    *,
-    force: bool = False,
+def analyse(context: DataContext, goal: str | None, plan: Plan | None, target: Target) -> Notebook:
+    spare_the_data(context, target)
+    if goal := goal or (plan.goal if plan else None):
+        run = context.perform("notebook", goal, partial(pursue, goal=goal, plan=plan))
+    else:
+        run = context.perform("explore", explore.title(context.dataset), _first_look)
+    return publish_analysis(context, run, target)
+
+
+def publish_analysis(
+    context: DataContext, run: Run, target: Target, proven: Collection[int] = ()
 ) -> Notebook:
     """The analysis is logged before it is written, so a failure to write loses nothing."""
-    _spare_the_data(context, target)
-    goal = goal or (plan.goal if plan else None)
-    if goal:
-        run = context.perform("notebook", goal, lambda job: _pursue(job, goal, plan))
-    else:
-        run = context.perform("explore", explore.title(context.dataset), explore.explore)
     if not run.solution.steps:
         return Notebook(None, False, (), (), (), (), False, run)
     try:
-        return replace(_publish(context, [run], target, force), run=run)
+        return replace(_publish(context, [run], target, proven), run=run)
     except (InputError, UnavailableError) as error:
         way_out = f"The analysis is kept: `tabwright log {run.id}` writes it with `notebook=PATH`."
         error.args, error.run_id = (f"{error} {way_out}",), run.id
         raise
 
 
-def export(
-    context: DataContext, turns: Sequence[Run], target: Path, *, force: bool, movable: bool = False
-) -> Notebook:
-    _spare_the_data(context, target)
+def export(context: DataContext, turns: Sequence[Run], target: Target) -> Notebook:
+    spare_the_data(context, target)
     solutions = [turn.solution for turn in turns]
     solutions += [done.solution for solution in solutions for done in solution.steps]
     if turns[-1].kind in BY_PRODUCTS or not any(s.answered and s.cells for s in solutions):
         raise InputError(f"Run {turns[-1].id} has no answer with code, so it makes no notebook.")
-    return _publish(context, turns, target, force, movable)
+    return _publish(context, turns, target)
 
 
-def _spare_the_data(context: DataContext, target: Path) -> None:
+def spare_the_data(context: DataContext, target: Target) -> None:
     paths = (path for table in context.dataset.tables for path in table.paths)
-    if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
-        raise InputError(f"{target} is the data itself. Choose another name.")
+    if target.path.exists() and any(p.exists() and target.path.samefile(p) for p in paths):
+        raise InputError(f"{target.path} is the data itself. Choose another name.")
 
 
-def _pursue(job: Job, goal: str, plan: Plan | None) -> Solution:
-    solution = follow_plan(job, Task(goal), plan, brief_for="notebook_plan")
+def pursue(job: Job, goal: str, plan: Plan | None, kept: Collection[StepResult] = ()) -> Solution:
+    return _with_findings(job, follow_plan(job, Task(goal), plan, "notebook_plan", kept))
+
+
+def _first_look(job: Job) -> Solution:
+    solution = explore.explore(job)
+    return solution if solution.explanation else _with_findings(job, solution)
+
+
+def _with_findings(job: Job, solution: Solution) -> Solution:
     # A saved plan whose code all ran has needed no model so far, and should need none at all.
     wants_prose = job.budget.usage.calls or job.settings.explain
     if not (wants_prose and any(done.solution.answered for done in solution.steps)):
         return solution
     try:
-        prose, fault = narrated(job, goal, solution), "The reply was empty."
+        solution, fault = narrated(job, job.run.question, solution), ""
     except (BudgetSpentError, UnavailableError) as error:
-        prose, fault = "", str(error)
-    if prose:
-        return replace(solution, explanation=prose)
+        fault = str(error)
+    if solution.explanation:
+        return solution
     missing = warning_of("no_explanation", case="findings", cells={"reason": fault})
     job.emit(Notice(missing.message))
     return replace(solution, warnings=(*solution.warnings, missing))
 
 
 def _publish(
-    context: DataContext, turns: Sequence[Run], target: Path, force: bool, movable: bool = False
+    context: DataContext, turns: Sequence[Run], target: Target, proven: Collection[int] = ()
 ) -> Notebook:
-    folder = None if movable else target.parent
+    folder = None if target.movable else target.path.parent
     dataset = context.dataset
     words = Words.like(" ".join(turn.question for turn in turns))
     if turns[0].kind == "explore":
@@ -133,6 +160,11 @@ def _publish(
     sources = [code.source for i in items for code in (i.before, i.code, i.after) if code]
     changed = bool(context.inputs.sources) and not all(same_data(t.inputs, dataset) for t in turns)
     dataset = _in_use(dataset, sources)
+    set_aside(turns, items)
+    totals = choose_key_figures(items, dataset, words)
+    number(items)
+    for item in items:
+        item.is_proven = item.step is not None and item.step.step in proven
     drafts: list[Draft] = []
     copies: list[Path] = []
 
@@ -142,19 +174,23 @@ def _publish(
                 opening = opening_for(dataset, folder, Path(scratch), sources, words)
             except OSError as error:
                 raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
-            report = rerun(job, opening, items, words, changed)
-            draft = Draft(turns, items, dataset, opening, report, words, changed, job.sandbox_kind)
-            copies.extend(_write(draft, target, force))
+            for load in () if target.raw_rows else opening.loads:
+                load.shown = ""
+            report = rerun(job, opening, [totals.code] if totals else [], items, words, changed)
+            draft = Draft(
+                turns, items, dataset, opening, totals, report, words, changed, job.sandbox_kind
+            )
+            copies.extend(_write(draft, target.path, target.force))
         drafts.append(draft)
-        summary = {"path": str(target), "matched": not draft.differences}
+        summary = {"path": str(target.path), "matched": not draft.differences}
         if not report.is_complete:
             return Solution("failed", draft.differences[-1], Value.of(summary))
         return Solution("answered", value=Value.of(summary))
 
-    run = context.perform("export", f"{target.name} from {turns[-1].id}", work)
+    run = context.perform("export", f"{target.path.name} from {turns[-1].id}", work)
     (draft,) = drafts
     return Notebook(
-        target,
+        target.path,
         not draft.differences,
         tuple(draft.differences),
         tuple(f"{draft.title_of(item)}: {item.solution.reason}" for item in draft.not_done),

@@ -15,13 +15,15 @@ from tabwright.records.run import value_json
 from tabwright.records.solution import Solution
 from tabwright.values.compare import is_table, same_value
 from tabwright.values.format import format_value
+from tabwright.views.units import Units, units_of
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import Item, is_printed
 from tabwright.workflows.notebook.opening import Opening
+from tabwright.workflows.notebook.outline import run_of
 from tabwright.workflows.sameness import same_answer
 from tabwright_common.text import shorten
 from tabwright_sandbox.errors import SandboxError
-from tabwright_sandbox.protocol.execution import Execution
+from tabwright_sandbox.protocol.execution import Execution, Figure
 from tabwright_sandbox.values.value import Value
 
 # Answers are computed with seed 0. Jupyter seeds nothing, so the rerun must not rely on that.
@@ -48,15 +50,24 @@ class Rerun:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def rerun(job: Job, opening: Opening, items: Sequence[Item], words: Words, changed: bool) -> Rerun:
+def rerun(
+    job: Job,
+    opening: Opening,
+    extra: Sequence[Code],
+    items: Sequence[Item],
+    words: Words,
+    changed: bool,
+) -> Rerun:
     """Give each cell its output. That is the first run's, unless the data has `changed`."""
     cells: list[tuple[Code, Item | None]] = [
-        (code, None) for code in (opening.parameters, opening.check, opening.setup, *opening.loads)
+        (code, None)
+        for code in (opening.parameters, opening.check, opening.setup, *opening.loads, *extra)
     ]
     for item in items:
-        cells += [(code, item) for code in (item.before, item.code, item.after) if code]
+        own = (item.before, None if item.is_proven else item.code, item.after)
+        cells += [(code, item) for code in own if code]
         if item.code:
-            item.code.output = _output(item.solution)
+            item.code.output = _output(item)
     report = Rerun()
     with KernelSlot(OTHER_SEED, [file.actual for file in opening.files]) as slot:
         try:
@@ -102,13 +113,34 @@ def _run(job: Job, slot: KernelSlot, code: Code, source: str) -> Execution:
     return result.execution or Execution("error", result.attempt.reason)
 
 
-def _output(solution: Solution, printed: str | None = None) -> Output:
+def _output(item: Item, printed: str | None = None) -> Output:
+    solution = item.solution
+    units = units_of(run_of(item), solution)
+    figures = tuple(_with_unit(figure, solution.value, units) for figure in solution.figures)
     if printed is None:
         last = solution.cells[-1]
         printed = next((a.stdout for a in solution.attempts[::-1] if a.code == last), "")
     if solution.is_chart:
-        return Output(printed, None, solution.figures, drawn=solution.value)
-    return Output(printed, None if is_printed(solution) else solution.value, solution.figures)
+        return Output(printed, None, figures, drawn=solution.value)
+    return Output(printed, None if is_printed(solution) else solution.value, figures, units=units)
+
+
+def _with_unit(figure: Figure, value: Value | None, units: Units) -> Figure:
+    """A chart has the unit of the column whose very numbers it draws."""
+    if not (figure.plain and value and value.type == "table"):
+        return figure
+    form = value.preview(len(figure.plain.categories))
+    columns = {
+        name: set(map(format_value, cells))
+        for name, *cells in zip(form["columns"], *form["rows"], strict=True)
+    }
+    drawn = [{format_value(v) for v in series} for series in figure.plain.series]
+    found = {units.get(name, "") for name, cells in columns.items() if cells in drawn}
+    return (
+        replace(figure, plain=replace(figure.plain, unit=found.pop()))
+        if len(found) == 1
+        else figure
+    )
 
 
 def _compare(item: Item, code: Code, execution: Execution, words: Words, changed: bool) -> None:
@@ -127,7 +159,7 @@ def _compare(item: Item, code: Code, execution: Execution, words: Words, changed
         attempts = tuple(replace(a, stdout=execution.stdout) for a in first.attempts[-1:])
         item.solution = replace(first, value=again.value, figures=again.figures, attempts=attempts)
     if changed or not difference:
-        code.output = _output(item.solution, execution.stdout)
+        code.output = _output(item, execution.stdout)
 
 
 def _difference(

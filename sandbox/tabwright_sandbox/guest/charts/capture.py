@@ -19,6 +19,7 @@ from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 from . import tracking
 from .calls import notes
 from .misleading import misleading
+from .plain import plain_chart
 from .polish import polish
 from .series import Series, series_of
 from .tables import tables_of
@@ -98,12 +99,14 @@ def capture(figure: Any, line: int | None, svg: bool) -> Captured:
                 captured.tables += tables_of(ax, series[ax])
             with _optional(captured.problems):
                 captured.problems += misleading(ax, series[ax], tracking.variables())
-        title = _title(figure)
+        title, plain = _title(figure), None
+        with _optional([]):
+            plain = plain_chart(figure, series)
         with _optional([]):
             polish(figure, series)
         try:
             png, drawing = _save(figure, "png"), _save(figure, "svg") if svg else None
-            captured.picture = {"png": png, "svg": drawing, "title": title}
+            captured.picture = {"png": png, "svg": drawing, "title": title, "plain": plain}
         except MemoryError:
             raise
         except Exception as error:

@@ -38,7 +38,7 @@ def _frame(*columns: tuple[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(named)
 
 
-def _axis_name(axis: Any, default: str) -> str:
+def axis_name(axis: Any, default: str) -> str:
     if axis.axis_name not in ("x", "y"):
         return str(axis.get_label_text() or axis.axis_name)
     shared = getattr(axis.axes, f"get_shared_{axis.axis_name}_axes")().get_siblings(axis.axes)
@@ -50,8 +50,8 @@ def _series_table(series: list[Series]) -> pd.DataFrame:
     """Put the series side by side where they share their labels, else one under the other."""
     first = series[0]
     is_bars = first.kind == "bars"
-    place = _axis_name(first.place_axis, "category" if is_bars else "x")
-    value = _axis_name(first.value_axis, "value" if is_bars else "y")
+    place = axis_name(first.place_axis, "category" if is_bars else "x")
+    value = axis_name(first.value_axis, "value" if is_bars else "y")
     labels = [one.labels() for one in series]
     values = [meaning(one.value_axis, one.values, is_value=True) for one in series]
     names = [one.name for one in series]
@@ -78,7 +78,7 @@ def _bin_table(bins: Series) -> pd.DataFrame:
 def _histogram(name: str, axis: Any, edges: Any, value_axis: Any, heights: Any) -> pd.DataFrame:
     bounds = meaning(axis, np.asarray(edges, float), is_value=True)
     counts = meaning(value_axis, np.asarray(heights, float), is_value=True)
-    columns = [("from", bounds[:-1]), ("to", bounds[1:]), (_axis_name(value_axis, "count"), counts)]
+    columns = [("from", bounds[:-1]), ("to", bounds[1:]), (axis_name(value_axis, "count"), counts)]
     return _frame(("series", name), *columns) if name else _frame(*columns)
 
 
@@ -116,7 +116,7 @@ def _boxes(ax: Any, call: Call) -> pd.DataFrame:
     centres = np.array([median.get_xydata().mean(axis=0) for median in medians])
     is_upright = np.ptp(medians[0].get_xydata()[:, 0]) > 0
     axis, places = (ax.xaxis, centres[:, 0]) if is_upright else (ax.yaxis, centres[:, 1])
-    columns: list[tuple[str, Any]] = [(_axis_name(axis, "category"), meaning(axis, places))]
+    columns: list[tuple[str, Any]] = [(axis_name(axis, "category"), meaning(axis, places))]
     shapes = call.result["boxes"]
     is_filled = shapes and hasattr(shapes[0], "get_facecolor")
     if is_filled and (name := name_of(ax, shapes[0], shapes[0].get_facecolor())):
@@ -129,7 +129,7 @@ def _stack(ax: Any, call: Call) -> pd.DataFrame:
     places = np.asarray(ax.xaxis.convert_units(call.arguments["x"]), float)
     layers = zip(call.result, np.vstack(call.arguments["args"]), strict=False)
     columns = [(name_of(ax, area, "none") or "y", values) for area, values in layers]
-    return _frame((_axis_name(ax.xaxis, "x"), meaning(ax.xaxis, places)), *columns)
+    return _frame((axis_name(ax.xaxis, "x"), meaning(ax.xaxis, places)), *columns)
 
 
 def _grids(ax: Any) -> Iterator[pd.DataFrame]:
@@ -151,7 +151,7 @@ def _grids(ax: Any) -> Iterator[pd.DataFrame]:
             rows, columns = source
         values = np.ma.filled(cells.astype(float), np.nan).T
         yield _frame(
-            (_axis_name(ax.yaxis, "row"), rows), *zip(map(str, columns), values, strict=False)
+            (axis_name(ax.yaxis, "row"), rows), *zip(map(str, columns), values, strict=False)
         )
 
 

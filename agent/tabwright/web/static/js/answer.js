@@ -1,6 +1,7 @@
 // This renders the server's view of an answer: the value, and beside it what it takes to defend it.
 
 import { withToken } from "./api.js";
+import { openApproval } from "./approval.js";
 import { codeBlock, draftKey, editableCode } from "./code.js";
 import { button, el, fold } from "./dom.js";
 import { tableDownloads } from "./downloads.js";
@@ -8,7 +9,7 @@ import { t } from "./language.js";
 import { receiptView } from "./receipt.js";
 import { valueView } from "./value.js";
 
-const RESULT = ["value", "in_words", "chart_numbers", "explanation"];
+const RESULT = ["value", "leaders", "in_words", "chart_numbers", "explanation"];
 const NOTES = { warning: ".note.warn", error: ".note.bad", aside: ".muted" };
 
 function blockView(run, block) {
@@ -73,6 +74,10 @@ export function answerCard(run, editing = {}) {
         run.question &&
         !run.confirmation &&
         button(t("Check this"), () => editing.check(run.id), ".quiet"),
+      editing.check &&
+        run.status === "answered" &&
+        !run.approved &&
+        button(t("Approve"), () => openApproval(run), ".quiet"),
       run.status === "answered" && run.value !== null && tableDownloads(run.id),
     ),
   );

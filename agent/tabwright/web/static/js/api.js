@@ -37,8 +37,9 @@ export const remove = (path) => request(path, { method: "DELETE" }, json);
 export const brief = (path) => `${path}?profiles=false`;
 export const withToken = (path) => `${path}?token=${encodeURIComponent(token)}`;
 
-export async function download(run, format) {
-  const blob = await request(`/api/runs/${run}/download?format=${format}`, {}, (r) => r.blob());
+export async function download(run, format, report = false) {
+  const query = new URLSearchParams({ format, report });
+  const blob = await request(`/api/runs/${run}/download?${query}`, {}, (r) => r.blob());
   const link = document.createElement("a");
   link.href = URL.createObjectURL(blob);
   link.download = `tabwright-${run}.${format}`;

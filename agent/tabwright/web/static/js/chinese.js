@@ -171,6 +171,16 @@ export const CHINESE = {
   "The edited code gave no answer, so nothing was replaced.":
     "修改后的代码没有得出答案，原答案保持不变。",
   "Download": "下载",
+  Approve: "核准",
+  "Approve this answer": "核准这个答案",
+  "Its code is kept beside the data, and answers this question from now on.":
+    "它的代码将保存在数据旁边，今后用来回答这个问题。",
+  "Another wording, if you like": "换一种问法（可选）",
+  "Replace an earlier approval": "替换先前核准的答案",
+  "Running it once more": "正在重新运行",
+  "Saved {path}": "已保存到 {path}",
+  Report: "报告",
+  Workbook: "工作簿",
   "Download notebook": "下载 Notebook",
 
   // Values

@@ -7,7 +7,7 @@ import { composer } from "./composer.js";
 import { noteView, tableSample } from "./data.js";
 import { openDialog, showFailure } from "./dialog.js";
 import { button, el, fill, fold, problem } from "./dom.js";
-import { downloadButton } from "./downloads.js";
+import { reportDownloads } from "./downloads.js";
 import { addFiles, readFiles } from "./files.js";
 import { t } from "./language.js";
 import { layoutForm, readingForm } from "./reading.js";
@@ -111,7 +111,7 @@ export async function showConversation(screen, server, talk, wantedRun, leaving,
     role: "group",
     "aria-label": t("Suggested questions"),
   });
-  const notebook = downloadButton(t("Download notebook"), () => talk.runs.at(-1), "ipynb");
+  const notebook = reportDownloads(() => talk.runs.at(-1));
   const names = (files.length ? files : overview.samples).map(({ name }) => name).join(", ");
   const profile = () => [
     files.length > 0 &&

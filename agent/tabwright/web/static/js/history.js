@@ -8,7 +8,7 @@ const when = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "
 
 export function runList(runs) {
   const item = ({ id, question, files, started, status, state }) => {
-    const mark = state === "running" ? t("running") : status !== "answered" && t("no answer");
+    const mark = state === "running" ? t("running") : !["answered", "interpreted"].includes(status) && t("no answer");
     return el(
       "li",
       el(

@@ -2,19 +2,12 @@ import { el } from "./dom.js";
 import { t } from "./language.js";
 import { pagedTable } from "./table.js";
 
-/** Gaps and no commas, so that an id still looks like an id and any number copies cleanly. */
-function inGroups(text) {
-  const [, sign, whole, rest] = text.match(/^(-?)(\d{5,})(\.\d+)?$/) ?? [];
-  if (!whole) return text;
-  return [sign, whole.split(/(?=(?:\d{3})+$)/).map((digits) => el("span.digits", digits)), rest];
-}
-
-function scalar({ text: given, missing, numeric, cut }) {
+function scalar({ text: given, missing, exact, cut }) {
   const text = given || t("empty text");
   const long = text.length > 60 || text.includes("\n");
   const style = `${long ? ".long" : ""}${missing || !given ? ".missing" : ""}`;
   return [
-    el(`div.scalar${style}`, { tabindex: long && "0" }, numeric ? inGroups(text) : text),
+    el(`div.scalar${style}`, { tabindex: long && "0", title: exact }, text),
     cut && el("p.muted", t("The text is cut here. Downloads have all of it.")),
   ];
 }

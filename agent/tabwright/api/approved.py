@@ -1,0 +1,108 @@
+"""These functions approve an answer, and list and test the approved ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, Unpack
+
+from tabwright.api.answer import Answer, record_of
+from tabwright.api.options import Options, caller_for
+from tabwright.config import home_folder
+from tabwright.core.context import DataContext
+from tabwright.core.data import Data
+from tabwright.events import Notice
+from tabwright.records.run import Run, value_json
+from tabwright.views.wording import Words
+from tabwright.workflows.approved import approving
+from tabwright.workflows.approved.file import read_answer
+from tabwright.workflows.approved.testing import Listed, listed, retest
+from tabwright.workflows.replay import reopen
+from tabwright_datasets import Dataset
+
+
+@dataclass(frozen=True, slots=True)
+class Approved:
+    """This is an approved answer's file, and after a test what it gives today."""
+
+    name: str
+    path: Path
+    question: str = ""
+    parameters: dict[str, str | int | float] = field(default_factory=dict)
+    approved: str = ""
+    """It was approved at this time."""
+    problem: str = ""
+    """This says why the file is broken."""
+    answer: Answer | None = None
+    last: Answer | None = None
+    """This is what it gave the time before, if the log still has that."""
+
+    @property
+    def holds(self) -> bool:
+        """It is false if the file is broken, or its test gave no `verified` answer."""
+        return not self.problem and (self.answer is None or self.answer.trust == "verified")
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the object that the command line prints as JSON."""
+        form = {"name": self.name, "path": str(self.path), "question": self.question}
+        about = {"parameters": self.parameters, "approved": self.approved}
+        result: dict[str, Any] = self.answer.to_json() if self.answer else {}
+        if self.answer:
+            result["previous"] = value_json(self.last and record_of(self.last).solution.value)
+        return result | form | about | {"problem": self.problem or None, "holds": self.holds}
+
+
+def answers(data: Data, *, test: bool = False, **options: Unpack[Options]) -> list[Approved]:
+    """List the approved answers about some data. With `test`, run each on it, with no model."""
+    with DataContext(data, caller_for(options), runs_code=test) as context:
+
+        def outcome(one: Listed) -> Approved:
+            if (saved := one.answer) is None:
+                return Approved(one.path.stem, one.path, problem=one.problem)
+            runs = retest(context, saved) if test else (None, None)
+            now, last = (Answer(run) if run else None for run in runs)
+            return Approved(
+                saved.name,
+                saved.path,
+                saved.question,
+                saved.parameters,
+                saved.approved,
+                "",
+                now,
+                last,
+            )
+
+        return list(map(outcome, listed(context.inputs.sources, context.dataset, home_folder())))
+
+
+def approve(
+    answer: Answer,
+    name: str = "",
+    question: str = "",
+    force: bool = False,
+    proceed: Callable[[list[str]], bool] | None = None,
+    **options: Unpack[Options],
+) -> Path | None:
+    """`proceed` is given any warnings first, and may call it off. Without it they are notices."""
+    run = record_of(answer)
+    caller = caller_for(options, run.options)
+
+    def after_warnings(trial: Run) -> bool:
+        said = list(dict.fromkeys(w.message for w in Answer(trial).warnings or answer.warnings))
+        if said and proceed:
+            return proceed(said)
+        for text in said:
+            caller.emit(Notice(Words.like(trial.question)("approved_despite", text=text)))
+        return True
+
+    with reopen(run, caller) as context:
+        return approving.approve(context, run, name, question.strip(), force, after_warnings)
+
+
+def parameters_in(path: Path) -> list[str]:
+    return list(read_answer(path).parameters)
+
+
+def approved_questions(sources: list[str], dataset: Dataset, most: int) -> list[str]:
+    found = listed(tuple(sources), dataset, home_folder())
+    return list(islice((one.answer.question for one in found if one.answer), most))

@@ -1,0 +1,248 @@
+"""This module tests what prose claims against the values: highest, lowest, rose, fell and tied.
+
+A claim is false only if every reading that the values allow refutes it.
+"""
+
+import calendar
+import math
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from tabwright.values.breakdown import Breakdown, moment_of
+from tabwright.views.units import GROWTH
+
+Cited = Callable[[str], list[Callable[[float], bool]]]
+"""It gives, for each number in a text, a test of whether that is a rounding of another."""
+
+_CUES = {
+    "high": r"\b(?:highest|largest|biggest|greatest|most|top|leads|led|peak(?:ed|s)?)\b"
+    r"|最[高多大]|第一(?![季个周天])|领先|居首|峰值",
+    "low": r"\b(?:lowest|smallest|least|fewest)\b|最[低少小]|垫底",
+    "end": r"\b(?:best|worst|strongest|weakest)\b|最[好差佳强弱]",
+    "tie": r"\b(?:tied|ties?|level with)\b|并列",
+    "up": r"\b(?:rose|risen|grew|grown|increased|climbed|gained|jumped)\b"
+    r"|\bup(?= by| from| on| \W?\d)|(?:上升|增长|增加|上涨|提高)(?![率额量])",
+    "down": r"\b(?:fell|fallen|dropped|declined|decreased|shrank)\b"
+    r"|\bdown(?= by| from| on| \W?\d)|(?:下降|下滑|减少|下跌|降低)(?![率额量])",
+}
+_CUE = re.compile("|".join(f"(?P<{kind}>{cue})" for kind, cue in _CUES.items()), re.I)
+_NOT_CLAIMED = re.compile(
+    r"(?:\b(?:second|third|fourth|next|at|one of|among|not|nearly|almost|virtually)|n't)"
+    r"(?:[- ](?:the|its|our))?[- ]?$|(?:第[二三四]|[不未非]是?|没有|几乎|基本|接近)$",
+    re.I,
+)
+_NOT_A_RANK = re.compile(
+    r"(?:most|top)[- ](?:of|recent\w*|\d|two|three|five|ten)|最..{0,8}之一", re.I
+)
+_SUPPOSED = re.compile(
+    r"\b(?:if|should|could|would|may|might|whether)\b|建议|应[该当]?|如果|可以|若|是否"
+)
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\d)\.(?=\d))+")
+_JOINT = re.compile(r"[;；，：(（]|(?<!\d),|,(?!\d)|:\s|\s(?=(?:while|whereas|but|and)\b)|[而但]")
+_MOVEMENT = re.compile(
+    rf"{_CUES['up']}|{_CUES['down']}|{GROWTH.pattern}|\b(?:rise|fall|drop|decline|gain|increase)"
+)
+_A_CHANGE = re.compile(rf"{GROWTH.pattern}|diff|delta|contribution|增|变动")
+_FROM_TO = re.compile(r"(?:\bfrom\b|[从由])(.+?)(?:\bto\b|[至到为])(.+)", re.I)
+_PLAIN_NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d,-]|\.\d)", re.A)
+_PERIOD = re.compile(r"\b(?:19|20)\d\d(?:-\d\d)*\b(?![.,]\d)|\d+ ?[年月日]|\b[QH]\d\b", re.A)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    start: int
+    end: int
+    """The word that makes the claim stands here in the text."""
+    clause: str
+
+
+def false_claims(
+    text: str, tables: Sequence[Breakdown], cited: Cited, uncomputed: Collection[str] = ()
+) -> Iterator[Claim]:
+    """`uncomputed` are labels in the data that no value holds, so nothing supports their rank."""
+    for sentence in _SENTENCE.finditer(text):
+        if _SUPPOSED.search(sentence[0].lower()):
+            continue
+        clauses = list(_clauses(sentence[0]))
+        for place, (offset, clause) in enumerate(clauses):
+            cues = list(_CUE.finditer(clause))
+            # In "East grew most", the claim is the rank.
+            cue = next((c for c in cues if c.lastgroup not in ("up", "down")), cues and cues[0])
+            if not cue or _NOT_CLAIMED.search(clause[: cue.start()]):
+                continue
+            if _NOT_A_RANK.match(clause, cue.start()):
+                continue
+            reading = _Reading(cue.lastgroup or "", [c for _, c in clauses], place, cited)
+            verdicts = reading.verdicts(tables)
+            is_baseless = not verdicts and any(_names(clause, label) for label in uncomputed)
+            if is_baseless or (verdicts and not any(verdicts)):
+                start = sentence.start() + offset
+                yield Claim(start + cue.start(), start + cue.end(), clause.strip(" ,，;；"))
+
+
+def _clauses(sentence: str) -> Iterator[tuple[int, str]]:
+    """An "and" parts two claims, but not the two subjects of one."""
+    start = 0
+    for joint in _JOINT.finditer(sentence):
+        before, after = sentence[start : joint.start()], sentence[joint.end() :]
+        if not after.startswith("and") or (_CUE.search(before) and _CUE.search(after)):
+            yield start, before
+            start = joint.end()
+    yield start, sentence[start:]
+
+
+def _names(text: str, label: str) -> bool:
+    spellings = [re.escape(label.replace("_", " "))]
+    if (moment := moment_of(label)) and moment[2] == 1:
+        year, month = moment[:2]
+        other_year = rf"(?! (?!{year})\d{{4}})"
+        spellings += [f"(?-i:{calendar.month_name[month]}){other_year}", f"{month} ?月"]
+    elif moment and "Q" in label:
+        spellings.append(f"Q{moment[1] // 3}")
+    # A short label, such as A or IT, is also an ordinary word in lower case.
+    pattern = rf"(?<![A-Za-z\d.])(?:{'|'.join(spellings)})(?![A-Za-z\d]|[-.,]\d)"
+    return bool(
+        label.strip() and re.search(pattern, text.replace("_", " "), re.I * (len(label) > 3))
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    kind: str
+    clauses: list[str]
+    place: int
+    cited: Cited
+
+    @property
+    def clause(self) -> str:
+        return self.clauses[self.place]
+
+    @property
+    def with_figures(self) -> str:
+        """A claim's figures often follow it: "East leads, with 50"."""
+        following = self.clauses[self.place + 1 : self.place + 2]
+        return " ".join([self.clause, *(c for c in following if not _CUE.search(c))])
+
+    def verdicts(self, tables: Sequence[Breakdown]) -> list[bool]:
+        is_movement = self.kind in ("up", "down")
+        if is_movement and (sign := self._sign_in_words()):
+            return [(sign > 0) == (self.kind == "up")]
+        subjects = self._subjects(tables)
+        judged = [(table, [s for s in subjects if s in _all_labels(table)]) for table in tables]
+        judged = [(table, own) for table, own in judged if own or not subjects]
+        found = [
+            (self._fit(table, own, name), verdict)
+            for table, own in judged
+            for name, verdict in (self._moved if is_movement else self._ranked)(table, own)
+        ]
+        best = max((fit for fit, _ in found), default=0)
+        return [verdict for fit, verdict in found if fit == best]
+
+    def _subjects(self, tables: Sequence[Breakdown]) -> list[str]:
+        """They are named in the claim's own clause, or else in the nearest one that names any."""
+        labels = {label for table in tables for label in _all_labels(table)}
+        nearest = [*self.clauses[self.place :: -1], *self.clauses[self.place + 1 :][:1]]
+        for clause in nearest:
+            clause = re.split(r"ahead of|behind|followed by|\bthan\b|[高领]先?于", clause)[0]
+            folded = clause.casefold().replace("_", " ")
+            likely = (
+                s for s in labels if s.casefold().replace("_", " ") in folded or s[:1].isdigit()
+            )
+            if named := [label for label in likely if _names(clause, label)]:
+                return [one for one in named if not any(one != o and one in o for o in named)]
+        return []
+
+    def _fit(self, table: Breakdown, subjects: list[str], measure: str) -> int:
+        """Say how surely the claim is about this measure: by its figure, or by its name."""
+        cells = [
+            cell
+            for label, cell in zip(table.labels, table.measures.get(measure, ()), strict=False)
+            if cell is not None and set(label) & set(subjects)
+        ]
+        quoted = any(test(cell) for test in self.cited(self.with_figures) for cell in cells)
+        is_ranking = self.kind not in ("up", "down") and not _MOVEMENT.search(self.clause.lower())
+        return 2 * (quoted and is_ranking) + _names(self.clause, measure) * is_ranking
+
+    def _ranked(self, table: Breakdown, subjects: list[str]) -> Iterator[tuple[str, bool]]:
+        measures, moves = dict(table.measures), bool(_MOVEMENT.search(self.clause.lower()))
+        if moves:
+            measures = {n: cells for n, cells in measures.items() if _A_CHANGE.search(n.lower())}
+            measures |= _changes(table)
+        for name, cells in measures.items() if subjects else ():
+            for scores in _rankings(table, cells, subjects):
+                own = [scores[subject] for subject in subjects if subject in scores]
+                if self.kind == "tie":
+                    level = [s for s in scores.values() if math.isclose(s, own[0], rel_tol=1e-3)]
+                    yield name, len(level) >= max(2, len(own)) and set(own) <= set(level)
+                elif len(scores) > 1:
+                    ends = {"high": max(scores.values()), "low": min(scores.values())}
+                    # The largest fall is the lowest change.
+                    wanted = ends.values() if moves or self.kind == "end" else [ends[self.kind]]
+                    yield name, any(score in wanted for score in own)
+
+    def _moved(self, table: Breakdown, subjects: list[str]) -> Iterator[tuple[str, bool]]:
+        tests, sign = self.cited(self.with_figures), 1 if self.kind == "up" else -1
+        changes = {n: cells for n, cells in table.measures.items() if _A_CHANGE.search(n.lower())}
+        rows = [n for n, label in enumerate(table.labels) if set(label) & set(subjects)]
+        if moments := table.moments:
+            order = sorted(range(len(moments)), key=moments.__getitem__)
+            named = [row for row in order if row in rows]
+            last = named[-1] if named else order[-1]
+            before = order[: order.index(last)]
+            for first in named[:1] if named[1:] else {*before[:1], *before[-1:]}:
+                for name, cells in table.measures.items():
+                    if name not in changes and None not in (cells[first], cells[last]):
+                        yield name, ((cells[last] or 0) - (cells[first] or 0)) * sign > 0
+            return
+        for name, cells in (changes | _changes(table)).items():
+            quoted = [n for n, cell in enumerate(cells) if cell and any(t(cell) for t in tests)]
+            for row in [n for n in rows if n in quoted] or rows or quoted:
+                yield name, (cells[row] or 0) * sign > 0
+        # A record holds its change under a key: {"growth": -0.12}.
+        for cells in table.measures.values():
+            for label, cell in zip(table.labels, cells, strict=True):
+                if cell and _A_CHANGE.search(label[0].lower()) and any(t(cell) for t in tests):
+                    yield "", cell * sign > 0
+
+    def _sign_in_words(self) -> float:
+        """ "Rose from 70 to 35" refutes itself, whatever the values."""
+        if not (span := _FROM_TO.search(_PERIOD.sub("", self.with_figures))):
+            return 0
+        ends = [_PLAIN_NUMBER.search(side) for side in span.groups()]
+        scales = re.findall(r"\d ?(万|亿|k|K|M|bn|thousand|million|billion)", span[0])
+        if not (ends[0] and ends[1]) or (scales and scales != scales[:1] * 2):
+            return 0
+        is_rank = re.search(r"\b(?:rank|place)|\d(?:st|nd|rd|th)\b|第", self.with_figures)
+        first, last = (float(end[0].replace(",", "")) for end in filter(None, ends))
+        return 0 if is_rank else last - first
+
+
+def _all_labels(table: Breakdown) -> set[str]:
+    return {label for row in table.labels for label in row}
+
+
+def _changes(table: Breakdown) -> dict[str, list[float | None]]:
+    """Give the change to the last period, where the periods are columns."""
+    found: dict[str, list[float | None]] = {}
+    periods = table.period_columns
+    for start in {*periods[:1], *periods[-2:-1]}:
+        pairs = list(zip(table.measures[start], table.measures[periods[-1]], strict=True))
+        found[f"since {start}"] = [None if a is None or b is None else b - a for a, b in pairs]
+        found[f"over {start}"] = [(b - a) / abs(a) if a and b else None for a, b in pairs]
+    return found
+
+
+def _rankings(
+    table: Breakdown, cells: list[float | None], subjects: list[str]
+) -> Iterator[dict[str, float]]:
+    """With several labels to a row, a subject may rank by its total or by its best or worst row."""
+    for place in range(len(table.labels[0])):
+        others = set(subjects) - {label[place] for label in table.labels}
+        groups: dict[str, list[float]] = {}
+        for label, cell in zip(table.labels, cells, strict=True):
+            if cell is not None and (not others or others & set(label)):
+                groups.setdefault(label[place], []).append(cell)
+        if groups.keys() & subjects:
+            for reduce in (sum, max, min):
+                yield {name: reduce(group) for name, group in groups.items()}

@@ -1,0 +1,63 @@
+"""This module runs an approved answer on today's data, and says if it may no longer hold."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tabwright.core.execute import Cell, KernelSlot
+from tabwright.core.job import Job
+from tabwright.core.syntax import names_in
+from tabwright.records.solution import Approval, KernelState, Solution
+from tabwright.workflows.approved.expectations import drift, stand_ins
+from tabwright.workflows.approved.file import ApprovedAnswer, Parameter, assignments
+from tabwright.workflows.script import run_code
+from tabwright_datasets import Table
+from tabwright_sandbox.protocol.warning import AnswerWarning
+
+Values = Mapping[str, Parameter]
+
+
+def tables_of(job: Job, answer: ApprovedAnswer) -> dict[str, Table]:
+    """Give today's table for each of the answer's that has one, read in full."""
+    names = stand_ins(answer, job.dataset)
+    tables = {table.name: table for table in job.read(names.values()).tables}
+    return {name: tables[now] for name, now in names.items()}
+
+
+def aliases(job: Job, answer: ApprovedAnswer) -> dict[str, str]:
+    """Give the variables that the code knows its tables by, where today's differ."""
+    names, needed = stand_ins(answer, job.dataset), names_in(answer.code).needed
+    first = next((names[name] for name in list(answer.tables)[:1] if name in names), None)
+    renamed = {name: now for name, now in names.items() if name != now and name in needed}
+    if first and "df" in needed and first != job.dataset.tables[0].name:
+        renamed["df"] = first
+    return renamed
+
+
+def is_safe_to_insert(answer: ApprovedAnswer, values: Values) -> bool:
+    """A quote in a value would change a query that the value is written into."""
+    templates = [n for n in ast.walk(ast.parse(answer.code)) if isinstance(n, ast.JoinedStr)]
+    inserted = {n.id for text in templates for n in ast.walk(text) if isinstance(n, ast.Name)}
+    changed = (name for name in inserted & values.keys() if values[name] != answer.parameters[name])
+    return not any(set("'\"\\\n") & set(str(values[name])) for name in changed)
+
+
+def drift_of(job: Job, answer: ApprovedAnswer, values: Values) -> tuple[AnswerWarning, ...]:
+    return tuple(drift(answer, values, tables_of(job, answer)))
+
+
+def run_approved(
+    job: Job,
+    slot: KernelSlot,
+    answer: ApprovedAnswer,
+    values: Values,
+    question: str,
+    after: KernelState = (),
+) -> Solution:
+    renamed = aliases(job, answer)
+    lines = [f"{', '.join(renamed)} = {', '.join(renamed.values())}"] * bool(renamed)
+    code = "\n".join(filter(None, [*lines, assignments(values), answer.code]))
+    changes = drift_of(job, answer, values)
+    solution = run_code(job, slot, Cell(code, answer.assumptions, question=question), after)
+    use = Approval(answer.name, dict(values), str(answer.path), answer.approved, answer.warnings)
+    return replace(solution, warnings=(*changes, *solution.warnings), approval=use)

@@ -1,0 +1,122 @@
+"""This module finds where a question names a parameter's value, and reads another in its place.
+
+A question matches only if all its other words are the same, so a near miss never does.
+"""
+
+import calendar
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
+from tabwright_common.spelling import fold
+
+MONTHS = [name.lower() for name in calendar.month_name[1:]]
+HAN_DIGITS = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()  # noqa: SIM905
+SPELT = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_WORDS = {word: n for words in (MONTHS, HAN_DIGITS, SPELT) for n, word in enumerate(words, 1)}
+_WORDS |= {month[:3]: n for n, month in enumerate(MONTHS, 1)} | {"两": 2}
+_HAN = "|".join(reversed(HAN_DIGITS))
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
+_BEFORE, _AFTER = r"(?<![a-z\d.,])", r"(?![a-z\d]|[.,]\d)"
+PATTERNS = {
+    "date": rf"{_BEFORE}\d{{4}}-\d\d-\d\d{_AFTER}",
+    "year": rf"{_BEFORE}(?:19|20)\d\d(?=q[1-4]|{_AFTER})(?!-\d\d-)",
+    "month": rf"(?<![a-z])(?:{'|'.join(MONTHS + [m[:3] for m in MONTHS])})(?![a-z])"
+    rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月)|(?<=\d{{4}}-)\d\d(?![-\d])",
+    "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)",
+    "percent": rf"{_BEFORE}(?:{_NUMBER})(?= ?%| percent)",
+    "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER}){_AFTER}(?!-\d|[万亿千百])|\b(?:{'|'.join(SPELT)})\b"
+    rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家])",
+}
+_COURTESY = re.compile(r"^(?:please |请问?)|[\s,]*(?:please)?[\s?.!。]*$")
+
+
+def plain_question(text: str) -> str:
+    """Remove what changes no meaning: case, spacing, the last mark and a "please"."""
+    text = _COURTESY.sub("", fold(text).replace("’", "'").replace("what's", "what is"))
+    return re.sub(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f])", "", text)
+
+
+def read_value(kind: str, text: str) -> Parameter | None:
+    """Give the value that a piece of a question stands for, if it is one of this kind."""
+    if kind == "date":
+        try:
+            return date.fromisoformat(text).isoformat()
+        except ValueError:
+            return None
+    digits = text.replace(",", "")
+    if len(digits) > 15:
+        return None
+    number = _WORDS.get(text) or (float(digits) if "." in digits else int(digits))
+    if kind == "percent":
+        return round(number / 100, 12)
+    return number if kind != "month" or 1 <= number <= 12 else None
+
+
+def spans_of(kind: str, value: Parameter, question: str) -> list[tuple[int, int]]:
+    """Give the places at which a plain question names a value."""
+    if kind in PATTERNS:
+        found = re.finditer(PATTERNS[kind], question)
+        return [match.span() for match in found if read_value(kind, match[0]) == value]
+    word = re.escape(plain_question(str(value)))
+    return [
+        match.span() for match in re.finditer(rf"(?<![a-z\d]){word}(?![a-z\d])", question) if word
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """This is a question as its fixed pieces, with a parameter between each two."""
+
+    pieces: list[str]
+    names: list[str]
+
+    @classmethod
+    def of(cls, answer: ApprovedAnswer) -> "Template":
+        question, pieces, names, end = plain_question(answer.question), [], [], 0
+        found = {n: spans_of(answer.kinds[n], v, question) for n, v in answer.parameters.items()}
+        for span, name in sorted(
+            (spans[0], name) for name, spans in found.items() if len(spans) == 1
+        ):
+            if span[0] >= end:
+                pieces.append(question[end : span[0]])
+                names.append(name)
+                end = span[1]
+        return cls([*pieces, question[end:]], names)
+
+
+def values_in(
+    question: str, answer: ApprovedAnswer, choices: Callable[[str], Mapping[str, str]]
+) -> dict[str, Parameter] | None:
+    """Give the parameters with which a plain question is this answer's, or None if it is not.
+
+    `choices` gives the values that a parameter's column holds, by their plain spelling.
+    """
+    template = Template.of(answer)
+
+    def options(name: str, start: int) -> Iterator[tuple[Parameter, int]]:
+        kind, default = answer.kinds[name], answer.parameters[name]
+        if kind in PATTERNS:
+            match = re.compile(PATTERNS[kind]).match(question, start)
+            if match and (value := read_value(kind, match[0])) is not None:
+                yield value, match.end()
+            return
+        # Its own value is matched even if the data has lost it, so that the loss is told.
+        known = {**choices(name), plain_question(str(default)): default}
+        for end in range(min(len(question), start + 120), start, -1):
+            if question[start:end] in known:
+                yield known[question[start:end]], end
+
+    def read(place: int, start: int) -> Iterator[dict[str, Parameter]]:
+        if not question.startswith(piece := template.pieces[place], start):
+            return
+        if place == len(template.names):
+            yield from [{}] * (start + len(piece) == len(question))
+            return
+        for value, end in options(name := template.names[place], start + len(piece)):
+            yield from ({name: value} | rest for rest in read(place + 1, end))
+
+    readings = list(read(0, 0))
+    return answer.parameters | readings[0] if len(readings) == 1 else None

@@ -1,0 +1,68 @@
+"""This module lists the approved answers about some data, and reruns each beside its last value."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tabwright.core.context import DataContext
+from tabwright.core.execute import KernelSlot
+from tabwright.core.job import Job
+from tabwright.errors import InputError
+from tabwright.records.run import Run
+from tabwright.records.solution import Solution
+from tabwright.workflows.approved.expectations import stand_ins
+from tabwright.workflows.approved.file import ApprovedAnswer
+from tabwright.workflows.approved.library import entries_for
+from tabwright.workflows.approved.running import run_approved
+from tabwright_datasets import Dataset
+
+RUNS_SEARCHED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    path: Path
+    answer: ApprovedAnswer | None
+    problem: str = ""
+
+
+def listed(sources: tuple[str, ...], dataset: Dataset, home: Path) -> Iterator[Listed]:
+    """Leave out those about other files of the same folder. One whose file has gone stays."""
+    for entry in entries_for(sources, home):
+        path = entry.folder / entry.file
+        try:
+            answer = entry.read()
+        except InputError as error:
+            yield Listed(path, None, str(error))
+            continue
+        lacking = answer.tables.keys() - stand_ins(answer, dataset).keys()
+        files = (answer.tables[name].get("file") for name in lacking)
+        given = {path.name for table in dataset.tables for path in table.files}
+        if not any(
+            f and f not in given and (entry.folder.parent / Path(f).name).is_file() for f in files
+        ):
+            yield Listed(path, answer)
+
+
+def retest(context: DataContext, answer: ApprovedAnswer) -> tuple[Run, Run | None]:
+    """Give a run on today's data, and the last one before it that gave a value."""
+    last = _last_run(context, answer)
+
+    def work(job: Job) -> Solution:
+        with KernelSlot() as slot:
+            return run_approved(job, slot, answer, answer.parameters, answer.question)
+
+    return context.perform("approved", answer.question, work), last
+
+
+def _last_run(context: DataContext, answer: ApprovedAnswer) -> Run | None:
+    store = context.store
+    found = (s for s in store.summaries(answer.question) if s.status == "answered")
+    for summary in islice(found, RUNS_SEARCHED):
+        with suppress(InputError):
+            use = (run := store.run(summary.id)).solution.approval
+            if use and (use.path, use.values) == (str(answer.path), answer.parameters):
+                return run
+    return None
