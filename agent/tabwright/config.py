@@ -62,7 +62,8 @@ def _override(settings: Settings, values: Mapping[str, object], origin: str) -> 
             try:
                 parsed[name] = _parse(OPTIONS[name], value)
             except ValueError as error:
-                raise InputError(f"{label} takes {error}, not {value!r}.") from None
+                shown = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+                raise InputError(f"{label} takes {error}, not {shown!r}.") from None
     if "hide" in parsed:
         # Hiding one more column must never show another.
         parsed["hide"] = tuple(dict.fromkeys(settings.hide + parsed["hide"]))
