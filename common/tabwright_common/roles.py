@@ -18,6 +18,7 @@ Role = Literal[
     "status",
     "running",
     "circumstance",
+    "coordinate",
 ]
 
 # Each is searched for in the words of a name, joined by single spaces.
@@ -33,7 +34,7 @@ _NAMES: dict[Role, str] = {
     "year": r"(^| )(year|yr|jahr|season)$|(年|年份|年度)$",
     # The rest only help to choose what a first look is about.
     "kind": r"(^| )(store|shop|branch|dept|department|region|zone|district|site|station|team|route"
-    r"|flight|origin|category|group|cluster|segment|channel|filiale|tienda|magasin)$"
+    r"|position|pos|place|ranking|flight|origin|category|group|cluster|segment|channel|filiale|tienda|magasin)$"
     r"|(class|type|fips)$|[a-z] (num|number)$|(店|部门|区域|类型|类别|班级|渠道)$",
     "takings": r"\b(revenues?|sales|turnover|profit|gmv|charges|fares?|premiums?|umsatz|ventas"
     r"|ingresos|importe|ventes|montant|vendas|ricavi|omzet|выручка)\b"
@@ -47,7 +48,8 @@ _NAMES: dict[Role, str] = {
     "status": r"(^| )(status|outcome|result)$|(状态|结果)$",
     "running": r"\b(cum|cumulative|running|ytd|to date)\b|累计",
     "circumstance": r"\b(age|years|se|sd|std|error|residual|min|max|lower|upper|prev|previous)\b"
-    r"|year$|年龄|工龄|误差|上期|上年",
+    r"|(year|date|century|decade)$|年龄|工龄|误差|上期|上年",
+    "coordinate": r"\b(lat|lon|lng|latitude|longitude)\b|经度|纬度",
 }
 
 

@@ -115,6 +115,15 @@ def test_a_running_total_is_never_added_up(table_of, random):
     assert [p.figure.statistic for p in find_patterns(table_of(frame))] == ["max"]
 
 
+def test_a_days_total_that_stands_in_each_of_its_rows_is_never_added_up(table_of, random):
+    frame = pd.DataFrame({"day": random.choice(pd.date_range("2024-01-01", periods=80), ROWS)})
+    frame["shop"] = random.choice(list("abc"), ROWS, p=[0.6, 0.3, 0.1])
+    frame["amount"] = random.gamma(4, size=ROWS)
+    frame["total_sales"] = frame.groupby("day")["amount"].transform("sum")
+    added = [p.figure.column for p in find_patterns(table_of(frame)) if p.figure.statistic == "sum"]
+    assert {column.name for column in added} == {"amount"}
+
+
 def test_series_that_drift_are_not_said_to_go_together(found, random):
     walks = {name: random.normal(0.2, 1, 300).cumsum() + 50 for name in ("a", "b", "c")}
     kinds = {f[0] for f in found({"day": pd.date_range("2020-01-01", periods=300), **walks})}

@@ -154,7 +154,7 @@ def _is_made_from(each: Any) -> bool:
 
 def _unevenness(values: Any, groups: Any, split: Split) -> float:
     totals = np.sort(values.groupby(groups).sum().to_numpy())
-    if len(totals) < 2 or totals[0] < 0 or not totals[-1]:
+    if len(totals) < 2 or totals[0] < 0 or not totals[-2]:
         return 0
     count, parts = len(totals), totals / totals.sum()
     gini = float((2 * np.arange(count) - count + 1) @ parts / (count - 1))
@@ -165,7 +165,8 @@ def _unevenness(values: Any, groups: Any, split: Split) -> float:
     # That nearly all is of the usual kind is known, and a tiny leader is no leader.
     is_lopsided = np.bincount(groups).max() > 0.7 * len(groups)
     leads = 1 if split.is_ordered else min(0.5 + 3 * parts[-1], 1)
-    leads *= 0.7 if parts[-1] < 1.05 * parts[-2] and not split.is_ordered else 1
+    if not split.is_ordered:
+        leads *= 0 if totals[-1] == totals[-2] else 0.7 if parts[-1] < 1.05 * parts[-2] else 1
     leads *= parts[-1] if gini < luck and len(values) > 30 else 1
     return float((0.4 + 0.5 * min(gini, 0.6)) * leads * (0.2 if is_lopsided else 1))
 

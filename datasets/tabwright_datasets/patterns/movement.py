@@ -52,7 +52,7 @@ def _drift(values: Sequence[float], period: str) -> Movement | None:
     first, last = fmean(values[:window]), fmean(values[-window:])
     if (last - first) * steadiness <= 0 or (size := contrast(first, last)) < LEAST_CHANGE:
         return None
-    strength = math.sqrt(abs(steadiness)) * min(0.4 + 1.8 * size, 1)
+    strength = math.sqrt(abs(steadiness)) * min(0.4 + 1.8 * size, 1) * min(count / FEW, 1) ** 0.5
     return Movement("rise" if last > first else "fall", strength, window)
 
 

@@ -41,6 +41,14 @@ class History:
         is_full = len(groups) > 0.4 * (groups.max() + 1) * len(self._moments)
         return bool(is_full and self._times.to_frame().assign(_=groups).duplicated().mean() < 0.01)
 
+    def is_copied(self, column: Column, within: Split | None) -> bool:
+        """Tell whether a value belongs to the moment, and is repeated in each of its rows."""
+        cells = self._sample.cells(column)
+        keys = [self._times, self._sample.groups(within)] if within else [self._times]
+        each = cells.groupby(keys).agg(["count", "min", "max"]).query("count > 1")
+        is_varied = cells.value_counts(normalize=True).max() < 0.5
+        return bool(len(each) >= 10 and is_varied and (each["min"] == each["max"]).mean() > 0.95)
+
     def only_grows(self, column: Column, within: Split | None) -> bool:
         values = self._sample.cells(column)[self._order].dropna()
         groups = self._sample.groups(within)[values.index] if within else np.zeros(len(values))
@@ -64,7 +72,10 @@ class History:
             return None
         movement = movement_of(series.tolist(), self.timeline.period)
         is_real = movement and (self.is_series or self._varies(values, series, figure))
-        strength = movement.strength if movement and is_real else 0
+        # A total's line would leave out the periods in which nothing happened.
+        span = series.index[-1].ordinal - series.index[0].ordinal + 1
+        is_sparse = figure.adds_up and not self.is_regular and len(series) < 0.7 * span
+        strength = movement.strength if movement and is_real and not is_sparse else 0
         is_plain = figure.column is not None and self._periods.count() == self._periods.nunique()
         return Pattern("trend", strength, figure, timeline=self.timeline, is_plain=is_plain)
 
@@ -141,15 +152,18 @@ class History:
         steady = pd.Series(steadied(values, figure)).rank().to_numpy()
         periods = pd.factorize(self._periods, sort=True)[0]
         thirds = np.where(periods < 0, -1, 3 * periods // (periods.max() + 1))
-        is_few = len(values) <= 30
-        return is_few or min(fit(steady, parts).chance for parts in (periods, thirds)) < CHANCE
+        # The totals of a few rows are no sample of anything, but simply the facts.
+        are_facts = len(values) <= 30 and figure.statistic == "sum"
+        return are_facts or min(fit(steady, parts).chance for parts in (periods, thirds)) < CHANCE
 
 
 def across(sample: Sample, figure: Figure, columns: Sequence[Column]) -> Pattern | None:
     """Follow a figure that has a column for each period, in the rows that have them all."""
     frame = pd.DataFrame({column.name: sample.cells(column) for column in columns}).dropna()
     movement = movement_of(frame.agg(figure.statistic).tolist(), "") if len(frame) else None
-    return movement and Pattern("across", movement.strength, figure, columns=tuple(columns))
+    if movement is None:
+        return None
+    return Pattern("across", movement.strength, figure, columns=tuple(columns))
 
 
 def _summed_up(values: Any, periods: Any, figure: Figure) -> Any:

@@ -39,9 +39,10 @@ class _Search:
         self.measures = self.roles.measures[:MOST_MEASURES]
         self.kinship = Kinship(self.sample, self.measures)
         timeline = self._timeline()
-        self.history = timeline and History(self.sample, timeline)
+        self.history = History(self.sample, timeline) if timeline else None
         self.splits = self._splits()
         self.are_events = self._are_events()
+        self._leaders: set[int] = set()
 
     def patterns(self) -> Iterator[Pattern]:
         """Only what matters most keeps its patterns of no strength, as background."""
@@ -68,7 +69,11 @@ class _Search:
         for pattern in _weighted(gaps(sample, subject, splits, self.kinship), 1 - 0.35 * is_flow):
             is_aside = subject.weight < 1 and pattern.split and pattern.split.by == "band"
             yield from _weighted([pattern], 0.7 if is_aside else 1)
-        yield from standing_out(sample, subject, self._label())
+        # A row that leads in everything is named once.
+        leader = sample.values(subject.figure).fillna(-math.inf).idxmax()
+        if leader not in self._leaders:
+            yield from standing_out(sample, subject, self._label())
+        self._leaders.add(leader)
         if subject.adds_up and (history or is_flow or len(sample) <= FEW_ROWS or self._label()):
             found = shares(sample, subject.total, splits)
             yield from _weighted(found, 1 if is_flow or history else 0.6)
@@ -87,7 +92,7 @@ class _Search:
                 yield items(self.sample, Split(column, "item", separator))
 
     def _rows_over_time(self) -> Iterator[Pattern]:
-        if self.history and self.are_events:
+        if self.history and self.are_events and len(self.sample) > 30:
             yield from filter(None, [self.history.trend(Figure("count"))])
             yield from self.history.cycles(Figure("count"))
 
@@ -148,7 +153,14 @@ class _Search:
         is_wild = distances.nlargest(len(values) // 100 + 1).sum() > 0.35 * distances.sum()
         is_wild &= len(values) >= 20 and distances.median() > 0
         statistic: Statistic = "median" if is_wild else "mean"
-        adds_up = (is_additive(column) or is_money) and not growing
+        is_totalled = any(name == column.name for name, *_ in self.table.layout.stated_totals)
+        adds_up = (is_additive(column) or is_money or is_totalled) and not growing
+        if adds_up and (history := self.history):
+            # Sales at a fixed price are alike within a product, but have few values in all.
+            many = column.distinct or self.table.rows
+            scopes = [None, *(s for s in self._named() if many > 5 * (s.column.distinct or many))]
+            if any(history.is_copied(column, scope) for scope in scopes):
+                adds_up, weight = False, 0.3 * weight
         weight *= 0.1 if growing and not within else 1
         return Subject(Figure(statistic, column), weight, adds_up, bool(growing), within)
 

@@ -23,9 +23,10 @@ PERIODS = {
 }
 MOST_WEEKS = 160
 YES = frozenset({"1", "1.0", "true", "yes", "y", "ja", "oui", "sí", "si", "sim", "да", "是", "有"})
-_MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
 _PERIOD_IN_NAME = re.compile(
-    rf"(?<!\d)((?:19|20)\d\d)(?!\d)|(?<!\d)(\d\d?)(?=月)|^({'|'.join(_MONTHS)})[a-z]*$", re.I
+    r"(?<!\d)(?:19|20)\d\d(?:[-/年]\d\d?(?:-\d\d)?)?(?!\d)|(?<!\d)\d\d?(?=月)|\bq[1-4]\b"
+    rf"|\b(?:{'|'.join(filter(None, (*calendar.month_name, *calendar.month_abbr)))})\b",
+    re.IGNORECASE,
 )
 
 
@@ -95,7 +96,7 @@ class Roles:
         is_named = name_suggests("identifier", column.name)
         if column.type == "date":
             return self.times
-        if column.type == "other":
+        if column.type == "other" or name_suggests("coordinate", column.name):
             return []
         if column.type != "number":
             if shapes.is_clock(column, table):
@@ -177,15 +178,12 @@ def period_for(days: float, moments: int) -> str:
 
 
 def _series_among(measures: list[Column]) -> list[Column]:
-    """Find the most columns whose names differ only in a year or a month."""
-    alike: dict[str, dict[int, Column]] = {}
+    """Find the most columns whose names differ only in a year, a quarter or a month."""
+    alike: dict[str, list[Column]] = {}
     for column in measures:
-        if found := [*_PERIOD_IN_NAME.finditer(column.name)][-1:]:
-            (match,) = found
-            number = _MONTHS.index(match[3].lower()) if match[3] else int(match[0])
-            rest = column.name[: match.start()] + "\0" + column.name[match.end() :]
-            alike.setdefault(rest, {})[number] = column
-    most = max(alike.values(), key=len, default={})
-    is_years = min(most, default=0) > 31
-    # A financial year's months need not begin with January, so they keep their order.
-    return [most[number] for number in (sorted(most) if is_years else most)] * (len(most) > 2)
+        if (rest := _PERIOD_IN_NAME.sub("\0", column.name)) != column.name:
+            alike.setdefault(rest, []).append(column)
+    most = max(alike.values(), key=len, default=[])
+    # Years may run backwards. Within one the file's order holds, as it need not start in January.
+    most.sort(key=lambda column: re.findall(r"(?:19|20)\d\d", column.name))
+    return most if len(most) > 2 else []

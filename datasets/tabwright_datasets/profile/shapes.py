@@ -39,7 +39,9 @@ def is_clock(column: Column, table: Table) -> bool:
     """Tell times of day, written as "17:45" or as the number 1745."""
     if column.type == "text":
         texts = list(map(str, cells_seen(column, table)))
-        return len(texts) > 2 and all(re.match(CLOCK_TEXT, text) for text in texts)
+        # Without a late hour or a leading zero, they may be minutes and seconds.
+        is_telling = any(re.match(r"\s*(0\d|1[3-9]|2\d):|.*:.*:", text) for text in texts)
+        return len(texts) > 2 and is_telling and all(re.match(CLOCK_TEXT, text) for text in texts)
     numbers, (low, high) = whole_numbers(column, table), ends_of(column)
     if not (numbers and 0 <= low < 1200 and 1500 <= high <= 2400):
         return False
@@ -69,7 +71,7 @@ def stamp_format(column: Column, table: Table) -> str:
 
 def is_run_of_years(column: Column, table: Table) -> bool:
     low, high = ends_of(column)
-    is_dense = (column.distinct or 0) >= max(3, (high - low) / 5)
+    is_dense = (column.distinct or 0) >= max(3, (high - low) / 12)
     return bool(whole_numbers(column, table)) and 1900 <= low < high <= 2040 and is_dense
 
 

@@ -19,8 +19,8 @@ from tabwright.views.wording import Words
 from tabwright.workflows.notebook.probes import Probe, Prober
 from tabwright.workflows.script import run_code
 from tabwright_datasets import Dataset, Table
-from tabwright_datasets.errors import ReaderStoppedError, TooManyRowsError
-from tabwright_datasets.patterns import Pattern, find_patterns
+from tabwright_datasets.errors import TooManyRowsError
+from tabwright_datasets.patterns import find_patterns
 
 MAX_TABLES, MAX_FINDINGS = 6, 9
 # The other warnings are about a model's slips, or repeat what the section on the data says.
@@ -66,10 +66,10 @@ def _by_rules(job: Job, words: Words) -> Solution:
     left_out: list[str] = []
     for place, table in enumerate(largest):
         try:
-            patterns = _patterns(job, table)
-        except InputError as error:
-            if not isinstance(error.__cause__, ReaderStoppedError):
-                raise
+            with job.reading():
+                patterns = None if table.on_disk else find_patterns(table)
+        except (InputError, ValueError, TypeError, ArithmeticError, LookupError) as error:
+            # Whatever values stopped the search, the table can still be described.
             patterns = None
             left_out.append(words("look.not_searched", table=table.name, reason=str(error)))
         found = Prober(table, words, names).probes(patterns)
@@ -97,11 +97,6 @@ def _tables(job: Job) -> list[Table]:
                 raise
             job.emit(Notice(str(error)))
     return [table for table in job.dataset.without_members() if table.is_read]
-
-
-def _patterns(job: Job, table: Table) -> list[Pattern] | None:
-    with job.reading():
-        return None if table.on_disk else find_patterns(table)
 
 
 def _named(probe: Probe, table: str, words: Words) -> Probe:

@@ -60,6 +60,7 @@ class Prober:
         numbers = pattern.columns or [*filter(None, [figure.column])]
         used = [*numbers, *(part.column for part in (split, timeline) if part)]
         is_cut = split is not None and _has_many_groups(split)
+        is_cut_to_ends = is_cut and pattern.kind == "groups" and not figure.ranks
         code = self._code(
             "largest" if pattern.kind == "outliers" else pattern.kind,
             pattern.columns,
@@ -69,7 +70,7 @@ class Prober:
             timeline=timeline,
             how=AGGREGATIONS.get(figure.statistic, figure.statistic),
             what=what + " (%)" * (figure.statistic == "rate"),
-            title=title,
+            title=self.words("look.ends_of", title=title) if is_cut_to_ends else title,
             labels=labels,
             is_cut=is_cut,
             most=MOST_GROUPS,
@@ -198,7 +199,9 @@ def _periods_named(columns: Sequence[Column]) -> tuple[list[str], str | None]:
     start = common_start(parts)
     end = common_start([part[: len(start) : -1] for part in parts])[::-1]
     labels = ["".join(part[len(start) : len(part) - len(end)]) for part in parts]
-    return labels, "".join(start + end).strip(" _-.:()")
+    if not any(map(str.isalpha, shared := "".join(start + end))) or shared == "Q":
+        return [column.name for column in columns], ""
+    return labels, shared.strip(" _-.:()")
 
 
 def _has_many_groups(split: Split) -> bool:
@@ -214,4 +217,4 @@ def _has_telling_repeats(table: Table) -> bool:
     """Rows that have only a few possible values repeat by chance."""
     is_varied = any((column.distinct or table.rows) > table.rows / 2 for column in table.columns)
     is_wide = len(table.columns) > 3 and table.rows >= FEW_ROWS
-    return is_varied and is_wide and table.duplicate_rows >= TELLING_REPEATS * table.rows
+    return is_varied and is_wide and table.duplicate_rows >= max(5, TELLING_REPEATS * table.rows)

@@ -122,14 +122,9 @@ class Takeaway:
         movement = movement_of(values, timeline.period if timeline else "")
         if movement is None:
             return []
-        extreme = (min if movement.kind == "dip" else max)(rows, key=lambda row: row[1])
-        when, value = self._span([extreme]), self._number(extreme[1])
         if movement.kind in ("peak", "dip"):
-            usual = self._number(median(values))
-            return [
-                self._(movement.kind, when=when),
-                self._("against_usual", value=value, usual=usual),
-            ]
+            return self._excursion(rows, movement.kind)
+        peak = max(rows, key=lambda row: row[1])
         early, late = rows[: movement.window], rows[-movement.window :]
         first, last = (fmean(row[1] for row in part) for part in (early, late))
         ends = {"first": self._number(first), "last": self._number(last)}
@@ -145,14 +140,26 @@ class Takeaway:
         else:
             said = [self._(f"{verb}_to", **ends)]
         said.append(self._("averaged" if early[1:] else "went", **ends, **spans))
-        if extreme[1] > max(first, last) + 0.2 * abs(last - first) and extreme not in early + late:
-            said.append(self._("peak_was", high=value, when=when))
+        if peak[1] > max(first, last) + 0.2 * abs(last - first) and peak not in early + late:
+            said.append(self._("peak_was", high=self._number(peak[1]), when=self._span([peak])))
         # A total that grows with its rows may only be covering more.
         if timeline and self.pattern.figure.statistic == "sum":
             before, after = (round(fmean(row[2] for row in part)) for part in (early, late))
             if max(before, after) > 1.2 * min(before, after):
                 counts = {"first": f"{before:,}", "last": f"{after:,}"}
                 said.append(self._("rows_went", **counts))
+        return said
+
+    def _excursion(self, rows: Rows, kind: str) -> list[str]:
+        usual = median(row[1] for row in rows)
+        first, second, *_ = sorted(rows, key=lambda row: row[1], reverse=kind == "peak")
+        said = [
+            self._(kind, when=self._span([first])),
+            self._("against_usual", value=self._number(first[1]), usual=self._number(usual)),
+        ]
+        is_apart = abs(rows.index(first) - rows.index(second)) > 1
+        if is_apart and abs(second[1] - usual) > 0.8 * abs(first[1] - usual):
+            said.append(self._("again", when=self._span([second]), value=self._number(second[1])))
         return said
 
     def _cycle(self, rows: Rows) -> list[str]:
@@ -209,7 +216,7 @@ class Takeaway:
         is_bare = label.lower() in ("true", "false", "yes", "no", "other", "是", "否", "有", "无")
         if is_bare or (column.distinct == 2 and (column.type != "text" or len(label) < 2)):
             return f"{column.name} = {label}"
-        is_code = (len(label) < 2 and label.isascii()) or label[:1].isdigit()
+        is_code = (len(label) < 2 and label.isascii()) or not any(map(str.isalpha, label))
         return f"{column.name} {label}" if is_code or column.type != "text" else label
 
     def _span(self, rows: Rows) -> str:
