@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tabwright.api.notebook import notebook as notebook
     from tabwright.api.options import Options as Options
     from tabwright.api.session import Session as Session, ask as ask, run as run
+    from tabwright.api.why import why as why
     from tabwright.core.caller import Cancellation as Cancellation
     from tabwright.core.checks import CheckedAnswer as CheckedAnswer
     from tabwright.core.user import User as User
@@ -49,6 +50,7 @@ _HOMES = {
     "tabwright.api.notebook": "Notebook notebook",
     "tabwright.api.options": "Cancellation Options User",
     "tabwright.api.session": "Session ask run",
+    "tabwright.api.why": "why",
     "tabwright.core.checks": "CheckedAnswer",
     "tabwright.models.base": "Model Prompt Reply",
     "tabwright_datasets": "Reader",

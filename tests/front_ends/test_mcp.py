@@ -45,7 +45,7 @@ def test_the_tools(served, model, own_home):
 
     async def work(client, call):
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["describe", "run_code", "ask", "notebook"]
+        assert [tool.name for tool in tools] == ["describe", "run_code", "ask", "notebook", "why"]
         described = await call("describe", ["."])
         assert (described["tables"][0]["rows"], "North" in described["profile"]) == (5, True)
 
@@ -61,6 +61,10 @@ def test_the_tools(served, model, own_home):
 
         chart = await call("run_code", code="df.groupby('region').amount.sum().plot.bar()")
         assert base64.b64decode(chart["images"][0].data).startswith(b"\x89PNG")
+        why = await call("why", measure="amount", before="2025-02", after="2025-03")
+        assert (why["value"]["change"], len(why["images"])) == (35, 1)
+        assert "rose by 35" in why["explanation"]
+        assert "'amount'" in (await call("why", measure="amout"))["reason"]
         assert not model.requests
 
         answer = await call("ask", question="Total?")
@@ -74,6 +78,7 @@ def test_the_tools(served, model, own_home):
             call("describe", ["../private.csv"]),
             call("ask", ["../private.csv"], question="What?"),
             call("run_code", ["../private.csv"], code="df"),
+            call("why", ["../private.csv"]),
             call("run_code", code="df", save_to="../out.csv"),
             call("notebook", path="../out.ipynb"),
             call("notebook", ["../private.csv"], path="out.ipynb"),

@@ -1,10 +1,10 @@
-"""The four tools. Their docstrings and descriptions are what the assistant reads."""
+"""These are the tools. Their docstrings and descriptions are what the assistant reads."""
 
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, ToolAnnotations
@@ -46,7 +46,7 @@ def build_server(folders: Folders, options: Mapping[str, object]) -> MCPServer[A
         "tabwright", instructions=instructions, version=tabwright.__version__, log_level="WARNING"
     )
     tools = Tools(folders, options)
-    for tool in (tools.describe, tools.run_code, tools.ask, tools.notebook):
+    for tool in (tools.describe, tools.run_code, tools.ask, tools.notebook, tools.why):
         hints = ToolAnnotations(
             read_only_hint=tool == tools.describe,
             open_world_hint=tool in (tools.ask, tools.notebook),
@@ -122,6 +122,30 @@ class Tools:
         turn = partial(turn, confirm=True) if confirm else turn
         return await self._answer(Call(request), files, turn, save_to, overwrite)
 
+    async def why(
+        self,
+        request: Request,
+        files: Files,
+        measure: Annotated[str, Field(description="The column whose change to explain.")] = "",
+        time: Annotated[str, Field(description="The column of dates or periods.")] = "",
+        before: Annotated[
+            str, Field(description="Such as 2025-05, 2025-Q1, 2024 or 2025-05-01..2025-05-15.")
+        ] = "",
+        after: Annotated[str, Field(description="The period to compare with it.")] = "",
+        by: Annotated[list[str], Field(description="Search only these columns.")] = [],  # noqa: B006
+        how: Literal["sum", "mean", "count"] = "sum",
+        per: Annotated[
+            str, Field(description="The column that counts volume, or that a mean divides by.")
+        ] = "",
+    ) -> CallToolResult:
+        """Why a figure changed between two periods, with no model. It searches the columns and
+        their pairs, in joined lookups too, for segments that moved beyond the usual variation. You
+        get `change`, `drivers` (none if nothing stands out), an explanation and a waterfall. What
+        you leave out is chosen from the data: by default the last two whole periods."""
+        turn = partial(tabwright.why, measure=measure, time=time, before=before, after=after)
+        turn = partial(turn, by=by, how=how, per=per)
+        return await self._answer(Call(request), files, turn, "", False)
+
     async def notebook(
         self,
         request: Request,
@@ -134,7 +158,7 @@ class Tools:
         overwrite: Overwrite = False,
     ) -> CallToolResult:
         """Write a notebook or report that reruns without tabwright: an analysis of a goal, an
-        earlier answer of run_code or ask, or with files alone a first look at the data."""
+        earlier answer of run_code, ask or why, or with files alone a first look at the data."""
         call = Call(request)
 
         def work() -> CallToolResult:
@@ -187,7 +211,7 @@ class Tools:
 
     def _earlier(self, answer_id: str) -> Answer:
         if answer_id not in self._given:
-            raise InputError("That is no id that run_code or ask gave since this server started.")
+            raise InputError("That is no id that a tool gave since this server started.")
         answer = find_answer(answer_id)
         self._folders.to_read(record_of(answer).inputs.sources)
         return answer

@@ -51,6 +51,7 @@ class Executor:
             ask_user=self._ask_user,
             read_document=self._read_document,
             sheet_cells=self._sheet_cells,
+            explain_change=_explain_change,
         )
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         # While the pristine frame lives, pandas copies a column before the code writes to it.
@@ -294,6 +295,12 @@ def _display(*objects: object, **_: object) -> None:
     for item in objects:
         if not charts.is_plotting_object(item):
             print(item)
+
+
+def _explain_change(*args: Any, **kwargs: Any) -> dict[str, Any]:
+    from .why.explain import explain_change
+
+    return explain_change(*args, **kwargs)
 
 
 def _no_input(prompt: object = "") -> NoReturn:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tabwright.export.document import Code
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.sql_setup import sql_setup
+from tabwright.workflows.notebook.why_setup import why_setup
 from tabwright_common.files import file_sha256
 from tabwright_common.parquet import parquet_files
 from tabwright_common.text import unused_name
@@ -189,6 +190,7 @@ def opening_for(
     needs_cells = "sheet_cells" in mentioned - {table.name for table in tables}
     cells_function = SHEET_CELLS.format(first=tables[0].name) * needs_cells
     setup = _setup(mentioned) + sql_setup(mentioned, any(table.on_disk for table in tables))
+    loads += why_setup(mentioned - {table.name for table in tables})
     return Opening(
         listed,
         Code("parameters", _assignments(listed, [file.relative for file in listed])),

@@ -8,8 +8,9 @@ from typing import Any
 from tabwright_common.spelling import bare_name
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
+from ...why import NAME as EXPLAIN_CHANGE
 from .context import Tables
-from .graph import ALIASES, ROW_CHOICES, Op, Site
+from .graph import ALIASES, ROW_CHOICES, Op, Site, strings_in
 from .lineage import is_container, written_columns
 from .recorder import WATCHED_PASSES
 from .rerun import Rerun
@@ -89,6 +90,8 @@ class Derivation:
             named = frozenset(quoted or bare for quoted, bare in found)
         if op.selects is not None:
             return frozenset(op.selects) if EVERY in needs else needs & set(op.selects)
+        if op.name == EXPLAIN_CHANGE and isinstance(op.value, dict) and "searched" in op.value:
+            return named | frozenset(strings_in(op.value["searched"]))
         if op.name in _SHAPE_ONLY:
             return frozenset()
         if op.name == "<element>" and not op.has_columns:

@@ -36,7 +36,7 @@ _CHANGE, _CHECK_TIME = "__tabwright_change__", "__tabwright_check_time__"
 _LEAVES_TRACES = re.compile(
     r"plt|sns|.*plot.*|hist|scatter_matrix|dendrogram|[Ff]igure|\w*Display|open|save\w*|dump|tofile"
     r"|to_(csv|excel|parquet|pickle|feather|sql)|write\w*|default_rng|sleep|\w*Executor|Thread"
-    r"|setattr|set_option|options"
+    r"|setattr|set_option|options|explain_change"
 )
 _SORTS_NAN_ANYHOW = re.compile(r"\bstatistics\b|\bsorted\(|\.sort\(")
 

@@ -1,0 +1,75 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tabwright.cli import options
+
+if TYPE_CHECKING:
+    from tabwright import Answer
+
+
+@click.command("why")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=options.DATA)
+@click.option("--measure", metavar="COLUMN", help="The figure that changed.")
+@click.option("--time", metavar="COLUMN", help="The column of dates or periods.")
+@click.option("--from", "before", metavar="PERIOD", help="The period to compare with.")
+@click.option("--to", "after", metavar="PERIOD", help="The period to explain.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Search only this column. Repeatable.")
+@click.option(
+    "--how",
+    type=click.Choice(["sum", "mean", "count"]),
+    default="sum",
+    show_default=True,
+    help="Add the measure up, average it, or count rows.",
+)
+@click.option(
+    "--per", metavar="COLUMN", help="Count volume in this column. A mean divides by its sum."
+)
+@click.option(
+    "--language", type=click.Choice(["en", "zh"]), help="By default, that of the columns."
+)
+@options.json_flag
+@options.out_option
+@options.force_flag
+@options.setting_options("sandbox", "reading")
+def command(
+    files: tuple[str, ...], as_json: bool, out: Path | None, force: bool, **given: Any
+) -> int:
+    """Find out why a figure changed between two periods. It needs no model.
+
+    It searches the columns and their pairs, in lookups too, for the segments that moved beyond the
+    usual variation, and draws a waterfall. A PERIOD is such as 2025-06, 2025-Q2, 2025, 2025-06-30
+    or 2025-06-01..2025-06-15. What you leave out is chosen from the data.
+    """
+    from tabwright.api.head_start import early_sandbox, read_ahead
+    from tabwright.cli.progress import Reporter
+    from tabwright.cli.results import finish, prepare_out, save_out
+    from tabwright.config import resolve
+    from tabwright.settings import OPTIONS
+
+    settings = resolve({name: value for name, value in given.items() if name in OPTIONS})
+    svg = prepare_out(out, force)
+    with Reporter() as reporter, early_sandbox(settings, reporter, files):
+        finish_reading = read_ahead(files, settings, for_model=False)
+        from tabwright import why
+
+        finish_reading()
+        answer = why(files, listener=reporter, svg=svg, **given)
+    if as_json or answer.status != "answered":
+        return finish(answer, as_json, out, force)
+    saved, status = save_out(answer, out, force)
+    _show(answer, saved)
+    return status
+
+
+def _show(answer: "Answer", saved: list[Path]) -> None:
+    """The account has the record's figures in words, so it takes the record's place."""
+    from tabwright.cli.answers import show_answer, view_of
+    from tabwright.views.blocks import Picture
+
+    parts = {part.key: part for part in view_of(answer) if not part.detail}
+    pictures = [block for block in parts["value"].blocks if isinstance(block, Picture)]
+    parts["value"] = replace(parts["value"], blocks=[*parts.pop("explanation").blocks, *pictures])
+    show_answer(answer, parts.values(), saved)
