@@ -1,6 +1,7 @@
 """How approved answers match pairs of questions, and how long a match takes among 1,000.
 
-python benchmarks/approved_answers.py tuning|held_out
+python benchmarks/approved_answers.py tuning|held_out    # the pairs
+python benchmarks/approved_answers.py                    # the time
 """
 
 import json
@@ -15,13 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import tabwright
-from tabwright.api.options import caller_for
-from tabwright.core.context import DataContext
-from tabwright.records.solution import Solution
+from tabwright.config import home_folder
 from tabwright.values.compare import same_value
-from tabwright.workflows.approved.answering import find_match, offered_for
 from tabwright.workflows.approved.file import read_answer
 from tabwright.workflows.approved.library import entries_for
+from tabwright.workflows.approved.matching import find_match, offered_for
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parent / "datasets" / "samples"
@@ -62,23 +61,18 @@ def speed(folder):
         other = replace(first, question=f"What is the amount of plan {number} in East?")
         first.path.with_stem(f"plan_{number}").write_text(other.text(), "utf-8")
 
-    def work(job):
-        for question in ("What is the amount in West?", "How large is the amount for each plan?"):
-            seconds = []
-            for _ in range(21):
-                began = time.perf_counter()
-                entries = entries_for([str(data)], job.settings.home)
-                found = find_match(job, entries, question) or offered_for(job, entries, question)
-                seconds.append(time.perf_counter() - began)
-            kind = "a match" if isinstance(found, tuple) else "those to offer"
-            middle = statistics.median(seconds)
-            print(
-                f"Finding {kind}: {middle * 1e3:.0f} ms; the first time {seconds[0] * 1e3:.0f} ms"
-            )
-        return Solution("failed")
-
-    with DataContext(data, caller_for({})) as context:
-        context.perform("ask", "", work)
+    dataset = tabwright.describe(data)
+    for question in ("What is the amount in West?", "How large is the amount for each plan?"):
+        seconds = []
+        for _ in range(21):
+            began = time.perf_counter()
+            entries = entries_for([str(data)], home_folder())
+            match = find_match(dataset, entries, question)
+            if not match:
+                offered_for(dataset, entries, question)
+            seconds.append(time.perf_counter() - began)
+        kind, middle = "a match" if match else "those to offer", statistics.median(seconds)
+        print(f"Finding {kind}: {middle * 1e3:.0f} ms; the first time {seconds[0] * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":
@@ -87,4 +81,5 @@ if __name__ == "__main__":
         copy = Path(shutil.copytree(SAMPLES, f"{scratch}/data"))
         for name in sys.argv[1:]:
             pairs(name, copy)
-        speed(copy)
+        if not sys.argv[1:]:
+            speed(copy)

@@ -12,6 +12,7 @@ from tabwright.version import VERSION
 if TYPE_CHECKING:
     from tabwright import events as events
     from tabwright.api.answer import Answer as Answer
+    from tabwright.api.approved import Approved as Approved, answers as answers
     from tabwright.api.batch import BatchResult as BatchResult, batch as batch
     from tabwright.api.data import describe as describe
     from tabwright.api.log import (
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
         prune as prune,
         replay as replay,
     )
-    from tabwright.api.notebook import notebook as notebook
+    from tabwright.api.notebook import notebook as notebook, revise as revise
     from tabwright.api.options import Options as Options
     from tabwright.api.session import Session as Session, ask as ask, run as run
     from tabwright.api.why import why as why
@@ -44,10 +45,11 @@ __version__ = VERSION
 # Each module is loaded on first use, so that a command starts quickly.
 _HOMES = {
     "tabwright.api.answer": "Answer AnswerWarning Attempt Usage",
+    "tabwright.api.approved": "Approved answers",
     "tabwright.api.batch": "BatchResult batch",
     "tabwright.api.data": "Dataset describe",
     "tabwright.api.log": "Pruning Replay prune replay",
-    "tabwright.api.notebook": "Notebook notebook",
+    "tabwright.api.notebook": "Notebook notebook revise",
     "tabwright.api.options": "Cancellation Options User",
     "tabwright.api.session": "Session ask run",
     "tabwright.api.why": "why",

@@ -44,10 +44,6 @@ def override(settings: Settings, given: Mapping[str, object]) -> Settings:
         settings = replace(settings, hide_given=_listed(hidden))
     if settings.votes > MAX_VOTES:
         raise InputError(f"`votes=` takes at most {MAX_VOTES}.")
-    if settings.votes > 1 and settings.plan:
-        raise InputError(
-            "`votes=` and `plan=` cannot be combined. Use `verify=True` to check a plan."
-        )
     return settings
 
 

@@ -1,8 +1,10 @@
 """Approved answers: saving, matching, building on them, and staying right."""
 
 import ast
+import itertools
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
@@ -74,6 +76,7 @@ def test_the_model_may_call_it_or_build_on_it(approved, model, sales):
         reply("north() / len(df) + north('East')"),
     ]
     called = tabwright.ask(sales, "How much did South sell, small amounts apart?")
+    assert "north(region='North', year=2025, threshold=5)" in model.texts[0]
     assert (called.value, called.trust) == (20, "verified")
     built = tabwright.ask(sales, "What is that total amount per row, plus East's?")
     assert (built.value, built.to_json()["builds_on"]) == (58, ["north"])
@@ -190,13 +193,14 @@ def test_a_scored_batch_ignores_them_unless_told(approved, cli, model, sales):
         (
             "Sales in 2025?",
             "df[df.day.between('2025-01-01', '2026-01-01')]",
-            "df[df.day.between(f'{year}-01-01', f'{year + 1}-01-01')]",
+            "df[df.day.between(f'{year}-01-01', f'{(year + 1)}-01-01')]",
         ),
         ("2025年3月的销量", "df[df.m == '2025-03']", "df[df.m == f'{year}-{month:02}']"),
         ("Above 10%?", "df[df.rate > 0.1]", "df[df.rate > share]"),
         ("Sales in East?", "df[df.region.isin(['East', 'Eastern'])]", None),
         ("Sales in East?", "df[df.region.map({'East': 1, 'West': 2}) == 1]", None),
-        ("Sales in March?", "df[df.day.between('2025-03-01', '2025-03-31')]", None),
+        ("Sales in March?", "df[df.day.between('2025-03-01', '2025-03-15')]", None),
+        ("March against April?", "df[df.day.between('2025-03-01', '2025-04-01')]", None),
         ("The lowest of the top 5?", "df.head(5).iloc[4]", None),
         ("Sales in 2025?", "df[df.year == 2025].amount / df[df.year == 2019].amount", None),
     ],
@@ -204,6 +208,23 @@ def test_a_scored_batch_ignores_them_unless_told(approved, cli, model, sales):
 def test_a_value_is_a_parameter_only_if_all_of_it_can_change(question, code, rewritten):
     found = parameterise(question, code, {"df.region": ["East", "West"]})
     assert found.code == (rewritten or code)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "(days >= '2025-04-01') & (days < '2025-07-01')",
+        "days.between(pd.Timestamp(2025, 4, 1), '2025-06-30')",
+        "(days.dt.year == 2025) & days.dt.month.isin([4, 5, 6])",
+        "days.dt.to_period('Q') == '2025Q2'",
+    ],
+)
+def test_a_period_moves_whole(code):
+    days = pd.Series(pd.date_range("2023-01-01", "2026-12-31"))
+    found = parameterise("Sales in Q2 2025?", code, {})
+    for year, quarter in itertools.product((2023, 2024), range(1, 5)):
+        kept = eval(found.code, {"pd": pd, "days": days, "year": year, "quarter": quarter})
+        assert kept.equals((days.dt.year == year) & (days.dt.quarter == quarter))
 
 
 @given(st.text("a中\"'\\{} \n#", min_size=1).filter(str.strip), st.text("a\"'\\\n "))

@@ -6,7 +6,7 @@ import pytest
 
 import tabwright
 from harness import SAMPLES, TOTAL, last_message, outcomes, reply
-from loopback import CutOff, Failure, Refusal
+from loopback import CutOff, Failure
 
 
 def test_a_sound_first_attempt_costs_one_call(model, sales):
@@ -95,7 +95,6 @@ def test_restored_looks_draw_the_same_random_numbers(model, sales):
         ("About forty rows.", "no Python code"),
         ("<think>\n```python\nresult = 40\n```\n</think>", "no Python code"),
         (CutOff("```python\nresult = len(df)"), "cut off"),
-        (Refusal(), "declined"),
     ],
 )
 def test_a_reply_without_whole_code_is_never_the_answer(first, reason, model, sales):

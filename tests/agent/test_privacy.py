@@ -8,7 +8,7 @@ from harness import last_message, reply
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
-MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "64321", "1987-06", "70707")
+MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "81,234", "64321", "1987-06", "70707")
 CLOSED = [
     {"share": "schema"},
     {"share": "stats"},
@@ -89,7 +89,7 @@ def test_plans_judges_and_explanations_keep_values_back(options, model, payroll)
     ]
     methods = {"plan": True, "verify": True, "explain": True, "max_repairs": 1}
     answer = tabwright.ask(payroll, "Who earns most?", **methods, **options)
-    assert answer.explanation == "Zyxwell earns 81234."
+    assert answer.explanation == "Zyxwell earns 81,234."
     assert leaked(model) == []
 
 

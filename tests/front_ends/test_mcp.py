@@ -45,7 +45,8 @@ def test_the_tools(served, model, own_home):
 
     async def work(client, call):
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["describe", "run_code", "ask", "notebook", "why"]
+        names = ["describe", "run_code", "ask", "notebook", "why", "answers"]
+        assert [tool.name for tool in tools] == names
         described = await call("describe", ["."])
         assert (described["tables"][0]["rows"], "North" in described["profile"]) == (5, True)
 

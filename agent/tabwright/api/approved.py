@@ -1,6 +1,6 @@
 """These functions approve an answer, and list and test the approved ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,13 +11,16 @@ from tabwright.api.options import Options, caller_for
 from tabwright.config import home_folder
 from tabwright.core.context import DataContext
 from tabwright.core.data import Data
+from tabwright.errors import InputError
 from tabwright.events import Notice
-from tabwright.records.run import Run, value_json
+from tabwright.records.run import Run
 from tabwright.views.wording import Words
 from tabwright.workflows.approved import approving
-from tabwright.workflows.approved.file import read_answer
-from tabwright.workflows.approved.testing import Listed, listed, retest
+from tabwright.workflows.approved.file import Parameter, read_answer
+from tabwright.workflows.approved.running import with_values
+from tabwright.workflows.approved.testing import Listed, last_run, listed, run_alone
 from tabwright.workflows.replay import reopen
+from tabwright_common.text import did_you_mean
 from tabwright_datasets import Dataset
 
 
@@ -48,7 +51,7 @@ class Approved:
         about = {"parameters": self.parameters, "approved": self.approved}
         result: dict[str, Any] = self.answer.to_json() if self.answer else {}
         if self.answer:
-            result["previous"] = value_json(self.last and record_of(self.last).solution.value)
+            result["previous"] = self.last.to_json()["value"] if self.last else None
         return result | form | about | {"problem": self.problem or None, "holds": self.holds}
 
 
@@ -59,8 +62,12 @@ def answers(data: Data, *, test: bool = False, **options: Unpack[Options]) -> li
         def outcome(one: Listed) -> Approved:
             if (saved := one.answer) is None:
                 return Approved(one.path.stem, one.path, problem=one.problem)
-            runs = retest(context, saved) if test else (None, None)
-            now, last = (Answer(run) if run else None for run in runs)
+            runs = (
+                (last_run(context, saved), run_alone(context, saved, saved.parameters))
+                if test
+                else (None, None)
+            )
+            last, now = (Answer(run) if run else None for run in runs)
             return Approved(
                 saved.name,
                 saved.path,
@@ -73,6 +80,21 @@ def answers(data: Data, *, test: bool = False, **options: Unpack[Options]) -> li
             )
 
         return list(map(outcome, listed(context.inputs.sources, context.dataset, home_folder())))
+
+
+def run_by_name(
+    data: Data, name: str, values: Mapping[str, Parameter], **options: Unpack[Options]
+) -> Answer:
+    with DataContext(data, caller_for(options)) as context:
+        found = listed(context.inputs.sources, context.dataset, home_folder())
+        saved = {one.answer.name: one.answer for one in found if one.answer}
+        if name not in saved:
+            raise InputError(f"No approved answer is called {name!r}.{did_you_mean(name, saved)}")
+        if (given := with_values(saved[name], values)) is None:
+            raise InputError(
+                f"{name} takes values like these, with no quotes in them: {saved[name].parameters}."
+            )
+        return Answer(run_alone(context, saved[name], given))
 
 
 def approve(

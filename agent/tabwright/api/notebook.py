@@ -64,6 +64,10 @@ def revise(
         return revising.revise(context, run, change, target)
 
 
+def sources_of_report(report: str) -> tuple[str, ...]:
+    return revising.run_behind(report, open_store(home_folder())).inputs.sources
+
+
 def export_answer(
     answer: Answer,
     path: Path,

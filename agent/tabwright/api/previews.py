@@ -1,6 +1,8 @@
 """Look before running anything: what would be sent, and what the scan says."""
 
-from tabwright.core.data import Data, check_hidden, read_data
+from dataclasses import replace
+
+from tabwright.core.data import Data, check_hidden, read_data, record_inputs
 from tabwright.core.sql import as_code
 from tabwright.events import Listener, Notice
 from tabwright.records.calls import Prompt
@@ -23,10 +25,20 @@ def first_request(
     from tabwright.core.prompts.coding import opening
     from tabwright.methods.planning import plan_prompt
     from tabwright.methods.vote import vote_task
+    from tabwright.workflows.approved.functions import as_functions, offer_text
+    from tabwright.workflows.approved.library import entries_for
+    from tabwright.workflows.approved.matching import find_match, offered_for
 
     dataset = read_data(data, settings, emit)
     check_hidden(dataset, settings)
     disclosure, task = Disclosure(dataset, settings.share, settings.hide), Task(question)
+    sources = record_inputs(data, dataset, settings).sources
+    entries = entries_for(sources, settings.home) if settings.approved is not False else []
+    if match := find_match(dataset, entries, question):
+        emit(Notice(f"{match[0].name} is approved for this. Only `approved=False` would send it."))
+    elif disclosure.is_open:
+        functions = as_functions(dataset, offered_for(dataset, entries, question))
+        task = replace(task, approved=offer_text(functions))
     model = choose_model(settings, "planner" if settings.plan else "coder")
     room = prompt_sizes(model, settings)[0]
     if settings.plan:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Literal, Self, Unpack
 
 from tabwright.api.answer import Answer
 from tabwright.api.inputs import PlanFile, checked_question, read_plan
@@ -140,6 +140,27 @@ class Session:
             return Answer(self._talk.redo(replaces, code, self._caller(options)))
         question = checked_question(question) if question.strip() else ""
         return Answer(self._talk.run(code, question, self._caller(options)))
+
+    def why(
+        self,
+        measure: str | None = None,
+        time: str | None = None,
+        before: str | int | None = None,
+        after: str | int | None = None,
+        *,
+        by: str | Sequence[str] = (),
+        how: Literal["sum", "mean", "count"] = "sum",
+        per: str | None = None,
+        language: Literal["en", "zh"] | None = None,
+        **options: Unpack[Options],
+    ) -> Answer:
+        """Explain a change as the next turn, as `tabwright.why` does."""
+        from tabwright.workflows.why.comparison import Request
+
+        first, second = ("" if period is None else str(period) for period in (before, after))
+        columns = [by] if isinstance(by, str) else by
+        request = Request(measure or "", time or "", first, second, columns, how, per or "")
+        return Answer(self._talk.why(request, language or "", self._caller(options)))
 
     def confirm(self, id: str = "", **options: Unpack[Options]) -> Answer:
         """Check an answer, or else the last, against an independent solution, and give it anew."""

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from tabwright.api.answer import Answer
-from tabwright.api.options import Options, caller_for
-from tabwright.core.context import DataContext
+from tabwright.api.options import Options
+from tabwright.api.session import Session
 from tabwright.core.data import Data
 from tabwright.errors import InputError
-from tabwright.workflows.why.answering import explain
 from tabwright.workflows.why.comparison import Request, reach_for, settle
 from tabwright_datasets import Dataset
 
@@ -33,11 +32,8 @@ def why(
     The value has the `change` and its `drivers`, and `explanation` says the same in words. What is
     left out is chosen from the data. No model is called.
     """
-    first, second = ("" if period is None else str(period) for period in (before, after))
-    columns = [by] if isinstance(by, str) else by
-    request = Request(measure or "", time or "", first, second, columns, how, per or "")
-    with DataContext(data, caller_for(options)) as context:
-        return Answer(explain(context, request, language or ""))
+    with Session(data, resumable=False, **options) as session:
+        return session.why(measure, time, before, after, by=by, how=how, per=per, language=language)
 
 
 def why_choices(dataset: Dataset, measure: str = "", time: str = "") -> dict[str, Any]:

@@ -27,6 +27,8 @@ from tabwright.events import Began
 from tabwright.records.run import BY_PRODUCTS, Inputs, Run, RunState, cells_of
 from tabwright.records.solution import Solution
 from tabwright.store.log import open_store
+from tabwright.views.why import with_account
+from tabwright.views.wording import Words
 from tabwright_datasets import Dataset, Place, remember
 
 
@@ -129,6 +131,7 @@ class DataContext:
             solution = work(job)
             if kind not in (*BY_PRODUCTS, "plan"):
                 solution = checked(question, solution, job.dataset)
+                solution = with_account(solution, Words.like(question))
             return end("finished", solution, self.save_charts(run, solution))
         except BaseException as error:
             if isinstance(error, TabwrightError):

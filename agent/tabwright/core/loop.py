@@ -17,7 +17,6 @@ from tabwright_common.threads import in_background
 NO_CODE = {
     "done": "The reply had no Python code block.",
     "cut_off": "The reply was cut off before its code was complete.",
-    "refused": "The model declined to answer.",
 }
 
 

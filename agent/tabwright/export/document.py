@@ -25,10 +25,12 @@ class Output:
     drawn: Value | None = None
     """These are the numbers in the figures, where those are the answer."""
     units: Mapping[str, str] = field(default_factory=dict)
+    is_told: bool = False
+    """The text beside it gives its value in words."""
 
     @property
     def is_long(self) -> bool:
-        return bool(self.value and self.value.shape[:1] > (ROWS_IN_SECTION,))
+        return bool(self.value and self.value.shape[:1] > (ROWS_IN_SECTION,)) and not self.is_told
 
 
 @dataclass(eq=False, slots=True)
@@ -125,7 +127,9 @@ class Document:
                     output = block.output
                     # A chart stands for its long table, which the appendix has.
                     brief = (
-                        replace(output, value=None) if output.is_long and output.figures else output
+                        replace(output, value=None)
+                        if output.is_told or (output.is_long and output.figures)
+                        else output
                     )
                     blocks += _shown(brief, replace(layout, rows=ROWS_IN_SECTION))
                 elif isinstance(block, Output):

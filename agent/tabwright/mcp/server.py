@@ -13,8 +13,9 @@ from pydantic import Field
 import tabwright
 from tabwright import Answer, Options
 from tabwright.api.answer import record_of
+from tabwright.api.approved import run_by_name
 from tabwright.api.log import find_answer
-from tabwright.api.notebook import export_answer
+from tabwright.api.notebook import export_answer, sources_of_report
 from tabwright.config import resolve
 from tabwright.errors import InputError
 from tabwright.export.answers import TABLES, check_out
@@ -46,7 +47,8 @@ def build_server(folders: Folders, options: Mapping[str, object]) -> MCPServer[A
         "tabwright", instructions=instructions, version=tabwright.__version__, log_level="WARNING"
     )
     tools = Tools(folders, options)
-    for tool in (tools.describe, tools.run_code, tools.ask, tools.notebook, tools.why):
+    offered = (tools.describe, tools.run_code, tools.ask, tools.notebook, tools.why, tools.answers)
+    for tool in offered:
         hints = ToolAnnotations(
             read_only_hint=tool == tools.describe,
             open_world_hint=tool in (tools.ask, tools.notebook),
@@ -146,12 +148,47 @@ class Tools:
         turn = partial(turn, by=by, how=how, per=per)
         return await self._answer(Call(request), files, turn, "", False)
 
+    async def answers(
+        self,
+        request: Request,
+        files: Files,
+        name: Annotated[str, Field(description="Run the one with this name.")] = "",
+        values: Annotated[
+            dict[str, str | int | float], Field(description="Other values for its parameters.")
+        ] = {},  # noqa: B006
+    ) -> CallToolResult:
+        """List the answers that the user has approved about files, or run one on today's data, with
+        no model. Prefer one to code of your own: it holds the team's definitions."""
+        call = Call(request)
+        if name:
+            return await self._answer(
+                call, files, partial(run_by_name, name=name, values=values), "", False
+            )
+
+        def work() -> CallToolResult:
+            found = tabwright.answers(self._folders.to_read(files), **self._options(call))
+            settings = resolve(self._defaults)
+            # A question may quote any cell.
+            is_open = settings.share == "samples" and not settings.hide
+            forms = [
+                one.to_json() if is_open else {"name": one.name, "parameters": list(one.parameters)}
+                for one in found
+            ]
+            return tool_result({"answers": forms})
+
+        return await call.perform(work)
+
     async def notebook(
         self,
         request: Request,
-        path: Annotated[str, Field(description="The file to write: .ipynb, .html, .xlsx or .py.")],
+        path: Annotated[
+            str, Field(description="The file: .docx, .pptx, .html, .md, .xlsx, .ipynb or .py.")
+        ],
         files: Files = [],  # noqa: B006  The SDK copies defaults.
         goal: Annotated[str, Field(description="What to find out. Needs the server's model.")] = "",
+        revises: Annotated[
+            str, Field(description="An earlier report, which `goal` changes or `files` feed anew.")
+        ] = "",
         answer_id: Annotated[
             str, Field(description="In place of files and goal: the id of an earlier answer.")
         ] = "",
@@ -168,6 +205,14 @@ class Tools:
             if answer_id:
                 answer = self._earlier(answer_id)
                 written = export_answer(answer, target, force=overwrite, **self._options(call))
+            elif revises:
+                (report,) = map(str, self._folders.to_read([revises]))
+                # Its data must be in reach too, as the log also has runs about files elsewhere.
+                data = self._folders.to_read(files or sources_of_report(report))
+                change, options = goal.strip() or None, self._options(call)
+                written = tabwright.revise(
+                    report, target, change, data=data, force=overwrite, **options
+                )
             else:
                 paths, options = self._folders.to_read(files), self._options(call)
                 aim = goal.strip() or None

@@ -67,7 +67,7 @@ class Inputs:
 class Run:
     id: str
     kind: str
-    """It is ask, run, batch, plan, notebook, explore, export, replay, rows or confirm."""
+    """This is the job, such as ask, run, batch, why, notebook, explore, replay or approve."""
     question: str
     started: str
     inputs: Inputs

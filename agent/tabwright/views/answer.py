@@ -1,7 +1,7 @@
 """This is the one view of an answer. The terminal, Jupyter, the page, MCP and reports render it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabwright.records.run import Run
 from tabwright.records.solution import Rival, Solution
@@ -14,6 +14,7 @@ from tabwright.views.options import Spelling
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.units import Units, ranking_unit, units_of
 from tabwright.views.warnings import worded
+from tabwright.views.why import account
 from tabwright.views.wording import Words
 from tabwright_sandbox.values.value import Value
 
@@ -60,11 +61,12 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
     """Give the value first, and then what it takes to defend it."""
     solution, failed = run.solution, run.solution.status == "failed"
     receipt = "\n".join(receipt_lines(run, solution, words))
+    is_told = solution.explanation.split("\n") == account(solution, Words.like(run.question))
     parts = [
         *_result(run, words, spell),
         Part("leaders", "", _texts(leaders_line(run, words, solution))),
         Part("in_words", "", _texts(in_words(run, solution, words))),
-        *remarks(solution, words, spell),
+        *remarks(replace(solution, explanation="") if is_told else solution, words, spell),
         *_other_values(run, words, spell),
         Part("as_of", words("as_of"), _texts(*map(spell, as_of_lines(run, words)))),
         Part("receipt", words("receipt"), _texts(receipt, tone="printed")),
@@ -132,6 +134,9 @@ def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
         headline = words("stop", text=words(solution.status))
         tone: Tone = "error" if solution.status == "failed" else "warning"
         yield Part("value", "", [Text(spell(solution.reason), tone, headline), *pictures])
+    elif lines := account(solution, words):
+        yield Part("value", "", [*_texts(*lines), *pictures])
+        yield Part("record", words("all_figures"), value, folded=True, detail=True)
     elif solution.is_chart:
         yield Part("value", "", pictures)
         yield Part("chart_numbers", words("chart_numbers"), value, folded=True)

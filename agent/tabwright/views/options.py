@@ -10,8 +10,8 @@ Spelling = Callable[[str], str]
 
 # These arguments of the API's functions are flags too.
 _ARGUMENTS = (
-    "base data fail_under force name notebook out output prune question report resume scheduler "
-    "tolerance"
+    "base by data fail_under force how language measure name notebook out output per prune "
+    "question report resume scheduler time tolerance"
 )
 _NAMED = re.compile(rf"`({'|'.join([*OPTIONS, *_ARGUMENTS.split()])})=([^`\n]*)`")
 _MESSAGES = ("reason", "error", "message", "detail", "not_saved")

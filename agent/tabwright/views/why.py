@@ -14,16 +14,21 @@ Record = Mapping[str, Any]
 MOST_NAMED, LONGEST_NAME = 5, 60
 
 
-def with_account(solution: Solution, words: Words) -> Solution:
-    """Give an answer its explanation, if it has none and its value is such a record."""
+def account(solution: Solution, words: Words) -> list[str]:
+    """Give the lines that tell such a record, or none for any other value."""
     value = solution.value
-    if solution.explanation or NAME not in solution.code or not value or value.type != "record":
-        return solution
+    if NAME not in solution.code or not value or value.type != "record":
+        return []
     try:
-        lines = list(_Account(value.to_json(), words).lines())
+        return [printable(line) for line in _Account(value.to_json(), words).lines() if line]
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
-        return solution  # The code made some other record of it.
-    return replace(solution, explanation=printable("\n".join(filter(None, lines))))
+        return []  # The code made some other record of it.
+
+
+def with_account(solution: Solution, words: Words) -> Solution:
+    return replace(
+        solution, explanation=solution.explanation or "\n".join(account(solution, words))
+    )
 
 
 def subject(record: Record, words: Words) -> str:

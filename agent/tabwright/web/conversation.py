@@ -76,6 +76,9 @@ class LiveConversation:
             turn = LiveTurn("", None, patience, checks=asked.check)
             check = partial(talk.confirm, asked.check, cancel=turn.cancellation)
             return turn, partial(_amend, check)
+        if asked.why is not None:
+            turn = LiveTurn("", None, patience)
+            return turn, partial(talk.why, **asked.why.model_dump(), cancel=turn.cancellation)
         if asked.code is None:
             turn = LiveTurn(checked_question(asked.question), None, patience)
             options: Options = {"cancel": turn.cancellation}

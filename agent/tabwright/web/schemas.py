@@ -89,8 +89,19 @@ class Approval(BaseModel):
     warnings: list[str]
 
 
+class Change(Request):
+    """What is left out is chosen from the data."""
+
+    measure: str | None = None
+    time: str | None = None
+    before: str | None = Field(None, description="A period, such as 2025-05.")
+    after: str | None = None
+    how: Literal["sum", "mean", "count"] = "sum"
+    language: Literal["en", "zh"] | None = None
+
+
 class NewTurn(Request):
-    """Give `question`, or `code` of your own."""
+    """Give `question`, or `code` of your own, or a change to explain as `why`."""
 
     question: str | None = None
     plan: bool | None = Field(None, description="Plan first.")
@@ -99,6 +110,7 @@ class NewTurn(Request):
     interactive: bool = Field(
         False, description="Wait for a reply to plans, the model's questions and failures."
     )
+    why: Change | None = None
     code: str | None = None
     replaces: str | None = Field(
         None,
@@ -108,7 +120,7 @@ class NewTurn(Request):
 
     @model_validator(mode="after")
     def _one_task(self) -> Self:
-        if [self.question, self.code, self.check].count(None) != 2:
+        if [self.question, self.code, self.check, self.why].count(None) != 3:
             raise ValueError("give either question or code")
         if self.replaces and self.code is None:
             raise ValueError("replaces goes with code")

@@ -48,7 +48,7 @@ class RunView:
                 return asdict(block)
             return self._part(block.to_python(), ValueLayout(words, PAGE_ROWS, units=part.units))
 
-        self.json = run_json(run, max_rows=0) | {
+        self.json: Json = run_json(run, max_rows=0) | {
             "code": run.solution.whole_code,
             "lines_before": _lines_before_last_cell(run.solution),
             "parts": [

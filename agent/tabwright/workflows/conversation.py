@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from tabwright.core.caller import Caller
 from tabwright.core.context import DataContext
@@ -21,6 +22,9 @@ from tabwright.records.solution import KernelState, Solution
 from tabwright.workflows.approved.answering import answer_with_approved
 from tabwright.workflows.replay import same_data, with_changed_answers
 from tabwright.workflows.script import run_code
+
+if TYPE_CHECKING:
+    from tabwright.workflows.why.comparison import Request
 
 
 class Conversation:
@@ -79,6 +83,14 @@ class Conversation:
             return run_code(job, self._slot, cell, self.state)
 
         return self._turn("run", question, work, caller)
+
+    def why(self, request: "Request", language: str, caller: Caller) -> Run:
+        from tabwright.workflows.why.answering import explain, explaining
+
+        cell = explaining(self.context, request, language)
+        return self._turn(
+            "why", cell.question, lambda job: explain(job, self._slot, cell, self.state), caller
+        )
 
     def redo(self, run_id: str, code: str, caller: Caller) -> Run:
         """Run other code from the state before a turn.

@@ -180,6 +180,7 @@ class Executor:
                 "png": _attach(figure["png"], blobs),
                 "svg": _attach(figure["svg"], blobs) if figure["svg"] else None,
                 "title": figure["title"],
+                "plain": figure["plain"],
             }
             for figure in drawn["figures"]
         ]

@@ -41,8 +41,8 @@ def report_options(command: options.F) -> options.F:
 def command(arguments: tuple[str, ...], as_json: bool, yes: bool, **given: Any) -> int:
     """Write an analysis as a report or a notebook, proven to rerun.
 
-    With no goal it explores the data, and needs no model. Neither does a --plan-file that holds
-    each step's code, unless --explain asks a model for the findings.
+    With no goal it takes a first look, by rules unless a model is set. A --plan-file that holds
+    each step's code needs no model either, unless --explain asks one for the findings.
     """
     from tabwright import notebook
     from tabwright.cli.dialogue import user_at

@@ -1,13 +1,9 @@
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tabwright.cli import options
-
-if TYPE_CHECKING:
-    from tabwright import Answer
 
 
 @click.command("why")
@@ -45,7 +41,7 @@ def command(
     """
     from tabwright.api.head_start import early_sandbox, read_ahead
     from tabwright.cli.progress import Reporter
-    from tabwright.cli.results import finish, prepare_out, save_out
+    from tabwright.cli.results import finish, prepare_out
     from tabwright.config import resolve
     from tabwright.settings import OPTIONS
 
@@ -57,19 +53,4 @@ def command(
 
         finish_reading()
         answer = why(files, listener=reporter, svg=svg, **given)
-    if as_json or answer.status != "answered":
-        return finish(answer, as_json, out, force)
-    saved, status = save_out(answer, out, force)
-    _show(answer, saved)
-    return status
-
-
-def _show(answer: "Answer", saved: list[Path]) -> None:
-    """The account has the record's figures in words, so it takes the record's place."""
-    from tabwright.cli.answers import show_answer, view_of
-    from tabwright.views.blocks import Picture
-
-    parts = {part.key: part for part in view_of(answer) if not part.detail}
-    pictures = [block for block in parts["value"].blocks if isinstance(block, Picture)]
-    parts["value"] = replace(parts["value"], blocks=[*parts.pop("explanation").blocks, *pictures])
-    show_answer(answer, parts.values(), saved)
+    return finish(answer, as_json, out, force)

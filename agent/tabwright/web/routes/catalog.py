@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from tabwright.api.tables import read_table, settle_layout
+from tabwright.api.why import why_choices
 from tabwright.web.catalog import Kind
 from tabwright.web.responses import Json
 from tabwright.web.routes import Index, TheConversation, TheService
@@ -37,6 +38,12 @@ def show_catalog(
 def show_profile(live: TheConversation, table: str) -> Json:
     """A table's profile. It is read now, if it was only catalogued."""
     return Json(live.catalog.profiles(table))
+
+
+@router.get("/why")
+def show_why_choices(live: TheConversation) -> Json:
+    """The measures, time columns and periods that a change can be asked about."""
+    return Json(why_choices(live.talk.dataset))
 
 
 @router.post("/layout")

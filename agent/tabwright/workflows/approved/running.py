@@ -6,10 +6,13 @@ from dataclasses import replace
 
 from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
+from tabwright.core.loop_state import Task
+from tabwright.core.slicing import needed_by
 from tabwright.core.syntax import names_in
 from tabwright.records.solution import Approval, KernelState, Solution
 from tabwright.workflows.approved.expectations import drift, stand_ins
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter, assignments
+from tabwright.workflows.sameness import same_answer
 from tabwright.workflows.script import run_code
 from tabwright_datasets import Table
 from tabwright_sandbox.protocol.warning import AnswerWarning
@@ -34,12 +37,18 @@ def aliases(job: Job, answer: ApprovedAnswer) -> dict[str, str]:
     return renamed
 
 
-def is_safe_to_insert(answer: ApprovedAnswer, values: Values) -> bool:
-    """A quote in a value would change a query that the value is written into."""
+def with_values(answer: ApprovedAnswer, values: Values) -> dict[str, Parameter] | None:
+    """Give all its parameters, or None if one of these is unknown or of another type."""
+    for name, value in values.items():
+        own = answer.parameters.get(name)
+        if own is None or type(value) not in ((str,) if isinstance(own, str) else (int, float)):
+            return None
     templates = [n for n in ast.walk(ast.parse(answer.code)) if isinstance(n, ast.JoinedStr)]
     inserted = {n.id for text in templates for n in ast.walk(text) if isinstance(n, ast.Name)}
     changed = (name for name in inserted & values.keys() if values[name] != answer.parameters[name])
-    return not any(set("'\"\\\n") & set(str(values[name])) for name in changed)
+    # A quote in a value would change a query that the value is written into.
+    is_unsafe = any(set("'\"\\\n") & set(str(values[name])) for name in changed)
+    return None if is_unsafe else answer.parameters | dict(values)
 
 
 def drift_of(job: Job, answer: ApprovedAnswer, values: Values) -> tuple[AnswerWarning, ...]:
@@ -61,3 +70,15 @@ def run_approved(
     solution = run_code(job, slot, Cell(code, answer.assumptions, question=question), after)
     use = Approval(answer.name, dict(values), str(answer.path), answer.approved, answer.warnings)
     return replace(solution, warnings=(*changes, *solution.warnings), approval=use)
+
+
+def verified(
+    job: Job, slot: KernelSlot, task: Task, approved: ApprovedAnswer, values: Values
+) -> Solution | None:
+    """Give nothing if earlier turns have changed the tables so that the value is another."""
+    solution = run_approved(job, slot, approved, values, task.question, task.after)
+    if needed_by([cell for cell in task.after if isinstance(cell, str)], approved.code):
+        with KernelSlot() as fresh:
+            untouched = run_approved(job, fresh, approved, values, task.question)
+        return solution if same_answer(untouched, solution, same_data=True) else None
+    return solution

@@ -7,8 +7,10 @@ import calendar
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
+from itertools import combinations
+from typing import Any
 
+from tabwright.values.spellings import as_moment
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
 from tabwright_common.spelling import fold
 
@@ -18,16 +20,22 @@ SPELT = "one two three four five six seven eight nine ten eleven twelve".split()
 _WORDS = {word: n for words in (MONTHS, HAN_DIGITS, SPELT) for n, word in enumerate(words, 1)}
 _WORDS |= {month[:3]: n for n, month in enumerate(MONTHS, 1)} | {"两": 2}
 _HAN = "|".join(reversed(HAN_DIGITS))
+_MONTH, _DAY = "|".join(MONTHS + [month[:3] for month in MONTHS]), r"\d\d?(?:st|nd|rd|th)?"
+_SCALES = {"万": 10**4, "亿": 10**8, "k": 10**3, " million": 10**6}
+LATER = "later "
+"""This begins the kind of a month or a quarter that cannot be the first of its year."""
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 _BEFORE, _AFTER = r"(?<![a-z\d.,])", r"(?![a-z\d]|[.,]\d)"
 PATTERNS = {
-    "date": rf"{_BEFORE}\d{{4}}-\d\d-\d\d{_AFTER}",
+    "date": rf"{_BEFORE}(?:\d{{4}}(?:[-/]\d\d?[-/]\d\d?{_AFTER}|年\d\d?月\d\d?[日号])"
+    rf"|(?:(?:{_MONTH})\.? {_DAY},?|{_DAY} (?:{_MONTH}),?) \d{{4}}{_AFTER})",
     "year": rf"{_BEFORE}(?:19|20)\d\d(?=q[1-4]|{_AFTER})(?!-\d\d-)",
-    "month": rf"(?<![a-z])(?:{'|'.join(MONTHS + [m[:3] for m in MONTHS])})(?![a-z])"
+    "month": rf"(?<![a-z])(?:{_MONTH})(?![a-z])"
     rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月)|(?<=\d{{4}}-)\d\d(?![-\d])",
     "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)",
     "percent": rf"{_BEFORE}(?:{_NUMBER})(?= ?%| percent)",
-    "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER}){_AFTER}(?!-\d|[万亿千百])|\b(?:{'|'.join(SPELT)})\b"
+    "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER})(?:{'|'.join(_SCALES)})?{_AFTER}(?!-\d|[万亿千百])"
+    rf"|\b(?:{'|'.join(SPELT)})\b"
     rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家])",
 }
 _COURTESY = re.compile(r"^(?:please |请问?)|[\s,]*(?:please)?[\s?.!。]*$")
@@ -42,28 +50,33 @@ def plain_question(text: str) -> str:
 def read_value(kind: str, text: str) -> Parameter | None:
     """Give the value that a piece of a question stands for, if it is one of this kind."""
     if kind == "date":
-        try:
-            return date.fromisoformat(text).isoformat()
-        except ValueError:
-            return None
-    digits = text.replace(",", "")
+        return moment.date().isoformat() if (moment := as_moment(text)) else None
+    scale = _scale(text)
+    digits = text.removesuffix(scale).replace(",", "")
     if len(digits) > 15:
         return None
     number = _WORDS.get(text) or (float(digits) if "." in digits else int(digits))
-    if kind == "percent":
-        return round(number / 100, 12)
-    return number if kind != "month" or 1 <= number <= 12 else None
+    if kind == "percent" or scale:
+        number = round(number * _SCALES.get(scale, 0.01), 12 if kind == "percent" else 3)
+        return int(number) if number == int(number) else number
+    least = 1 + kind.startswith(LATER)
+    return number if not kind.endswith(("month", "quarter")) or least <= number <= 12 else None
+
+
+def _scale(text: str) -> str:
+    return next((word for word in _SCALES if text.endswith(word)), "")
 
 
 def spans_of(kind: str, value: Parameter, question: str) -> list[tuple[int, int]]:
     """Give the places at which a plain question names a value."""
-    if kind in PATTERNS:
-        found = re.finditer(PATTERNS[kind], question)
+    if pattern := PATTERNS.get(kind.removeprefix(LATER)):
+        found = re.finditer(pattern, question)
         return [match.span() for match in found if read_value(kind, match[0]) == value]
-    word = re.escape(plain_question(str(value)))
-    return [
-        match.span() for match in re.finditer(rf"(?<![a-z\d]){word}(?![a-z\d])", question) if word
-    ]
+    word = plain_question(str(value))
+    # Chinese has no spaces, so only Latin letters and digits can run on into a word.
+    before, after = (end.isascii() for end in (word[:1], word[-1:]))
+    pattern = r"(?<![a-z\d])" * before + re.escape(word) + r"(?![a-z\d])" * after
+    return [match.span() for match in re.finditer(pattern, question) if word]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,20 +84,20 @@ class Template:
     """This is a question as its fixed pieces, with a parameter between each two."""
 
     pieces: list[str]
-    names: list[str]
+    spans: dict[str, tuple[int, int]]
 
     @classmethod
     def of(cls, answer: ApprovedAnswer) -> "Template":
-        question, pieces, names, end = plain_question(answer.question), [], [], 0
+        question, pieces, taken, end = plain_question(answer.question), [], {}, 0
         found = {n: spans_of(answer.kinds[n], v, question) for n, v in answer.parameters.items()}
         for span, name in sorted(
             (spans[0], name) for name, spans in found.items() if len(spans) == 1
         ):
             if span[0] >= end:
                 pieces.append(question[end : span[0]])
-                names.append(name)
+                taken[name] = span
                 end = span[1]
-        return cls([*pieces, question[end:]], names)
+        return cls([*pieces, question[end:]], taken)
 
 
 def values_in(
@@ -98,9 +111,12 @@ def values_in(
 
     def options(name: str, start: int) -> Iterator[tuple[Parameter, int]]:
         kind, default = answer.kinds[name], answer.parameters[name]
-        if kind in PATTERNS:
-            match = re.compile(PATTERNS[kind]).match(question, start)
-            if match and (value := read_value(kind, match[0])) is not None:
+        if pattern := PATTERNS.get(kind.removeprefix(LATER)):
+            match = re.compile(pattern).match(question, start)
+            own = plain_question(answer.question)[slice(*template.spans[name])]
+            # A column may itself be in thousands, so another scale is another question.
+            is_alike = match and _scale(match[0]) == _scale(own)
+            if match and is_alike and (value := read_value(kind, match[0])) is not None:
                 yield value, match.end()
             return
         # Its own value is matched even if the data has lost it, so that the loss is told.
@@ -112,11 +128,23 @@ def values_in(
     def read(place: int, start: int) -> Iterator[dict[str, Parameter]]:
         if not question.startswith(piece := template.pieces[place], start):
             return
-        if place == len(template.names):
+        if place == len(template.spans):
             yield from [{}] * (start + len(piece) == len(question))
             return
-        for value, end in options(name := template.names[place], start + len(piece)):
+        for value, end in options(name := list(template.spans)[place], start + len(piece)):
             yield from ({name: value} | rest for rest in read(place + 1, end))
 
     readings = list(read(0, 0))
-    return answer.parameters | readings[0] if len(readings) == 1 else None
+    values = answer.parameters | readings[0] if len(readings) == 1 else None
+    return values if values is not None and _keeps_order(answer, values) else None
+
+
+def _keeps_order(answer: ApprovedAnswer, values: Mapping[str, Any]) -> bool:
+    """Code for "April to June" does not serve for "November to February"."""
+    own: Mapping[str, Any] = answer.parameters
+    ranged = [name for name in own if answer.kinds[name].removeprefix(LATER) in PATTERNS]
+    return all(
+        (own[a] < own[b]) == (values[a] < values[b])
+        for a, b in combinations(ranged, 2)
+        if answer.kinds[a] == answer.kinds[b] != "number"
+    )

@@ -15,7 +15,7 @@ from tabwright.records.solution import Solution
 from tabwright.workflows.approved.expectations import stand_ins
 from tabwright.workflows.approved.file import ApprovedAnswer
 from tabwright.workflows.approved.library import entries_for
-from tabwright.workflows.approved.running import run_approved
+from tabwright.workflows.approved.running import Values, run_approved
 from tabwright_datasets import Dataset
 
 RUNS_SEARCHED = 50
@@ -46,18 +46,22 @@ def listed(sources: tuple[str, ...], dataset: Dataset, home: Path) -> Iterator[L
             yield Listed(path, answer)
 
 
-def retest(context: DataContext, answer: ApprovedAnswer) -> tuple[Run, Run | None]:
-    """Give a run on today's data, and the last one before it that gave a value."""
-    last = _last_run(context, answer)
+def run_alone(context: DataContext, answer: ApprovedAnswer, values: Values) -> Run:
+    changed = [
+        f"{name} = {value}" for name, value in values.items() if value != answer.parameters[name]
+    ]
+    question = answer.question + f" ({', '.join(changed)})" * bool(changed)
 
     def work(job: Job) -> Solution:
         with KernelSlot() as slot:
-            return run_approved(job, slot, answer, answer.parameters, answer.question)
+            # The checks would miss the values that its own question names.
+            return run_approved(job, slot, answer, values, "" if changed else question)
 
-    return context.perform("approved", answer.question, work), last
+    return context.perform("approved", question, work)
 
 
-def _last_run(context: DataContext, answer: ApprovedAnswer) -> Run | None:
+def last_run(context: DataContext, answer: ApprovedAnswer) -> Run | None:
+    """Give the latest run in which it gave a value, with its own parameters."""
     store = context.store
     found = (s for s in store.summaries(answer.question) if s.status == "answered")
     for summary in islice(found, RUNS_SEARCHED):

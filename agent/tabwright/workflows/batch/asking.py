@@ -22,6 +22,7 @@ from tabwright.methods.answering import answer
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution
 from tabwright.views.warnings import warning_of
+from tabwright.workflows.approved.answering import answer_with_approved
 from tabwright.workflows.batch.questions import Question
 from tabwright.workflows.replay import rerun
 
@@ -99,7 +100,11 @@ def _solve(job: Job, request: BatchRequest) -> Solution:
         return reused
     text = render("set_question", question=question.text, type=question.type, form=question.format)
     with KernelSlot() as slot:
-        solution = answer(job, slot, Task(text))
+        is_scored = question.expected is not None
+        if job.settings.approved is None and is_scored:
+            solution = answer(job, slot, Task(text))
+        else:
+            solution = answer_with_approved(job, slot, Task(text), as_typed=question.text)
     if reused is None:
         return solution
     own = warning_of(OWN_CODE)

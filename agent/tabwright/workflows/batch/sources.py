@@ -27,6 +27,9 @@ METHOD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group 
 SHAPING_OPTIONS = (
     "share",
     "hide",
+    "effort",
+    "extra_body",
+    "approved",
     *METHOD_OPTIONS,
     *(n for n in SHAPING_TABLES if n != "max_copy"),
 )

@@ -17,6 +17,7 @@ from tabwright.views.blocks import Bullets, Text
 from tabwright.views.in_words import in_words
 from tabwright.views.receipt import receipt_lines
 from tabwright.views.warnings import worded
+from tabwright.views.why import account
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook import outline
 from tabwright.workflows.notebook.caveats import caveats_of, why_not
@@ -58,7 +59,8 @@ class Draft:
     @cached_property
     def findings(self) -> list[str]:
         prose, words = self.turns[0].solution.explanation, self.words
-        if len(self.turns) == 1 and prose and not self.changed:
+        is_told = any(account(item.solution, words) for item in self.items if item.step is None)
+        if len(self.turns) == 1 and prose and not (self.changed or is_told):
             said = prose.splitlines() if self.turns[0].kind == "explore" else points_of(prose)
         else:
             said = [self._stated(item) for item in self._found if self._found[item]]
@@ -146,7 +148,9 @@ class Draft:
         if item in self.not_done:
             blocks.append(Text(why_not(item, words), "warning", words("not_done")))
         blocks += cells
-        if item.step is None and len(self.turns) > 1 and item.turn.kind != "why":
+        if told := account(item.solution, words):
+            blocks.append(Bullets(tuple(points_of("\n".join(told)))))
+        elif item.step is None and len(self.turns) > 1:
             blocks += self._prose(item)
         for caveat in (*caveats_of(item, self.items, words), *item.problems):
             if len(self._sections_with(caveat)) < 2:

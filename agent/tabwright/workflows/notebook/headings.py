@@ -5,12 +5,15 @@ import re
 from tabwright.views.wording import Words
 
 HEADING_WIDTH = 80
+_STOP = re.compile(
+    r"(?<!\bvs)(?<!\.[a-zA-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bLtd)\. |\.$|。|(?<=\?) |(?<=？)"
+)
 
 
 def heading_and_rest(goal: str, width: int = HEADING_WIDTH) -> tuple[str, str]:
     """Give a goal's first sentence, and what that leaves unsaid."""
     goal = " ".join(goal.split())
-    stop = re.search(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)\.(?: |$)|。|(?<=\?) |(?<=？)", goal)
+    stop = _STOP.search(goal)
     first, rest = (goal[: stop.start()], goal[stop.end() :].strip()) if stop else (goal, "")
     limit = width // 2 if Words.like(first).language == "zh" else width
     if not first or len(first) <= limit:

@@ -70,7 +70,9 @@ def items_of(turns: Sequence[Run], tables: Sequence[str], on_disk: Collection[st
                 scope.note(item.code.body)
             items.append(item)
             continue
-        steps = _PlanCells(solution, scope, later, apart=turn.kind != "explore").items(turn)
+        steps = _PlanCells(
+            solution, scope, later, apart=turn.kind != "explore" or bool(turn.model)
+        ).items(turn)
         items += [item, *steps] if turns[1:] else steps
     return items
 

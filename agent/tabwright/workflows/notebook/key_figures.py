@@ -62,7 +62,8 @@ def choose_key_figures(items: Sequence[Item], dataset: Dataset, words: Words) ->
     if any(item.step is None for item in items):
         return None
     used: dict[str, set[str]] = {}
-    for table, names in (pair for item in items for pair in item.solution.receipt.columns.items()):
+    receipts = (item.solution.receipt for item in items if not item.aside)
+    for table, names in (pair for receipt in receipts for pair in receipt.columns.items()):
         used.setdefault(table, set()).update(names)
     totals = _totals(dataset, used, words)
     for item in (item for item in items if item.code and TITLED.match(item.goal)):
@@ -154,6 +155,8 @@ def _period(time: Column) -> str:
         return ""
     days = (high - low).days
     gap = days / max((time.distinct or days) - 1, 1)
+    if 7 <= gap < 7.5:  # A month of five weeks would seem to have grown.
+        return "W"
     if gap >= 28 or days >= 56:
         return "Y" if gap > 300 else "Q" if gap > 80 else "M"
     return "W" if days >= 14 else "D" if days >= 2 else ""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tabwright.core.prompts.history import corrects
 from tabwright.records.run import Run
+from tabwright.views.why import account
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.findings import points_of
 from tabwright.workflows.notebook.headings import heading_and_rest
@@ -64,9 +65,10 @@ def finding_of(item: Item, words: Words, changed: bool) -> str:
     solution = item.solution
     if not (item.is_step and solution.answered):
         return ""
-    is_own = item.step is not None or item.turn.kind == "why"
-    if is_own and solution.explanation and not changed:
+    if item.step and solution.explanation and not changed:
         return words.sentences(*points_of(solution.explanation))
+    if lines := account(solution, words):
+        return heading_and_rest(lines[0], 1_000)[0]
     return stated(run_of(item), solution, topic_of(item, words), words)
 
 

@@ -16,7 +16,8 @@ from tabwright.records.solution import Solution
 from tabwright.values.compare import is_table, same_value
 from tabwright.values.format import format_value
 from tabwright.views.units import Units, units_of
-from tabwright.views.wording import Words
+from tabwright.views.why import account
+from tabwright.views.wording import ENGLISH, Words
 from tabwright.workflows.notebook.items import Item, is_printed
 from tabwright.workflows.notebook.opening import Opening
 from tabwright.workflows.notebook.outline import run_of
@@ -122,7 +123,8 @@ def _output(item: Item, printed: str | None = None) -> Output:
         printed = next((a.stdout for a in solution.attempts[::-1] if a.code == last), "")
     if solution.is_chart:
         return Output(printed, None, figures, drawn=solution.value)
-    return Output(printed, None if is_printed(solution) else solution.value, figures, units=units)
+    value = None if is_printed(solution) else solution.value
+    return Output(printed, value, figures, units=units, is_told=bool(account(solution, ENGLISH)))
 
 
 def _with_unit(figure: Figure, value: Value | None, units: Units) -> Figure:

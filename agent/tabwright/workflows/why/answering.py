@@ -7,9 +7,8 @@ from tabwright.core.context import DataContext
 from tabwright.core.execute import Cell, KernelSlot
 from tabwright.core.job import Job
 from tabwright.errors import InputError
-from tabwright.records.run import Run
-from tabwright.records.solution import Solution
-from tabwright.views.why import subject, with_account
+from tabwright.records.solution import KernelState, Solution
+from tabwright.views.why import subject
 from tabwright.views.wording import Words
 from tabwright.workflows.script import run_code
 from tabwright.workflows.why.code import code_for
@@ -20,7 +19,8 @@ from tabwright_sandbox.guest.why import NAME
 from tabwright_sandbox.guest.why.periods import ChangeError
 
 
-def explain(context: DataContext, request: Request, language: str = "") -> Run:
+def explaining(context: DataContext, request: Request, language: str = "") -> Cell:
+    """Give the code that answers a request, with its question and what it assumes."""
     if language not in ("", *LANGUAGES):
         raise InputError(f"`language=` is {' or '.join(LANGUAGES)}, and not {language!r}.")
     names = [table.name for table in context.dataset.tables]
@@ -33,15 +33,14 @@ def explain(context: DataContext, request: Request, language: str = "") -> Run:
     figure = subject({"measure": measure, "how": chosen.how, "per": per}, words)
     question = words("why.question", figure=figure, before=chosen.before, after=chosen.after)
     code, assumed = code_for(chosen, words.language, names), _assumptions(request, chosen, words)
+    return Cell(code, assumed, question=question)
 
-    def work(job: Job) -> Solution:
-        with KernelSlot() as slot:
-            solution = run_code(job, slot, Cell(code, assumed, question=question))
-        if refusal := re.search(rf"{ChangeError.__name__}: (.*)", solution.reason):
-            return replace(solution, status="cannot_answer", reason=refusal[1])
-        return with_account(solution, words)
 
-    return context.perform("why", question, work)
+def explain(job: Job, slot: KernelSlot, cell: Cell, after: KernelState) -> Solution:
+    solution = run_code(job, slot, cell, after)
+    if refusal := re.search(rf"{ChangeError.__name__}: (.*)", solution.reason):
+        return replace(solution, status="cannot_answer", reason=refusal[1])
+    return solution
 
 
 def _assumptions(request: Request, chosen: Comparison, words: Words) -> str:

@@ -16,7 +16,7 @@ from tabwright_sandbox.protocol.limits import checking_seconds
 from tabwright_sandbox.protocol.warning import AnswerWarning, warn
 
 from .. import sql
-from . import receipt
+from . import leaders, receipt
 from .budget import Budget, OutOfTime
 from .checks import CHECKS
 from .record.context import CheckContext, Tables
@@ -38,7 +38,7 @@ _ONE_CHECK, _RERUNS = 0.4, 0.3
 
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
 _INSPECTORS: dict[str, list[Callable[..., Any]]] = {}
-for _check in CHECKS:
+for _check in (*CHECKS, leaders):
     for _name in getattr(_check, "OPERATIONS", ()):
         _INSPECTORS.setdefault(_name, []).append(_check.inspect)
 
@@ -181,6 +181,7 @@ class WatchedCell:
                 report["warnings"] = self._warnings(derivation)
                 report["steps"] = receipt.row_counts(derivation)
                 report["sampled"] = receipt.sampled_tables(derivation)
+                report["leaders"] = leaders.leaders(derivation)
         report["warnings"] += self._went_unchecked()
         return report
 
