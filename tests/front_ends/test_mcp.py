@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from mcp import Client, StdioServerParameters
 
+import tabwright
 from harness import SALES, TOTAL, reply, start, wait_until
 from tabwright import InputError, describe
 from tabwright.api.log import list_runs
@@ -65,6 +66,11 @@ def test_the_tools(served, model, own_home):
         why = await call("why", measure="amount", before="2025-02", after="2025-03")
         assert (why["value"]["change"], len(why["images"])) == (35, 1)
         assert "rose by 35" in why["explanation"]
+        code = "int(df.loc[df['region'] == 'East', 'amount'].sum())"
+        tabwright.run(sales, code, "How much did East sell?").approve("sold")
+        assert (await call("answers"))["answers"][0]["parameters"] == {"region": "East"}
+        north = await call("answers", name="sold", values={"region": "North"})
+        assert (north["value"], north["trust"]) == (40, "verified")
         assert "'amount'" in (await call("why", measure="amout"))["reason"]
         assert not model.requests
 

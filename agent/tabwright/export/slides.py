@@ -191,6 +191,7 @@ def _add_tiles(slide: Any, figures: KeyFigures, room: Box, document: Document) -
     down = math.ceil(len(figures.items) / 4)
     across = math.ceil(len(figures.items) / down)
     width, height = (room.width + 16) / across, min(room.height / down, 190)
+    size = min(38, 1.1 * width / max(1, *(text_width(figure.value) for figure in figures.items)))
     for number, figure in enumerate(figures.items):
         row, column = divmod(number, across)
         box = Box(room.left + column * width, room.top + row * height, width - 16, height - 16)
@@ -200,7 +201,7 @@ def _add_tiles(slide: Any, figures: KeyFigures, room: Box, document: Document) -
         tile.shadow.inherit = False
         lines = (figure.name, figure.value, figures.comparison(figure, document.words))
         _fill(tile.text_frame, [Text(line, "aside") for line in lines], 15)
-        size = min(38, 1.5 * box.width / max(text_width(figure.value), 1))
+        tile.text_frame.vertical_anchor, tile.text_frame.margin_top = MSO_ANCHOR.TOP, Pt(16)
         for run in tile.text_frame.paragraphs[1].runs:
             _style(run.font, size, bold=True)
 
@@ -211,7 +212,7 @@ def _letters(grid: Grid) -> list[int]:
 
 
 def _natural_width(grid: Grid) -> float:
-    return sum(_letters(grid)) * 7.5
+    return sum(_letters(grid)) * 8.5
 
 
 def _add_table(slide: Any, grid: Grid, room: Box) -> None:
@@ -219,7 +220,7 @@ def _add_table(slide: Any, grid: Grid, room: Box) -> None:
     if not letters:
         return
     width, height = min(room.width, sum(letters) * 12), min(room.height / len(rows), 34)
-    size = max(8, min(16, int(width / sum(letters) / 0.56), int(height / 1.2 - 4)))
+    size = max(8, min(16, int(width / sum(letters) / 0.62), int(height / 1.2 - 4)))
     box = room._replace(width=width, height=height * len(rows))
     table = slide.shapes.add_table(len(rows), len(letters), *box.lengths).table
     table.first_row, table.horz_banding = bool(grid.header), False
@@ -269,6 +270,8 @@ def _add_chart(slide: Any, plain: PlainChart, title: str, room: Box) -> None:
     plot.vary_by_categories = False
     if plain.kind != "lines":
         plot.gap_width = 60
+    axis.tick_labels.number_format = data.number_format
+    axis.visible = axis.has_major_gridlines = not office.has_labels(plain)
     axis.minimum_scale = office.axis_start(plain)
     if office.has_labels(plain):
         plot.has_data_labels = True

@@ -206,7 +206,8 @@ def _native_chart(workbook: Any, plain: PlainChart, title: str) -> Any:
         "name": [sheet.name, top + 1, 0],
         "num_format": shown,
         "min": office.axis_start(plain),
-        "major_gridlines": {"visible": True, "line": {"color": "#E6EAEE"}},
+        "visible": not office.has_labels(plain),
+        "major_gridlines": {"visible": not office.has_labels(plain), "line": {"color": "#E6EAEE"}},
     }
     axes = [{"label_position": "low", "reverse": plain.kind == "bars"}, values_axis]
     chart.set_x_axis(axes[plain.kind == "bars"])

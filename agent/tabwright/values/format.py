@@ -10,6 +10,7 @@ import statistics
 import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from tabwright.values.compare import is_number, is_table
@@ -57,7 +58,9 @@ def format_number(number: float, unit: str = "", places: int | None = None) -> s
     if unit == FRACTION:
         number, unit = number * 100, "%"
     may_be_code = not unit and not places and abs(number) < 10_000
-    text = f"{abs(number):{',' * (not may_be_code)}.{places}f}"
+    # A half goes up, as in a spreadsheet, and not to the even digit.
+    size = Decimal(f"{abs(number):.15g}").quantize(Decimal(10) ** -places, ROUND_HALF_UP)
+    text = f"{size:{',' * (not may_be_code)}f}"
     if number and not text.strip("0."):
         text = f"{abs(number):.2g}"
     sign = "-" * (number < 0)

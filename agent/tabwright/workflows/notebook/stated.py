@@ -111,7 +111,7 @@ def _of_breakdown(table: Breakdown, code: str, layout: ValueLayout) -> str:
     # Of a few rows cut from one end of a ranking, the other end is not known.
     takes_low = bool(_CUT.search(code)) and cells == sorted(cells, reverse=".tail(" in code)
     ranked = sorted(rows, key=lambda row: row[1], reverse=not takes_low)
-    texts = format_column([cell for _, cell in ranked], unit=unit or QUANTITY)
+    texts = format_column([cell for _, cell in ranked[:2]], unit=unit or QUANTITY)
     level = [names[n] for n, cell in ranked if cell == ranked[0][1]]
     fields = {"what": what, "best": texts[0], "period": measure * is_period}
     end = "lowest" if takes_low else "highest"
