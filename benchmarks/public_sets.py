@@ -32,7 +32,15 @@ SAMPLES = {
         "204-892.csv": 5,
         "204-407.csv": 4,
     },
-    "tune": {"077_Gestational.csv": 14, "203-21.csv": 4},
+    "tune": {
+        "075_Mortality.csv": 9,
+        "077_Gestational.csv": 12,
+        "080_Books.csv": 12,
+        "203-21.csv": 4,
+        "203-53.csv": 4,
+        "203-508.csv": 4,
+        "auto-mpg.csv": 2,
+    },
 }
 
 

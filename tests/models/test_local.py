@@ -3,13 +3,18 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from datetime import date
 from http.client import HTTPConnection
 
 import pytest
 
+from tabwright.api.options import caller_for
+from tabwright.api.previews import first_request
 from tabwright.core.reply import parse_reply
 from tabwright.errors import InputError, ModelSetupError, PromptTooLongError, UnavailableError
+from tabwright.events import Writing
 from tabwright.models.choice import open_model
+from tabwright.models.local.model import STATES_FOLDER, LocalModel
 from tabwright.models.local.stopping import code_is_complete, is_looping
 from tabwright.records.calls import Message, Prompt
 
@@ -51,6 +56,54 @@ def test_answers_the_same_twice_and_reads_the_prompt_once(model, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_streams_what_it_writes(model):
+    events = []
+    reply = ask(model, "What is the capital of France?", events.append)
+    texts = [event.text for event in events if isinstance(event, Writing)]
+    assert texts[-1] == reply.text
+    assert len(set(texts)) > 3
+    assert all(reply.text.startswith(text) for text in texts)
+
+
+def test_a_new_process_reads_only_what_differs(model, home, tmp_path):
+    (tmp_path / "models").symlink_to(home / "models")
+    rules = "Answer with one word, and take it from the notes that the user gives. " * 2
+
+    def in_new_engine(code):
+        notes = f"The notes say that the shop is in Oslo, and that the code word is {code}. " * 2
+        prompt = Prompt(rules, (Message("user", f"{notes}\nThe code word?"),), lasting=notes)
+        events = []
+        fresh = LocalModel(SMALL[6:], {"TABWRIGHT_LOCAL_THREADS": "1"}, tmp_path)
+        text = fresh.complete(prompt, events.append).text
+        return next(e.done for e in events if getattr(e, "task", "") == "Reading the prompt"), text
+
+    known, text = in_new_engine("zebra")
+    assert (known, "zebra" in text) == (0, True)
+    of_the_same, again = in_new_engine("zebra")
+    # So it is with a column that is hidden later: the state is left where the prompts part.
+    of_another, other = in_new_engine("tulip")
+    assert again == text
+    assert "tulip" in other
+    assert "zebra" not in other
+    assert 30 < of_another < of_the_same - 15
+    states = list((tmp_path / STATES_FOLDER).glob("*.state"))
+    assert len(states) == 2
+    for state in states:
+        state.write_bytes(state.read_bytes()[:-1000])
+    assert in_new_engine("zebra") == (0, text)
+
+
+def test_the_brief_prompt_ends_with_what_changes(sales):
+    settings = caller_for({"model": SMALL}).settings
+    one, other = (
+        first_request(sales, question, settings, print)[1] for question in ("How many?", "Why?")
+    )
+    assert (one.system, one.messages[:-1]) == (other.system, other.messages[:-1])
+    assert one.messages[-1].text == f"{other.lasting}\nQuestion: How many?"
+    assert one.lasting.endswith(f"</tables>\nToday is {date.today()}.")
+    assert str(date.today()) not in str((one.system, one.messages[:-1]))
+
+
 def test_stops_where_the_code_ends(model):
     reply = ask(model, "Write a Python function that adds two numbers, then explain it.")
     assert reply.stop == "done"
@@ -73,8 +126,8 @@ def test_works_on_after_a_cancelled_call(model):
 
 
 def test_its_port_is_loopback_and_wants_a_key(model):
-    assert model._engine.address.startswith("127.0.0.1:")
-    with closing(HTTPConnection(model._engine.address, timeout=10)) as connection:
+    assert model._writer.engine.address.startswith("127.0.0.1:")
+    with closing(HTTPConnection(model._writer.engine.address, timeout=10)) as connection:
         connection.request("POST", "/v1/completions", '{"prompt": "a", "max_tokens": 1}')
         assert connection.getresponse().status == 401
 

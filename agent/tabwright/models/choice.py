@@ -159,7 +159,7 @@ def ollama(model_id: str, home: Path) -> Model:
 def local(model_id: str, home: Path) -> Model:
     from tabwright.models.local.model import LocalModel
 
-    return LocalModel(model_id, _variables(), home / "models")
+    return LocalModel(model_id, _variables(), home)
 
 
 _SHORT_NAMES: dict[str, Create] = {

@@ -31,6 +31,8 @@ class Prompt:
     """The user wants these further fields in the request."""
     reply_tokens: int | None = None
     """It is set once a reply to this question has been cut off, to a limit above the last."""
+    lasting: str = ""
+    """If more than `system` stays the same between questions, that part ends with this text."""
 
     @property
     def room(self) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 from typing import Any
@@ -53,10 +54,13 @@ def opening(disclosure: Disclosure, task: Task, room: PromptSize, system: str = 
         **task.variables,
     )
     if room.brief and system == "coder":
-        asked = Message("user", f"{render('tables', **about)}\n{first}")
+        # A small model's state is kept as far as a prompt stays the same, so the date comes late.
+        lasting = f"{render('tables', **about)}\n{render('today')}"
+        asked = Message("user", f"{lasting}\n{first}")
         language = language_of(task.question)
         joining = _examples(f"{language}_join") if disclosure.dataset.joins else []
-        return Prompt(render("coder_brief"), (*_examples(language), *joining, asked))
+        messages = (*_examples(language), *joining, asked)
+        return Prompt(render("coder_brief"), messages, lasting=lasting)
     return Prompt(render(system, **about), (Message("user", first),))
 
 
@@ -91,7 +95,7 @@ def coding_prompt(disclosure: Disclosure, state: LoopState, room: PromptSize) ->
             )
             described |= asked
         messages += [Message("assistant", said), Message("user", told)]
-    return Prompt(start.system, tuple(messages))
+    return replace(start, messages=tuple(messages))
 
 
 def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:

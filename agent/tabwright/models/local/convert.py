@@ -15,7 +15,11 @@ from numpy.typing import NDArray
 from tabwright.models.local.safetensors import Tensor, list_tensors
 from tabwright.models.local.vocabulary import write_vocabulary
 
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRANITE}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "granite": gguf.MODEL_ARCH.GRANITE,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+}
 _BLOCK = 32
 _VALUES_AT_A_TIME = 1 << 19
 

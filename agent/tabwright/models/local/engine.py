@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import socket
-from collections.abc import Generator
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -13,16 +13,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tabwright.errors import ModelSetupError, UnavailableError
-from tabwright.models.failures import too_long
 
-CONTEXT_TOKENS = 8192
+_CONTEXT_TOKENS = 8192
 # Ctrl-C has to wait for the running batch, and larger ones read no faster on a CPU.
 _BATCH_TOKENS = 32
-_SAVED_PROMPTS_MIB = 1024
+
+Chunks = Generator[dict[str, Any], None, None]
 
 
 class Engine:
-    def __init__(self, weights: Path, threads: int) -> None:
+    def __init__(self, weights: Path, threads: int, states: Path) -> None:
         import xllamacpp
 
         self._key = secrets.token_urlsafe(32)
@@ -36,14 +36,16 @@ class Engine:
         settings.n_threads_http = 2
         settings.verbosity = -1
         settings.warmup = False
-        settings.n_ctx = CONTEXT_TOKENS
+        # Sharing out the layers costs a second load, and the CPU alone has nobody to share with.
+        settings.fit_params = len(xllamacpp.get_device_info()) > 1
+        settings.n_ctx = _CONTEXT_TOKENS
         settings.ctx_shift = False
         settings.n_parallel = 1
         settings.n_batch = settings.n_ubatch = _BATCH_TOKENS
-        settings.cache_ram_mib = _SAVED_PROMPTS_MIB
+        settings.cache_ram_mib = 0
+        settings.slot_save_path = f"{states}{os.sep}"
         settings.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads
-        settings.reasoning_format = xllamacpp.common_reasoning_format.COMMON_REASONING_FORMAT_NONE
         try:
             self._server = xllamacpp.Server(settings)
         except RuntimeError:
@@ -51,20 +53,54 @@ class Engine:
                 f"{weights} could not be loaded: it is damaged, not a GGUF model that llama.cpp "
                 "knows, or too large for the memory. Delete it to fetch it again, or give another."
             ) from None
+        status = weights.stat()
+        self.identity = (
+            f"{xllamacpp.__version__} {settings.flash_attn_type} {settings.cache_type_k} "
+            f"{weights.resolve()} {status.st_size} {status.st_mtime_ns}"
+        )
+        """A state is of use only to an engine with the same identity."""
         self.address = urlsplit(self._server.listening_address).netloc
         self._socket: socket.socket | None = None
         atexit.register(self._stop)
+        # A model may have been trained for less than was asked for.
+        self.context_tokens: int = self._ask("/props")["default_generation_settings"]["n_ctx"]
 
-    def stream(self, request: dict[str, object]) -> Generator[dict[str, Any], None, None]:
-        """Give the chunks of one chat completion. Closing the generator stops the work.
+    def as_text(self, messages: Sequence[Mapping[str, str]]) -> str:
+        """Give the messages in the model's own chat format, with thinking turned off."""
+        request = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
+        return str(self._ask("/apply-template", request)["prompt"])
 
-        Unlike a call into the library, a read from a socket can be interrupted.
-        """
-        body = json.dumps({**request, "stream": True}).encode()
+    def tokens(self, text: str) -> list[int]:
+        return list(self._ask("/tokenize", {"content": text, "add_special": True})["tokens"])
+
+    def stream(self, tokens: Sequence[int], **options: object) -> Chunks:
+        """Read what is new in `tokens`, and continue them. Closing the generator stops the work."""
+        request = {"prompt": tokens, "stream": True, "cache_prompt": True, "return_progress": True}
+        return self._send("/completion", request | options)
+
+    def save(self, file: Path) -> bool:
+        """Write the state of what was read last to a file in `states`, and tell if that worked."""
+        with suppress(UnavailableError):
+            written = self._ask("/slots/0?action=save", {"filename": file.name})["n_written"]
+            return bool(0 < written == file.stat().st_size)
+        return False
+
+    def restore(self, file: Path) -> bool:
+        with suppress(UnavailableError):
+            return bool(self._ask("/slots/0?action=restore", {"filename": file.name})["n_restored"])
+        return False
+
+    def _ask(self, route: str, request: Mapping[str, object] | None = None) -> dict[str, Any]:
+        (answer,) = self._send(route, request)
+        return answer
+
+    def _send(self, route: str, request: Mapping[str, object] | None) -> Chunks:
+        """Unlike a call into the library, a read from a socket can be interrupted."""
+        body = json.dumps(request).encode() if request else None
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
         try:
             with closing(HTTPConnection(self.address)) as connection:
-                connection.request("POST", "/v1/chat/completions", body, headers)
+                connection.request("POST" if body else "GET", route, body, headers)
                 self._socket = connection.sock
                 with connection.getresponse() as response:
                     for line in response:
@@ -95,7 +131,5 @@ def _checked(chunk: dict[str, Any]) -> dict[str, Any]:
     error = chunk.get("error")
     if not error:
         return chunk
-    if error.get("type") == "exceed_context_size_error":
-        raise too_long(f"({error['n_prompt_tokens']:,} tokens, with room for {error['n_ctx']:,})")
     detail = " ".join(str(error.get("message")).split())[:300]
     raise UnavailableError(f"The local model failed ({detail}). Choose another with `model=`.")

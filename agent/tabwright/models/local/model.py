@@ -2,47 +2,45 @@
 
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from tabwright.errors import InputError, ModelSetupError
 from tabwright.events import Progress
 from tabwright.models.base import Model, Notify
-from tabwright.models.local.stopping import code_is_complete, is_looping
-from tabwright.models.messages import chat_messages
-from tabwright.records.calls import Prompt, Reply, Usage
+from tabwright.records.calls import Prompt, Reply
 
 if TYPE_CHECKING:
-    from tabwright.models.local.engine import Engine
+    from tabwright.models.local.writer import Writer
 
+STATES_FOLDER = "model-states"
 _THREADS_VARIABLE = "TABWRIGHT_LOCAL_THREADS"
 _MOST_THREADS = 256
-_MAX_REPLY_TOKENS = 1024
 _EXTRA = ("xllamacpp", "gguf", "huggingface_hub")
 
 
 class LocalModel(Model):
     is_local = True
 
-    def __init__(self, source: str, variables: Mapping[str, str], cache: Path) -> None:
+    def __init__(self, source: str, variables: Mapping[str, str], home: Path) -> None:
         self.name = f"local:{source}"
         self._source = source
-        self._cache = cache
+        self._home = home
         self._threads = _thread_count(variables.get(_THREADS_VARIABLE))
-        self._engine: Engine | None = None
+        self._writer: Writer | None = None
         self._busy = threading.Lock()
         self._progress: Progress | None = None
 
     def load(self, notify: Notify) -> None:
-        if self._engine is None:
+        if self._writer is None:
             with self._turn(notify):
-                self._loaded_engine(notify)
+                self._loaded(notify)
 
     def complete(self, prompt: Prompt, notify: Notify) -> Reply:
         with self._turn(notify):
-            return _generate(self._loaded_engine(notify), prompt, notify)
+            return self._loaded(notify).reply(prompt, notify)
 
     @contextmanager
     def _turn(self, notify: Notify) -> Iterator[None]:
@@ -56,57 +54,31 @@ class LocalModel(Model):
             self._progress = None
             self._busy.release()
 
-    def _loaded_engine(self, notify: Notify) -> "Engine":
-        if self._engine is not None:
-            return self._engine
+    def _loaded(self, notify: Notify) -> "Writer":
+        if self._writer is not None:
+            return self._writer
         if not all(map(find_spec, _EXTRA)):
             raise ModelSetupError(
                 'The local model needs an extra: pip install "tabwright[local]". '
                 "Or set ANTHROPIC_API_KEY or OPENAI_API_KEY to use a hosted model."
             )
         from tabwright.models.local.engine import Engine, default_threads
+        from tabwright.models.local.states import States
         from tabwright.models.local.weights import prepare_weights
+        from tabwright.models.local.writer import Writer
 
         def share(event: object) -> None:
             if isinstance(event, Progress):
                 self._progress = event
                 notify(event)
 
-        weights = prepare_weights(self._source, self._cache, share)
+        weights = prepare_weights(self._source, self._home / "models", share)
         share(Progress("Loading the local model"))
-        self._engine = Engine(weights, self._threads or default_threads())
+        folder = self._home / STATES_FOLDER
+        engine = Engine(weights, self._threads or default_threads(), folder)
+        self._writer = Writer(engine, States(folder, engine.identity))
         self._progress = None
-        return self._engine
-
-
-def _generate(engine: "Engine", prompt: Prompt, notify: Notify) -> Reply:
-    request = {
-        "messages": chat_messages(prompt),
-        "max_tokens": _MAX_REPLY_TOKENS,
-        "temperature": 0,
-        "cache_prompt": True,
-        "return_progress": True,
-        # A reply that is stopped early never reaches the chunk that holds the usage.
-        "timings_per_token": True,
-    }
-    text, usage = "", Usage(calls=1)
-    stop: Literal["done", "cut_off"] = "cut_off"
-    with closing(engine.stream(request)) as chunks:
-        for chunk in chunks:
-            if reading := chunk.get("prompt_progress"):
-                notify(Progress("Reading the prompt", reading["processed"], reading["total"]))
-                continue
-            if counts := chunk.get("timings"):
-                usage = Usage(1, counts["cache_n"] + counts["prompt_n"], counts["predicted_n"])
-                notify(Progress("Writing the reply", usage.output_tokens))
-            choice = chunk["choices"][0]
-            text += choice["delta"].get("content") or ""
-            if choice.get("finish_reason") == "stop" or code_is_complete(text):
-                stop = "done"
-                break
-            if is_looping(text):
-                break
-    return Reply(text, stop, usage)
+        return self._writer
 
 
 def _thread_count(text: str | None) -> int | None:

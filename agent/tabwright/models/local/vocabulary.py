@@ -6,6 +6,11 @@ from typing import Any
 
 from gguf import GGUFWriter, TokenType
 
+_LLAMA_3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
 
 def write_vocabulary(writer: GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
@@ -43,10 +48,13 @@ def write_vocabulary(writer: GGUFWriter, folder: Path, config: dict[str, Any]) -
 def _splitting_rule(tokenizer: dict[str, Any], architecture: str) -> str:
     """Give llama.cpp's name for how text is split. A wrong one garbles without an error."""
     rule = tokenizer.get("pre_tokenizer") or {}
-    steps = [step.get("type") for step in rule.get("pretokenizers", [rule])]
+    parts = rule.get("pretokenizers", [rule])
+    steps = [part.get("type") for part in parts]
     if tokenizer["model"].get("type") == "BPE":
         if steps == ["Digits", "ByteLevel"]:
             return "smollm"
         if steps == ["ByteLevel"]:
             return "refact" if architecture == "granite" else "gpt-2"
+        if steps == ["Split", "ByteLevel"] and parts[0]["pattern"] == {"Regex": _LLAMA_3_WORDS}:
+            return "llama-bpe"
     raise ValueError("its tokenizer is not supported")
