@@ -23,7 +23,7 @@ def test_gives_the_state_that_shares_the_longest_start(folder):
     for tokens in lists[:20]:
         keep(States(folder, "a"), tokens)
     for tokens in lists:
-        best = max(len(os.path.commonprefix([tokens, kept])) for kept in lists[:20])
+        best = max(n for kept in lists[:20] for n in range(len(kept) + 1) if kept[:n] == tokens[:n])
         state = States(folder, "a").nearest(tokens)
         assert state.shared == best == shared_start(state.path.read_bytes(), tokens)
         assert States(folder, "a").nearest(tokens, better_than=best) is None
