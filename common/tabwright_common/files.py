@@ -1,13 +1,16 @@
 """These functions write a file whole or not at all, lock it, and hash it."""
 
 import contextlib
+import errno
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 DRAFT_PREFIX = ".tabwright-"
+_IN_USE_PAUSES = (0.02, 0.08, 0.2, 0.7)
 
 
 def draft_name(suffix: str = "") -> str:
@@ -39,10 +42,25 @@ def atomic_write(path: Path, *, replace: bool = True, durable: bool = True) -> I
                 return
             if target.exists():
                 raise FileExistsError(target)
-        draft.replace(target)
+        _replace(draft, target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows replaces no file that is open. A virus scanner or another reader soon lets go."""
+    for pause in (*_IN_USE_PAUSES, None):
+        try:
+            draft.replace(target)
+            return
+        except PermissionError as error:
+            if os.name != "nt":
+                raise
+            if pause is None:
+                why = "It is read-only, or open in another program such as Excel"
+                raise PermissionError(errno.EACCES, why, str(target)) from error
+            time.sleep(pause)
 
 
 @contextlib.contextmanager
@@ -60,8 +78,10 @@ def locked(path: Path, waiting: Callable[[], object] = lambda: None) -> Iterator
     try:
         yield
     finally:
-        with contextlib.suppress(OSError):
-            os.unlink(lock.lock_file)
+        # Windows deletes no open file, so there the lock removes its own once it is released.
+        if os.name != "nt":
+            with contextlib.suppress(OSError):
+                os.unlink(lock.lock_file)
         lock.release()
 
 

@@ -11,7 +11,7 @@ from importlib import import_module
 
 import click
 
-from tabwright.cli.output import print_failure, say
+from tabwright.cli.output import prepare_streams, print_failure, say
 from tabwright.errors import TabwrightError
 from tabwright.version import VERSION
 
@@ -24,11 +24,15 @@ COMMANDS = (
     "chat",
     "plan",
     "notebook",
+    "revise",
+    "why",
     "batch",
     "report",
     "compare",
     "log",
     "replay",
+    "approve",
+    "answers",
     "serve",
     "mcp",
     "doctor",
@@ -44,8 +48,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"tabwright.cli.commands.{name}").command
-        return command
+        from tabwright.cli.options import with_wildcards
+
+        return with_wildcards(import_module(f"tabwright.cli.commands.{name}").command)
 
 
 @click.group(
@@ -103,9 +108,7 @@ def main() -> None:
     # Start-up is mostly imports, which make many objects and little garbage.
     gc.set_threshold(200_000, 20, 20)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

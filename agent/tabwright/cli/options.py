@@ -1,5 +1,6 @@
 """Several commands share these flags. Their values are parsed where all settings are."""
 
+import glob
 import os
 import re
 import sys
@@ -61,6 +62,28 @@ def _flag(name: str, option: Option) -> Callable[[F], F]:
         metavar=option.metavar or None,
         help=option.help if default in (None, ()) else f"{option.help}  [default: {shown}]",
     )
+
+
+def with_wildcards(command: click.Command) -> click.Command:
+    """Have a command expand `*.csv` among its files, which no shell on Windows does for it.
+
+    click's own expansion takes in every argument, and would rewrite a question's `$` and `%`.
+    """
+    for parameter in command.params:
+        if parameter.type is DATA and parameter.nargs == -1 and not parameter.callback:
+            parameter.callback = lambda _, __, given: tuple(n for g in given for n in _matches(g))
+    return command
+
+
+def _matches(argument: str) -> list[str]:
+    """Give the files that a pattern matches. Anything else, such as a question, stays as it is."""
+    if not re.search(r"\*|\?.", argument) or "://" in argument or os.path.lexists(argument):
+        return [argument]
+    # As on Windows, a bracket is part of a name, as in "sales[1].csv".
+    pattern = os.path.expanduser(argument).replace("[", "[[]")
+    # Excel keeps a lock file beside an open workbook.
+    found = [n for n in glob.glob(pattern, recursive=True) if not Path(n).name.startswith("~$")]
+    return sorted(found, key=str.casefold) or [argument]
 
 
 def files_and_text(

@@ -1,7 +1,10 @@
 """JSON goes to standard output, and remarks go to standard error."""
 
+import io
 import json
+import os
 import re
+import stat
 import sys
 from contextlib import suppress
 
@@ -11,6 +14,27 @@ from tabwright_common.text import printable
 
 # `json` escapes only the first 32 controls, and a terminal obeys these too.
 UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def prepare_streams() -> None:
+    """No text may fail to print, and redirected text must stay readable in any language."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if _needs_utf8(stream) else stream.encoding
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _needs_utf8(stream: io.TextIOWrapper) -> bool:
+    """Redirected output has the system's code page on Windows, and most of those lack Chinese.
+
+    A pipe keeps a code page that has it, since PowerShell and `findstr` read the pipe in that one.
+    """
+    if stream.isatty() or os.environ.get("PYTHONIOENCODING"):
+        return False
+    with suppress(OSError):
+        if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            return True
+    return not "中".encode(stream.encoding, errors="ignore")
 
 
 def json_line(form: object) -> str:

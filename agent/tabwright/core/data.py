@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -11,6 +11,7 @@ from tabwright.errors import InputError
 from tabwright.events import Listener, Notice, reporters
 from tabwright.records.run import Inputs, TableRecord
 from tabwright.settings import OPTIONS, Settings, format_size
+from tabwright_common.private import make_private_folder
 from tabwright_common.text import did_you_mean
 from tabwright_datasets import DataError, Dataset, Place, ReadOptions, Room, Table, load
 from tabwright_datasets.addresses import from_log, is_address, located
@@ -34,11 +35,14 @@ FEW_HELD = 30
 def read_data(
     data: Data, settings: Settings, emit: Listener, names: Sequence[str | Place] = ()
 ) -> Dataset:
+    cache = settings.home / "cache"
+    with suppress(OSError):  # The reader meets the same error, and words it.
+        make_private_folder(cache)
     with as_input_error():
         options = ReadOptions(**{name: getattr(settings, name) for name in READING_OPTIONS})
         dataset = load(
             data,
-            cache_dir=settings.home / "cache",
+            cache_dir=cache,
             options=options,
             names=names,
             progress=reporters(emit)[0],

@@ -10,9 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tabwright.errors import UnavailableError
+from tabwright_common.private import make_home, restrict_access
 
 BUSY_SECONDS = 60
-NETWORK = re.compile("nfs|cifs|smb|afp|afs|lustre|gpfs|ceph|gluster|beegfs|panfs|weka|9p|sshfs|dav")
+NETWORK = re.compile(
+    "nfs|cifs|smb|afp|afs|lustre|gpfs|ceph|gluster|beegfs|panfs|weka|sshfs|dav|rclone"
+    "|9p|drvfs|virtiofs|vboxsf|vmhgfs"  # A virtual machine's view of its host's folders.
+)
 
 # Append only: a store's version is the number of these that it has been through.
 MIGRATIONS: list[Sequence[str]] = [
@@ -47,7 +51,7 @@ class Database:
         self.path = path
         self._lock = threading.RLock()
         with self._guarded():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_home(path.parent)
             # SQLite gives its side files the mode of the main one.
             if not path.exists():
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -59,6 +63,9 @@ class Database:
             self._connection.text_factory = lambda stored: stored.decode(errors="replace")
             self._choose_journal()
             self._migrate()
+            # On Windows the side files take after their folder, which need not be private.
+            for suffix in ("", "-wal", "-shm"):
+                restrict_access(Path(f"{path}{suffix}"))
 
     def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
         with self._guarded():

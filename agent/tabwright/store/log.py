@@ -6,7 +6,7 @@ import os
 import platform
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,6 +19,7 @@ from tabwright.records.run import Run, RunState
 from tabwright.records.solution import Solution
 from tabwright.store.database import Database
 from tabwright.store.serialise import from_record, to_record
+from tabwright_common.processes import is_running
 from tabwright_sandbox.values.value import MalformedValue
 
 UNFINISHED = {
@@ -118,7 +119,8 @@ class Store:
             started=now(),
         )
 
-    def end_execution(self, execution: int, attempt: Attempt) -> None:
+    def end_execution(self, execution: int, attempt: Attempt, sandbox: str | None = None) -> None:
+        """`sandbox` is where it ran in the end, since a container can fail to start meanwhile."""
         self._db.update(
             "executions",
             execution,
@@ -128,6 +130,7 @@ class Store:
             stdout=attempt.stdout,
             stderr=attempt.stderr,
             seconds=attempt.seconds,
+            **({"sandbox": sandbox} if sandbox else {}),
         )
 
     def run(self, name: str) -> Run:
@@ -266,9 +269,9 @@ def _unless_damaged(run_id: str) -> Iterator[None]:
 def _state(row: Any) -> RunState:
     state: RunState = row["state"]
     if state == "running" and row["host"] == platform.node():
-        import psutil
-
-        return state if psutil.pid_exists(row["pid"]) else "killed"
+        with suppress(ValueError):  # A damaged row is reported where its record is read.
+            started = datetime.fromisoformat(row["started"]).timestamp()
+            return state if is_running(row["pid"], started) else "killed"
     return state
 
 
