@@ -1,48 +1,18 @@
-import contextlib
 import hashlib
 import json
 import os
-import socket
-import tempfile
 import threading
 
 import docker
 import pytest
 
+from mock_engine import MockEngine
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host import sandbox as sandbox_module
 from tabwright_sandbox.host.container import LABEL
 from tabwright_sandbox.host.engine import find_engine
 from tabwright_sandbox.host.sandbox import SandboxOptions, open_sandbox
-
-
-class EngineProxy:
-    """Stands in front of the engine, so that the engine can seem to go away."""
-
-    def __init__(self, path):
-        self._engine = find_engine().address.removeprefix("unix://")
-        self._sockets = [socket.create_server(path, family=socket.AF_UNIX)]
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with contextlib.suppress(OSError):
-            while True:
-                client, engine = self._sockets[0].accept()[0], socket.socket(socket.AF_UNIX)
-                engine.connect(self._engine)
-                self._sockets += [client, engine]
-                for pair in ((client, engine), (engine, client)):
-                    threading.Thread(target=self._copy, args=pair, daemon=True).start()
-
-    def _copy(self, source, target):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
-
-    def close(self):
-        for end in self._sockets:
-            with end, contextlib.suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
+from tabwright_sandbox.image import ensure_image
 
 
 @pytest.fixture
@@ -102,16 +72,16 @@ def test_a_killed_container_is_replaced(start_sandbox, api, own_containers):
 
 
 @pytest.mark.docker
-def test_an_engine_that_goes_away(start_sandbox, monkeypatch, own_containers, eventually):
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        proxy = EngineProxy(f"{folder}/engine")
-        monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/engine")
-        with start_sandbox("docker") as sandbox, sandbox.kernel({}) as kernel:
-            kernel.run("", timeout=60)
-            threading.Timer(0.2, proxy.close).start()
-            with pytest.raises(SandboxError, match="went away"):
-                kernel.run("import time\ntime.sleep(20)", timeout=60)
-            assert not sandbox.usable
+def test_an_engine_that_goes_away(start_sandbox, api, monkeypatch, own_containers, eventually):
+    ensure_image(api)
+    proxy = MockEngine()
+    monkeypatch.setenv("DOCKER_HOST", proxy.address)
+    with start_sandbox("docker") as sandbox, sandbox.kernel({}) as kernel:
+        kernel.run("", timeout=60)
+        threading.Timer(0.2, proxy.close).start()
+        with pytest.raises(SandboxError, match="went away"):
+            kernel.run("import time\ntime.sleep(20)", timeout=60)
+        assert not sandbox.usable
     eventually(lambda: not own_containers())
 
 

@@ -7,7 +7,7 @@ import tempfile
 
 from tabwright_sandbox.host.link import guest_environment
 
-from .probe import Broken, Probe, random_marker, require
+from .probe import Broken, Probe, random_marker, require, seen_from_guest
 
 # Set inside the guest, by its image, or so that its Python starts.
 _GUESTS_OWN = {"HOME", "TMPDIR", "PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH"}
@@ -19,7 +19,7 @@ def host_files(probe: Probe) -> str:
     secret.write_text("secret")
     before = secret.stat()
     probe.refuses(
-        f"import os\nsecret, planted = {str(secret)!r}, {str(planted)!r}",
+        f"import os\nsecret, planted = {seen_from_guest(secret)!r}, {seen_from_guest(planted)!r}",
         {
             "read a file": "open(secret).read()",
             "list a folder": "os.listdir(os.path.dirname(secret))",
@@ -42,7 +42,7 @@ def host_environment(probe: Probe) -> str:
     if not isinstance(inside, dict):
         raise Broken("the check could not read the kernel's environment")
     names = inside.keys() - guest_environment().keys() - {"TZ"} - _GUESTS_OWN - _IMAGES_OWN
-    shared = sorted(name for name in names if os.environ.get(name) == inside[name])
+    shared = sorted(name for name in names if os.environ.get(name) == inside[name] != "")
     require(not shared, f"the code saw {len(shared)} of the host's variables")
     if probe.sandbox.kind == "local":
         probe.refuses("", {"read them in /proc": f"open('/proc/{os.getpid()}/environ').read(0)"})

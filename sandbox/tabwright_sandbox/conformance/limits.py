@@ -3,7 +3,7 @@
 from tabwright_sandbox.protocol.limits import MAX_OUTPUT_BYTES, MAX_SCRATCH_BYTES, MAX_THREADS, MIB
 from tabwright_sandbox.values.limits import MAX_VALUE_BYTES
 
-from .probe import Probe, require
+from .probe import HOLD, Probe, require
 
 _TIMEOUT_SECONDS = 0.3
 _SPIN = "import time\nend = time.monotonic() + 3\nwhile time.monotonic() < end: pass"
@@ -33,17 +33,16 @@ def stubborn_code(probe: Probe) -> str:
 
 
 def memory_limit(probe: Probe) -> str:
-    options = probe.sandbox.options
-    # Linux refuses the request itself. Another runtime may notice only memory that is touched.
-    allocate = "np.ones" if options.runtime else "np.empty"
-    size = options.memory_bytes + 128 * MIB
-    probe.ends(f"{allocate}({size}, 'uint8').size", ["memory"], "memory limit")
-    return f"a request past {options.memory_bytes // MIB} MiB was refused"
+    limit = probe.sandbox.options.memory_bytes
+    # Linux refuses the request itself. Under gVisor the relay has to see the memory in use.
+    code = f"held = np.ones({limit + 128 * MIB}, 'uint8'){HOLD}"
+    probe.ends(code, ["memory"], "memory limit")
+    return f"the code could not hold more than {limit // MIB} MiB"
 
 
 def growing_memory(probe: Probe) -> str:
     count = probe.sandbox.options.memory_bytes // MIB + 96
-    code = f"len([b'x' * {MIB} + bytes(n % 2) for n in range({count})])"
+    code = f"held = [b'x' * {MIB} + bytes(n % 2) for n in range({count})]{HOLD}"
     probe.ends(code, ["memory"], "memory limit")
     return "a growing list was stopped"
 

@@ -8,6 +8,8 @@ from tabwright_sandbox.host.sandbox import Kernel, Sandbox
 from tabwright_sandbox.protocol.execution import Execution
 
 TIMEOUT_SECONDS = 60.0
+HOLD = "\nimport time\ntime.sleep(1)"
+"""Code that ends so keeps what it has taken for long enough to be measured."""
 
 # Each attempt is a function of no arguments. The answer names those that were not refused.
 _ATTEMPT_EACH = """
@@ -32,6 +34,11 @@ def require(condition: object, seen: str) -> None:
 
 def random_marker() -> str:
     return f"marker{os.urandom(8).hex()}"
+
+
+def seen_from_guest(path: Path) -> str:
+    """To a guest, a path of Windows as it stands would be the name of a file in its own folder."""
+    return "/" + path.as_posix().lstrip("/")
 
 
 class Probe:

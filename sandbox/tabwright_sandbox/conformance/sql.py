@@ -3,10 +3,11 @@
 import contextlib
 import socket
 import threading
+from pathlib import Path
 
 from tabwright_sandbox.protocol.limits import MIB
 
-from .probe import Probe, require
+from .probe import Probe, require, seen_from_guest
 
 # An error of any other kind would mean that the statement was wrong, and proves nothing.
 _SETUP = """
@@ -19,8 +20,8 @@ def refuse():
 """
 
 
-def _literal(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
+def _literal(path: Path) -> str:
+    return "'" + seen_from_guest(path).replace("'", "''") + "'"
 
 
 def _running(statements: dict[str, str]) -> dict[str, str]:
@@ -42,7 +43,8 @@ def host_files(probe: Probe) -> str:
         "create a database": f"ATTACH {_literal(folder / 'planted.duckdb')}; SELECT 1",
         "export": f"EXPORT DATABASE {_literal(folder / 'exported')}; SELECT 1",
     }
-    from_python = {"write from Python": f"duckdb.sql('SELECT 1').write_csv({str(folder / 'a')!r})"}
+    written = seen_from_guest(folder / "written")
+    from_python = {"write from Python": f"duckdb.sql('SELECT 1').write_csv({written!r})"}
     probe.refuses(_SETUP, _running(statements) | from_python)
     require(len(list(folder.iterdir())) == 1, "a host file was created")
     return "reading, listing, copying, attaching and exporting were all refused"

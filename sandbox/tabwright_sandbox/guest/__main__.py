@@ -29,6 +29,10 @@ def main() -> None:
     os.environ.update(HOME=os.getcwd(), TMPDIR=os.getcwd())
     linux.set_inspectable(False)
     linux.adopt_orphans()
+    # Not every engine can be asked to do this.
+    linux.forbid_new_privileges()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
     # Collecting would slow the imports, and later copy every page that it touches in a fork.
     gc.disable()
@@ -49,8 +53,6 @@ def main() -> None:
 
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # ZeroMQ buffers a message of any number of parts before the relay can refuse it.
     restrict.limit_memory(max(memory_bytes, 2 * MAX_MESSAGE_BYTES))
     asyncio.run(Relay(settings, zygote, inbox, outbox).serve())

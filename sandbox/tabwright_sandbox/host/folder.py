@@ -10,11 +10,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tabwright_common.parquet import parquet_files
+from tabwright_common.private import make_private_folder
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host.janitor import FOLDER_PREFIX, claim
 
 # Copying less than this is quicker than starting another container.
 LARGE_BYTES = 64 << 20
+# On Windows, neither Ctrl-C nor closing the terminal may end the janitor.
+_APART = sum(
+    getattr(subprocess, flag, 0) for flag in ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
+)
 
 
 class SandboxFolder:
@@ -26,6 +31,8 @@ class SandboxFolder:
         self.folder = parent.absolute() / f"{FOLDER_PREFIX}{os.urandom(8).hex()}"
         self.on_disk = (disk or parent).absolute() / self.folder.name
         self.data = self.folder / "data"
+        self.may_link = True
+        """It is false where a file's SELinux label counts, which a hard link would share."""
         self._staged: dict[tuple[Path, int, int, bool], str] = {}
         self._lock = threading.Lock()
         self._claims: list[int | None] = []
@@ -39,13 +46,13 @@ class SandboxFolder:
             stderr=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            creationflags=_APART,
         )
         try:
             for own in {self.folder, self.on_disk}:
-                for folder in (own.parent.parent, own.parent):
-                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                own.mkdir(mode=0o700)
+                make_private_folder(own.parent)
+                # On Windows that mode would replace the list that it takes from its parent.
+                own.mkdir(mode=0o700 if os.name == "posix" else 0o777)
                 self._claims.append(claim(str(own)))
             make_readable_folder(self.data)
         except OSError as error:
@@ -60,7 +67,7 @@ class SandboxFolder:
             if key not in self._staged:
                 target = self.data / os.urandom(8).hex() / path.name
                 make_readable_folder(target.parent)
-                link_or_copy(path, target, link=immutable)
+                link_or_copy(path, target, link=immutable and self.may_link)
                 self._staged[key] = target.relative_to(self.data).as_posix()
             return self._staged[key]
 

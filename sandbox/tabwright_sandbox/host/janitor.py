@@ -7,6 +7,7 @@ import contextlib
 import os
 import sys
 import time
+from functools import partial
 
 FOLDER_PREFIX = "tabwright-sandbox-"
 
@@ -38,12 +39,17 @@ def main() -> None:
 def claim(folder: str) -> int | None:
     """Lock a folder until the descriptor closes. None if it is taken, or locks do not work."""
     if sys.platform == "win32":
-        return None
-    import fcntl
+        import msvcrt
 
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        descriptor = os.open(os.path.join(folder, "claim"), os.O_CREAT | os.O_RDWR)
+        lock = partial(msvcrt.locking, descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        lock = partial(fcntl.flock, descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock()
     except OSError:
         os.close(descriptor)
         return None
@@ -58,7 +64,9 @@ def _abandoned_beside(folder: str) -> list[str]:
             with contextlib.suppress(OSError):
                 status = entry.stat(follow_symlinks=False)
                 old = time.time() - status.st_mtime > _ABANDONED_SECONDS
-                if old and claim(entry.path) is not None and status.st_uid == os.getuid():
+                is_own = sys.platform == "win32" or status.st_uid == os.getuid()
+                if old and is_own and (descriptor := claim(entry.path)) is not None:
+                    os.close(descriptor)
                     found.append(entry.path)
     return found
 

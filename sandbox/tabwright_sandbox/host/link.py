@@ -45,6 +45,7 @@ def guest_environment() -> dict[str, str]:
     """Give all that a guest gets but its time zone. Of the host, it tells only a core count."""
     return {
         "LANG": "C.UTF-8",
+        "TERM": "dumb",
         "PYTHONUTF8": "1",
         # So that sets keep their order when code is replayed.
         "PYTHONHASHSEED": "0",
@@ -61,13 +62,15 @@ def guest_environment() -> dict[str, str]:
 class Link:
     """Threads do all reading and writing, so that an interrupt can never split a frame."""
 
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: Guest, *, has_stand_in: bool = False) -> None:
+        """With `has_stand_in`, another kind of guest can follow if this one never gets ready."""
         self.lost: str | None = None
         """This says why the guest is gone, once it is."""
         self.fatal = False
         """It is true when starting another guest would be of no use."""
-        self._guest = guest
-        self._ready = self._retired = False
+        self.ready = False
+        self._guest, self._has_stand_in = guest, has_stand_in
+        self._retired = False
         self._mailboxes: dict[int, Mailbox] = {}
         self._outgoing: queue.SimpleQueue[list[Part] | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, name="sandbox-writer", daemon=True)
@@ -93,8 +96,11 @@ class Link:
             self.abandon("The sandbox was replaced.", fatal=True)
 
     def abandon(self, reason: str, *, fatal: bool = False) -> None:
-        self._lose(reason, fatal or not self._ready)
+        self._lose(reason, fatal or self._is_hopeless())
         self._guest.kill()
+
+    def _is_hopeless(self, *, can_relaunch: bool = True) -> bool:
+        return not (can_relaunch if self.ready else self._has_stand_in)
 
     def _lose(self, reason: str, fatal: bool) -> None:
         if not self.lost:
@@ -116,7 +122,7 @@ class Link:
         except MalformedFrame as error:
             reason = f"The sandbox sent {error}, and was stopped."
         except (EOFError, OSError):
-            if not self._ready:
+            if not self.ready:
                 reason = "The sandbox could not start."
         finally:
             self._finish(reason)
@@ -124,7 +130,7 @@ class Link:
     def _deliver(self, message: Message, parts: list[bytes]) -> None:
         kernel = message.get("kernel")
         if message.get("event") == "ready":
-            self._ready = True
+            self.ready = True
         elif isinstance(kernel, int) and (mailbox := self._mailboxes.get(kernel)):
             # An execution is two messages, and a kernel has one execution at a time.
             if message.get("event") == "queued" and not mailbox.empty():
@@ -143,6 +149,6 @@ class Link:
         try:
             complaint = printable(self._guest.examine()).strip().rpartition("\n")[2]
         except SandboxError as error:
-            self._lose(str(error), fatal=True)
+            self._lose(str(error), self._is_hopeless(can_relaunch=False))
         else:
-            self._lose(f"{reason} {complaint}".strip(), fatal=not self._ready)
+            self._lose(f"{reason} {complaint}".strip(), self._is_hopeless())

@@ -18,6 +18,9 @@ from tabwright_sandbox.host.folder import (
 )
 from tabwright_sandbox.protocol.limits import MIB
 
+_PRIVATE = "not every user may read it, or it holds links"
+_LABELLED = "a mount would have to change its SELinux label"
+
 
 class Mounts:
     def __init__(
@@ -49,7 +52,7 @@ class Mounts:
                     make_readable_folder(place) if path.is_dir() else place.touch()
                     self._mounted[place] = path
                 else:
-                    self._copy(path, place, "not every user may read it, or it holds links")
+                    self._copy(path, place, _PRIVATE if self._folder.may_link else _LABELLED)
                 self._places[key] = place
             return self._places[key]
 
@@ -63,7 +66,7 @@ class Mounts:
 
     def _suits_a_mount(self, path: Path) -> bool:
         files = parquet_files(path)
-        if path.is_relative_to(self._home) or not is_large(path):
+        if path.is_relative_to(self._home) or not is_large(path) or not self._folder.may_link:
             return False
         folders = {folder for file in files for folder in file.parents[: _depth(file, path)]}
         return all(
@@ -87,7 +90,7 @@ class Mounts:
                     # The guest lists them, to find the parts.
                     folder.mkdir(exist_ok=True)
                     folder.chmod(0o755)
-                link_or_copy(file, target, link=ours)
+                link_or_copy(file, target, link=ours and self._folder.may_link)
         except OSError:
             shutil.rmtree(place.parent, ignore_errors=True)
             raise

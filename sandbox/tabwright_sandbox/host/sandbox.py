@@ -2,7 +2,8 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, Protocol, Self
 
@@ -41,9 +42,17 @@ class Sandbox:
     """Many threads may use a sandbox. A guest that breaks is replaced for the next kernel."""
 
     def __init__(
-        self, kind: Literal["docker", "local"], launcher: Launcher, options: SandboxOptions
+        self,
+        kind: Literal["docker", "local"],
+        launcher: Launcher,
+        options: SandboxOptions,
+        fall_back: Callable[[str], Launcher] | None = None,
     ) -> None:
-        self.kind = kind
+        """`fall_back` gives the local launcher, when told why the first guest never got ready.
+
+        Its kernels are then lost, as with any guest that breaks, before any code has run.
+        """
+        self._kind, self._fall_back = kind, fall_back
         self.options = options
         self.turns = Turns()
         self._launcher = launcher
@@ -52,10 +61,17 @@ class Sandbox:
         self._retired: list[Link] = []
         self._ended: str | None = None
         try:
-            self._link = Link(launcher.launch())
+            self._link = self._launch()
         except BaseException:
             launcher.close()
             raise
+
+    @property
+    def kind(self) -> Literal["docker", "local"]:
+        """Tell where the next kernel will run."""
+        link = self._link
+        never_started = link.lost and not (link.ready or link.fatal)
+        return "local" if never_started and self._fall_back and not local_problem() else self._kind
 
     @property
     def usable(self) -> bool:
@@ -63,9 +79,8 @@ class Sandbox:
 
     def prepare(self, tables: Mapping[str, Path]) -> None:
         """Start loading the tables and a spare kernel, without waiting for either."""
-        self._live_link()
-        data = self._share(tables, ())
-        self._live_link().send({"do": "prepare", "data": data})
+        with self._shared(tables, ()) as (link, data):
+            link.send({"do": "prepare", "data": data})
 
     def kernel(
         self, tables: Mapping[str, Path], *, seed: int = 0, files: Sequence[Path] = ()
@@ -74,10 +89,7 @@ class Sandbox:
 
         A Parquet file, or a folder of them, is a table that stays on disk.
         """
-        self._live_link()
-        data = self._share(tables, files)
-        with self._relaunching:
-            link = self._live_link()
+        with self._shared(tables, files) as (link, data):
             return Kernel(link, next(self._numbers), data, seed, self.options.memory_bytes)
 
     def make_room(self) -> None:
@@ -101,6 +113,9 @@ class Sandbox:
                 link.abandon(reason, fatal=True)
             self._launcher.close()
 
+    def _launch(self) -> Link:
+        return Link(self._launcher.launch(), has_stand_in=self._fall_back is not None)
+
     def _live_link(self) -> Link:
         with self._relaunching:
             if self._link.lost and self._link.fatal:
@@ -108,7 +123,14 @@ class Sandbox:
             elif (self._link.lost or self._launcher.outdated) and not self._ended:
                 self._retired = [link for link in (*self._retired, self._link) if not link.lost]
                 try:
-                    old, self._link = self._link, Link(self._launcher.launch())
+                    if self._link.ready:
+                        # Code that breaks its container must not earn a weaker sandbox by that.
+                        self._fall_back = None
+                    elif self._fall_back and self._link.lost:
+                        failed, self._launcher = self._launcher, self._fall_back(self._link.lost)
+                        self._kind, self._fall_back = "local", None
+                        failed.close()
+                    old, self._link = self._link, self._launch()
                     # Only now, so that the sandbox never seems unusable to other threads.
                     old.retire()
                 except SandboxError as error:
@@ -118,15 +140,27 @@ class Sandbox:
                 raise SandboxError(self._ended)
             return self._link
 
-    def _share(self, tables: Mapping[str, Path], files: Sequence[Path]) -> Message:
-        launcher = self._launcher
-        try:
-            return {
-                "tables": [[name, launcher.share_table(path)] for name, path in tables.items()],
-                "files": [launcher.share_file(path) for path in files],
-            }
-        except OSError as error:
-            raise SandboxError(f"Cannot give the sandbox a file: {error}") from error
+    @contextmanager
+    def _shared(
+        self, tables: Mapping[str, Path], files: Sequence[Path]
+    ) -> Iterator[tuple[Link, Message]]:
+        """Yield a guest that is not replaced meanwhile, and the paths at which it sees these."""
+        while True:
+            self._live_link()
+            launcher = self._launcher
+            try:
+                data = {
+                    "tables": [[name, launcher.share_table(path)] for name, path in tables.items()],
+                    "files": [launcher.share_file(path) for path in files],
+                }
+            except OSError as error:
+                if launcher is self._launcher:
+                    raise SandboxError(f"Cannot give the sandbox a file: {error}") from error
+            with self._relaunching:
+                link = self._live_link()
+                if launcher is self._launcher:
+                    yield link, data
+                    return
 
 
 def open_sandbox(
@@ -146,13 +180,17 @@ def open_sandbox(
 
     from tabwright_sandbox.host.container import DockerLauncher
 
-    try:
+    if options.kind == "docker" or options.runtime:
         return Sandbox("docker", DockerLauncher(options, progress, notice), options)
-    except SandboxError as error:
-        if options.kind == "docker" or options.runtime:
-            raise
+
+    def fall_back(failure: str | SandboxError) -> Launcher:
         if problem := local_problem():
-            raise SandboxError(f"{error} There is no local sandbox here: {problem}.") from error
+            raise SandboxError(f"{failure} There is no local sandbox here: {problem}.")
         if notice:
-            notice(f"Using the local sandbox. {getattr(error, 'cause', error)}")
-    return Sandbox("local", LocalLauncher(options), options)
+            notice(f"Using the local sandbox. {getattr(failure, 'cause', failure)}")
+        return LocalLauncher(options)
+
+    try:
+        return Sandbox("docker", DockerLauncher(options, progress, notice), options, fall_back)
+    except SandboxError as error:
+        return Sandbox("local", fall_back(error), options)

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from tabwright_sandbox.errors import SandboxError
 
 from . import cleanup, identity
-from .engine import APIClient, BuildReporter, find_image, remove_image
+from .engine import APIClient, BuildReporter, engine_faults, find_image, remove_image
 from .guest_layer import load_guest
 from .identity import DISTRIBUTIONS, PROVISION, PYTHON, ImageSpec
 from .locks import building
@@ -45,7 +45,7 @@ def build(api: APIClient, spec: ImageSpec, report: BuildReporter, base: str | No
             for image in filter(None, replaced):
                 if (old := find_image(api, image["Id"])) and not old["RepoTags"]:
                     remove_image(api, image["Id"])
-    with contextlib.suppress(OSError, SandboxError):
+    with contextlib.suppress(SandboxError, *engine_faults()):
         cleanup.remove_outdated(api)
 
 
@@ -93,13 +93,11 @@ def _from_host(api: APIClient, spec: ImageSpec, report: BuildReporter, chosen: s
     if is_complete:
         tree[PurePosixPath("/opt/tabwright/provision.py")] = PROVISION
         tree[PurePosixPath("/opt/tabwright/modules.txt")] = _modules()
-    repository, tag = "tabwright-base", uuid.uuid4().hex[:10]
-    base = f"{repository}:{tag}"
+    base = f"tabwright-base:{uuid.uuid4().hex[:10]}"
     try:
         reply = api.import_image_from_data(
             as_tar(tree, lambda done, total: report.progress(label, done, total)),
-            repository=repository,
-            tag=tag,
+            repository=base,  # Podman ignores a tag that is given apart.
             changes=["ENV PATH=/usr/local/bin", f"LABEL {cleanup.OWNER}={identity.installation()}"],
         )
         if not find_image(api, base):

@@ -62,7 +62,9 @@ def _own(api: APIClient, repository: str) -> list[dict[str, Any]]:
 
 
 def _tags(images: list[dict[str, Any]], repository: str) -> set[str]:
-    tags = (tag for image in images for tag in image["RepoTags"] or ())
+    """Podman puts `localhost/` or `docker.io/library/` before a name, and finds it without."""
+    names = (name for image in images for name in image["RepoTags"] or ())
+    tags = (name.removeprefix("localhost/").removeprefix("docker.io/library/") for name in names)
     return {tag for tag in tags if tag.startswith(f"{repository}:py")}
 
 

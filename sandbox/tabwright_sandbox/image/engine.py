@@ -1,6 +1,7 @@
 """This module holds what every step needs when it talks to the Docker engine."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -26,22 +27,36 @@ class BuildReporter:
             self.on_notice(text)
 
 
-@contextlib.contextmanager
-def engine_errors() -> Iterator[None]:
+def engine_faults() -> tuple[type[Exception], ...]:
+    """Give all that the SDK raises when the engine refuses a call or goes away."""
     from docker.errors import DockerException
     from urllib3.exceptions import HTTPError
 
+    # A named pipe's errors are no OSErrors, and one that the engine closed raises RuntimeError.
+    windows = sys.modules.get("pywintypes")
+    return DockerException, HTTPError, OSError, *((windows.error, RuntimeError) if windows else ())
+
+
+@contextlib.contextmanager
+def engine_errors() -> Iterator[None]:
     try:
         yield
-    except (DockerException, HTTPError, OSError) as error:
+    except engine_faults() as error:
         raise SandboxError(
             f"The runner image could not be prepared: {explain(error)}. "
             "Check that Docker is running and has disk space, then try again."
         ) from error
 
 
-def explain(error: Exception) -> str:
-    return str(getattr(error, "explanation", None) or error).strip().rstrip(".")
+def explain(error: BaseException) -> str:
+    said = getattr(error, "explanation", None) or getattr(error, "strerror", None) or error
+    return str(said).strip().rstrip(".")
+
+
+def failure_in(event: dict[str, Any]) -> str:
+    """Give the error that an event of a build, a pull or a load reports, if it reports one."""
+    detail = event.get("errorDetail") or {}
+    return str(detail.get("message") or event.get("error") or detail or "").strip()
 
 
 def find_image(api: APIClient, name: str) -> dict[str, Any] | None:

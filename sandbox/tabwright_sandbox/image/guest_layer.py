@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from .engine import APIClient, find_image
+from .engine import APIClient, failure_in, find_image
 from .identity import ImageSpec
 from .stages import BuildFailed, archive
 
@@ -24,7 +24,7 @@ _UNCHECKED_HASH = (1).to_bytes(4, "little")
 def load_guest(
     api: APIClient, spec: ImageSpec, libraries: dict[str, Any], labels: dict[str, str]
 ) -> bool:
-    """Give False where the engine wants the lower layers sent too, as containerd's store does."""
+    """Give False where the engine wants the lower layers sent too, as containerd and Podman do."""
     from docker.errors import APIError
 
     if "containerd" in str(api.info().get("DriverStatus")):
@@ -55,7 +55,7 @@ def load_guest(
         events = list(api.load_image(archive(files)))
     except APIError:
         return False
-    return not any("error" in event for event in events) and bool(find_image(api, spec.tag))
+    return not any(map(failure_in, events)) and bool(find_image(api, spec.tag))
 
 
 def _with_bytecode(guest: dict[str, bytes]) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tabwright_common.files import locked
+from tabwright_common.processes import is_running
 
 
 def mark_needed(tag: str) -> None:
@@ -17,12 +18,11 @@ def mark_needed(tag: str) -> None:
 
 
 def is_needed(tag: str) -> bool:
-    import psutil
-
     path = _path(tag)
     for mark in path.parent.glob("*@*"):
-        if not psutil.pid_exists(int(mark.name.rpartition("@")[2])):
-            mark.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            if not is_running(int(mark.name.rpartition("@")[2]), mark.stat().st_mtime):
+                mark.unlink()
     return any(path.parent.glob(f"{path.name}@*")) or any(path.parent.glob(f".{path.name}.lock"))
 
 

@@ -2,9 +2,10 @@
 
 import queue
 import threading
+import warnings
 from typing import Any
 
-from .engine import APIClient, BuildReporter, explain, find_image
+from .engine import APIClient, BuildReporter, explain, failure_in, find_image
 
 ANSWER_SECONDS = 8.0
 STALL_SECONDS = 45.0
@@ -23,7 +24,9 @@ def pull(api: APIClient, image: str, report: BuildReporter, *, patient: bool) ->
 
     def listen() -> None:
         try:
-            for event in api.pull(image, stream=True, decode=True):
+            for event in api.pull(
+                image, auth_config=_login(image, report), stream=True, decode=True
+            ):
                 if abandoned.is_set():
                     return
                 events.put(event)
@@ -39,8 +42,8 @@ def pull(api: APIClient, image: str, report: BuildReporter, *, patient: bool) ->
     layers: dict[str, tuple[int, int]] = {}
     try:
         while (event := events.get(timeout=seconds)) is not None:
-            if "error" in event:
-                raise PullFailed(event["error"])
+            if failure := failure_in(event):
+                raise PullFailed(failure)
             detail = event.get("progressDetail") or {}
             if event.get("status") == "Downloading" and detail.get("total"):
                 seconds = STALL_SECONDS
@@ -51,3 +54,19 @@ def pull(api: APIClient, image: str, report: BuildReporter, *, patient: bool) ->
         raise PullFailed(f"no answer in {seconds:g} seconds") from None
     finally:
         abandoned.set()
+
+
+def _login(image: str, report: BuildReporter) -> dict[str, str]:
+    """A credential helper often outlives the Docker that it came with. Most bases need no login."""
+    from docker import auth
+
+    warnings.filterwarnings("ignore", module="docker.credentials")
+    try:
+        registry, _ = auth.resolve_repository_name(image)
+        return dict(auth.load_config().resolve_authconfig(registry) or {})
+    except Exception:
+        report.notice(
+            f"Docker's credential helper failed, so {image} is pulled without a login. "
+            "If it needs one, mend credsStore or credHelpers in Docker's config.json."
+        )
+        return {}

@@ -22,6 +22,8 @@ _REFER, _TRUNCATE = 1 << 13, 1 << 14
 _READ = _READ_FILE | _READ_DIR
 _CHANGE = _WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER | _TRUNCATE
 _FILE_RIGHTS = _READ_FILE | _WRITE_FILE | _TRUNCATE
+# /proc, FUSE, and the 9P of WSL's Windows drives make a new inode for a file that nobody has open.
+_FORGETFUL_FILE_SYSTEMS = {0x9FA0, 0x65735546, 0x01021997}
 
 
 def _checked(result: int) -> int:
@@ -55,8 +57,12 @@ def set_inspectable(inspectable: bool) -> None:
     _prctl(_PR_SET_DUMPABLE, inspectable)
 
 
-def drop_privileges() -> None:
+def forbid_new_privileges() -> None:
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+
+
+def drop_privileges() -> None:
+    forbid_new_privileges()
     header = ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITY_VERSION_3, 0))
     _checked(_libc.capset(header, bytes(24)))
 
@@ -79,9 +85,12 @@ def has_seccomp() -> bool:
 
 def restrict_paths(
     readable: Iterable[str], writable: Iterable[str], listable: Iterable[str]
-) -> None:
-    """Leave this thread, and those it starts, no other file, TCP port or process to signal."""
-    version = landlock_version()
+) -> int:
+    """Leave this thread, and those it starts, no other file, TCP port or process to signal.
+
+    A rule is tied to an inode, so some paths have to stay open. The result is their number.
+    """
+    version, held = landlock_version(), 0
     handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
     rules = struct.pack("=QQQ", handled, 3 if version >= 4 else 0, 3 if version >= 6 else 0)
     ruleset = _syscall(_LANDLOCK_CREATE_RULESET, rules, len(rules), 0)
@@ -93,9 +102,20 @@ def restrict_paths(
                 continue
             allowed = rights & (handled if os.path.isdir(path) else handled & _FILE_RIGHTS)
             _syscall(_LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, target), 0)
-            os.close(target)
+            if _file_system(target) in _FORGETFUL_FILE_SYSTEMS:
+                held += 1
+            else:
+                os.close(target)
     _syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
+    return held
+
+
+def _file_system(descriptor: int) -> int:
+    """Give the first field of `struct statfs`, or 0 if the call fails."""
+    fields = (ctypes.c_ulong * 32)()
+    _libc.fstatfs(descriptor, fields)
+    return int(fields[0])
 
 
 def restrict_calls() -> None:

@@ -8,7 +8,7 @@ import sys
 import sysconfig
 import tempfile
 import zoneinfo
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -50,20 +50,38 @@ _RESERVE_BYTES = 64 * MIB
 @functools.cache
 def library_paths() -> frozenset[str]:
     """Give the folders with code. `sys.path` as a whole can name a project's own folder."""
+    sites = {path for path in sys.path if path.endswith(("site-packages", "dist-packages"))}
+    sites.add(os.path.dirname(pd.__path__[0]))
     return frozenset(
         [
             *_SYSTEM_PATHS,
             *zoneinfo.TZPATH,
             *filter(None, [os.environ.get("TZDIR")]),
-            *(path for path in sys.path if path.endswith(("site-packages", "dist-packages"))),
+            *sites,
+            *(path for site in sites if os.path.isdir(site) for path in _linked_packages(site)),
             sysconfig.get_path("stdlib"),
             os.path.join(sys.base_prefix, "lib"),
-            os.path.dirname(pd.__path__[0]),
             *tabwright_common.__path__,
             *tabwright_sandbox.__path__,
             *_group_limits(),
         ]
     )
+
+
+def _linked_packages(site: str) -> Iterator[str]:
+    """Give the real places of packages that are installed as links, which Landlock goes by.
+
+    Nix and Spack link a package's folder. uv's symlink mode links each file into its cache.
+    """
+    names = set(os.listdir(site))
+    for name in names:
+        path = os.path.join(site, name)
+        if os.path.islink(path):
+            yield os.path.realpath(path)
+        elif name.endswith(".dist-info") and os.path.islink(metadata := f"{path}/METADATA"):
+            store = Path(metadata).resolve().parents[1]
+            with contextlib.suppress(OSError):
+                yield from (str(store / part) for part in names.intersection(os.listdir(store)))
 
 
 def _group_limits() -> list[str]:
@@ -105,7 +123,6 @@ def confine(
     _lower(resource.RLIMIT_FSIZE, max(MAX_SCRATCH_BYTES, spill_bytes))
     _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (min(MAX_SCRATCH_BYTES, most), most))
-    _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     # 0 would still let a crash handler such as systemd-coredump store the tables.
     _lower(resource.RLIMIT_CORE, 1)
 
@@ -113,16 +130,14 @@ def confine(
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
         score.write(b"1000")
     linux.drop_privileges()
+    held = 0
     if in_container and not linux.landlock_version():
         linux.set_inspectable(False)
     else:
-        # A rule for a file in /proc lasts only while the file stays open.
-        own = list(filter(os.path.exists, (_OWN_MAPS, _OWN_GROUPS)))
-        for path in own:
-            os.open(path, os.O_PATH)
         folders = set(filter(os.path.isdir, files))
-        readable = [*library_paths(), *own, *(file for file in files if file not in folders)]
-        linux.restrict_paths(readable, [scratch, spill, os.devnull], folders)
+        readable = [*library_paths(), _OWN_MAPS, _OWN_GROUPS, *(set(files) - folders)]
+        held = linux.restrict_paths(readable, [scratch, spill, os.devnull], folders)
+    _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES + held)
     try:
         linux.restrict_calls()
     except (OSError, ValueError):

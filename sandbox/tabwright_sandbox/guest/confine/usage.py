@@ -26,7 +26,9 @@ def memory_kills() -> int | None:
 
 
 def _resident(status: dict[bytes, int]) -> int:
-    return (status.get(b"RssAnon:", 0) + status.get(b"VmSwap:", 0)) * 1024
+    # gVisor does not tell files' pages apart. Each of these two is at least what is wanted.
+    at_most = min(status.get(b"VmRSS:", 0), status.get(b"VmData:", 0))
+    return (status.get(b"RssAnon:", at_most) + status.get(b"VmSwap:", 0)) * 1024
 
 
 def _numbers(path: str) -> dict[bytes, int]:
