@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -11,6 +12,7 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 from tabwright import Answer, Dataset
 from tabwright.api.answer import record_of
 from tabwright.api.data import outline_for_model
+from tabwright.mcp.pictures import shrunk
 from tabwright.settings import Settings
 from tabwright.views.answer import remarks
 from tabwright.views.copies import as_of_lines
@@ -24,24 +26,57 @@ from tabwright_sandbox.values.value import Value
 LIMITS = ((100, 10_000), (50, 500), (20, 200), (5, 100), (1, 100))
 VALUE_CHARACTERS, PROFILE_CHARACTERS, TEXT_CHARACTERS = 20_000, 12_000, 4_000
 MOST_COLUMNS, MOST_TABLES, MOST_NOTES, MOST_CHARTS, MOST_DEPTH = 200, 50, 20, 4, 20
+# Claude Desktop refuses a result above 1 MB. The rest of it is for the protocol and for `cut`.
+RESULT_BYTES, FORM_BYTES = 950_000, 600_000
 
 
 def tool_result(
     form: dict[str, Any], figures: Sequence[Figure] = (), *, failed: bool = False
 ) -> CallToolResult:
     # One lone surrogate, as from a file name, would break the protocol's stream.
-    text = (
-        json.dumps(respelt(form, _spelling), ensure_ascii=False).encode(errors="replace").decode()
-    )
-    images = [
-        ImageContent(data=b64encode(figure.png).decode(), mime_type="image/png")
-        for figure in figures[:MOST_CHARTS]
-    ]
+    text = json.dumps(respelt(form, _spelling), ensure_ascii=False).encode(errors="replace")
+    form, cuts = _fitted(json.loads(text))
+    pictures, chart_cuts = _attached(figures[:MOST_CHARTS], RESULT_BYTES - _sent_bytes(form))
+    if cuts or chart_cuts:
+        form["cut"] = [*form.get("cut", ()), *cuts, *chart_cuts]
+    images = [ImageContent(data=b64encode(png).decode(), mime_type="image/png") for png in pictures]
     return CallToolResult(
-        content=[TextContent(text=text), *images],
-        structured_content=json.loads(text),
+        content=[TextContent(text=json.dumps(form, ensure_ascii=False)), *images],
+        structured_content=form,
         is_error=failed,
     )
+
+
+def _sent_bytes(form: object) -> int:
+    """A form is sent twice, once as text, and a client may count each character as escaped."""
+    return len(json.dumps([form, json.dumps(form, ensure_ascii=False)]))
+
+
+def _fitted(form: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """Cut whichever field is the largest, a step at a time, until the whole form fits."""
+    steps: Counter[str] = Counter()
+    while _sent_bytes(form) > FORM_BYTES:
+        key = max(form, key=lambda key: _sent_bytes(form[key]))
+        limits = LIMITS[steps[key] :]
+        form[key] = _cut(form[key], *limits[0]) if limits else type(form[key])()
+        steps[key] += 1
+    return form, [f"`{key}` is cut, to keep the result under 1 MB." for key in steps]
+
+
+def _attached(figures: Sequence[Figure], room: int) -> tuple[list[bytes], list[str]]:
+    """Share the room out. The smallest charts go first, and leave what they do not need."""
+    room = room * 3 // 4  # Base64 makes four bytes of three.
+    kept, cuts = {}, {}
+    by_size = sorted(enumerate((figure.png for figure in figures), 1), key=lambda c: len(c[1]))
+    for done, (number, png) in enumerate(by_size):
+        share = room // (len(by_size) - done)
+        fitting = png if len(png) <= share else shrunk(png, share)
+        if fitting is not png:
+            how = "is attached at a lower quality" if fitting else "is left out"
+            cuts[number] = f"Chart {number} {how}, to keep the result under 1 MB."
+        if fitting:
+            kept[number], room = fitting, room - len(fitting)
+    return [kept[number] for number in sorted(kept)], [cuts[number] for number in sorted(cuts)]
 
 
 def _spelling(text: str) -> str:
