@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.with-dev
 
-.PHONY: demo test check reference setup
+.PHONY: demo test test-newest test-wine check reference setup
 
 demo: .venv/.with-local
 	$(BIN)/tabwright ask datasets/samples/orders.csv "Which region has the highest total amount?"
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+test-newest:
+	.ci/newest-python
+
+test-wine:
+	.ci/wine
 
 check: $(READY)
 	$(BIN)/ruff check .
