@@ -7,6 +7,7 @@ answer.value, answer.code, answer.warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import tabwright_common  # noqa: F401  It refuses to load beside an old pandas.
 from tabwright.version import VERSION
 
 if TYPE_CHECKING:

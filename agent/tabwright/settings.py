@@ -144,6 +144,11 @@ class Settings:
     stack: bool = _option(False, "reading", "flag", "Make one table of all the files.")
 
     @property
+    def is_open(self) -> bool:
+        """Text that may quote any cell can go to a model."""
+        return self.share == "samples" and not self.hide
+
+    @property
     def confirms(self) -> bool:
         return self.confirm_model is not None if self.confirm is None else self.confirm
 

@@ -153,10 +153,10 @@ def test_it_keeps_what_it_builds_on_and_follows_next_months_file(model, sales, t
         for said in ("How many are large?", "What is the large total?", "No, less a fee for each"):
             answer = session.ask(said, max_repairs=0)
     answer.approve()
-    (july := tmp_path / "july.csv").write_text(SALES + "East,tea,110,2025-07-01\n")
+    (july := tmp_path / "sales_july.csv").write_text(SALES + "East,tea,110,2025-07-01\n")
     again = tabwright.ask(july, "What is the large total?")
     assert (again.value, again.trust) == (170, "verified")
-    (other := tmp_path / "stock.csv").write_text("item,amount\na,1\n")
+    (other := tmp_path / "refunds.csv").write_text(SALES)
     assert tabwright.answers(other) == []
 
 
@@ -201,6 +201,12 @@ def test_a_scored_batch_ignores_them_unless_told(approved, cli, model, sales):
         ("Sales in East?", "df[df.region.map({'East': 1, 'West': 2}) == 1]", None),
         ("Sales in March?", "df[df.day.between('2025-03-01', '2025-03-15')]", None),
         ("March against April?", "df[df.day.between('2025-03-01', '2025-04-01')]", None),
+        ("Sales in 2025?", "df[df.day >= '2025-01-01']", None),
+        ("Sales in Q1?", "df[df.day.dt.month <= 3]", None),
+        ("From 2024 to 2025?", "df[df.year.isin([2024, 2025])]", None),
+        ("Per day in March?", "df[df.month == 3].amount.sum() / 31", None),
+        ("Above 100?", "df[(df.amount > 100) & (df.pct <= 100)]", None),
+        ("Sales in East?", "df[df.region == 'East'].amount / t['target_east']", None),
         ("The lowest of the top 5?", "df.head(5).iloc[4]", None),
         ("Sales in 2025?", "df[df.year == 2025].amount / df[df.year == 2019].amount", None),
     ],

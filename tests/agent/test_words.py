@@ -1,5 +1,7 @@
 """Numbers as people write them, and prose that is checked."""
 
+import re
+
 import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
@@ -40,6 +42,8 @@ def checked(text):
         "Sales peaked in May, and fell from 90 to 35 in June.",
         "华南的 orders 最少，但增长了 5%。",
         "If West rose, it would be highest.",
+        "Excluding East, North is the largest.",
+        "West needs the most attention.",
         "Most of the revenue of West is small.",
     ],
 )
@@ -57,6 +61,7 @@ def test_true_claims_and_roundings_pass(text):
         "East rose[?] by 12%.",
         "North fell[?].",
         "East grew most[?].",
+        "April had the highest[?] sales. May had the lowest[?].",
         "Sales rose[?] from 90 to 35.",
         "Sales rose[?] in June.",
         "Sales peaked[?] in April.",
@@ -90,6 +95,22 @@ def test_units_are_written_as_people_do():
         "-$1,234.50", "14.6%", "5 kg",
     ]  # fmt: skip
     assert format_column([10842.0, 9000.0, 1.234e-5]) == ["10,842.00", "9,000.00", "1.2e-05"]
+
+
+@pytest.mark.parametrize(
+    ("code", "question", "shown"),
+    [
+        ("d.groupby('store')['amount'].sum().reset_index()", "", ["7", "$9,000", "8", "$1,842"]),
+        ("d['store'].value_counts(normalize=True).sort_index()", "", ["7", "50%", "8", "50%"]),
+        ("{'change': (d['amount'] / 1000).diff().iloc[1]}", "", ["-7.158"]),
+        ("d['amount'].sum() / d['hours'].sum()", "Per hour since the change?", ["54.21"]),
+    ],
+)
+def test_a_number_takes_no_unit_that_is_not_its_own(any_sandbox, tmp_path, code, question, shown):
+    (tmp_path / "d.csv").write_text('store,hours,amount\n7,150,"$9,000.00"\n8,50,"$1,842.00"\n')
+    page = tabwright.run(tmp_path / "d.csv", code, question)._repr_html_()
+    value = re.sub("</?span>", "", page.partition('class="output"')[2].partition("</div>")[0])
+    assert re.findall(r">([-$\d][^<]*)<", value) == shown
 
 
 def test_units_follow_the_code_and_are_dropped_where_it_changes_them(cli, tmp_path):

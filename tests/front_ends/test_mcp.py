@@ -67,7 +67,7 @@ def test_the_tools(served, model, own_home):
         assert (why["value"]["change"], len(why["images"])) == (35, 1)
         assert "rose by 35" in why["explanation"]
         code = "int(df.loc[df['region'] == 'East', 'amount'].sum())"
-        tabwright.run(sales, code, "How much did East sell?").approve("sold")
+        tabwright.run(served / "sales.csv", code, "How much did East sell?").approve("sold")
         assert (await call("answers"))["answers"][0]["parameters"] == {"region": "East"}
         north = await call("answers", name="sold", values={"region": "North"})
         assert (north["value"], north["trust"]) == (40, "verified")

@@ -149,14 +149,46 @@ def test_a_chats_report_holds_the_corrected_answers(cli, model, sales):
             session.ask(said)
         written = session.to_notebook("x.md")
     body, _, appendix = Path("x.md").read_text().partition("## Appendix")
-    assert written.findings[0] == "Revenue: $451,395." and written.not_done == ()
+    assert written.findings[0] == "Revenue (leave out South): $451,395." and written.not_done == ()
     assert headings("x.md")[1:3] == [
-        "1. Revenue: \\$451,395",
+        "1. Revenue (leave out South): \\$451,395",
         "2. North has 45,000, and the runner-up is South with 18,000",
     ]
     assert "632,790" not in body and "Before the correction" in appendix
-    assert "As corrected: No, leave out South" in body
     assert "**Interpretation:** Costs follow sales." in body
+
+
+def test_a_heading_claims_no_more_than_its_table_shows(cli, sales, plan_file):
+    sales.write_text(SALES[: SALES.index("2025-06-11")])
+    by = "sales.groupby('region').agg(last=('cost', lambda c: -c.sum()), sold=('amount', 'sum'))"
+    steps = [STEPS[1], ("Top", f"{by}.nlargest(2, 'sold')"), ("Some", f"{by}.head(2)")]
+    cli("notebook", sales, "--plan-file", plan_file(*steps), "-o", "x.md")
+    months, top, some = headings("x.md")[2:5]
+    assert "in 2025-05" in months and "North has the highest sold" in top and some == "3. Some"
+
+
+def test_filtered_steps_give_the_key_figures_and_a_fixed_period_is_told(cli, sales, plan_file):
+    north = "sales = sales[sales['region'] == 'North']\n"
+    june = "int(sales.loc[sales['day'] >= '2025-06-01', 'amount'].sum())"
+    path = plan_file(
+        ("Months", north + BY_MONTH), ("June", north + june), goal="Write a review of June"
+    )
+    cli("notebook", sales, "--plan-file", path, "-o", "x.md")
+    text = Path("x.md").read_text()
+    assert text.startswith("# Review of June") and "| Amount | \\$180,465 |" in text
+    Path("later.csv").write_text(SALES + '2025-07-31,North,"$5.00",1\n')
+    assert (
+        "fixed period (2025-06)" in cli("revise", "x.md", "--data", "later.csv", "-o", "y.md").err
+    )
+    text = Path("y.md").read_text()
+    assert (
+        text.startswith("# Review of sales") and "fixed period" in text.partition("## Caveats")[2]
+    )
+
+
+def test_a_first_look_keeps_its_values_from_the_model_that_would_revise_it(cli, model, sales):
+    cli("notebook", sales, "-o", "x.md", "--hide", "region")
+    assert cli("revise", "x.md", "add the costs", "-o", "y.md").status == 2 and not model.requests
 
 
 def test_a_step_that_fails_is_split_and_its_parts_go_to_the_appendix(cli, model, sales, plan_file):

@@ -6,6 +6,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import docx
 from playwright.sync_api import expect
 
 import tabwright.web
@@ -200,3 +201,30 @@ def test_an_answer_is_solved_twice_or_checked_afterwards(serve, visit, model, sa
     page.get_by_label("Solve it twice").check()
     ask(page, "And once more?")
     expect(footers).to_have_text([re.compile("^confirmed")] * 2)
+
+
+def test_a_change_is_explained_an_answer_approved_and_a_report_downloaded(
+    serve, visit, model, sales
+):
+    page = visit(serve(sales))
+    press(page, "Why did it change?")
+    page.get_by_label("From the period").fill("2025-02")
+    page.get_by_label("To the period").fill("2025-03")
+    press(page, "Explain")
+    expect(page.locator(".result")).to_contain_text("rose by 35")
+
+    model.replies = [reply("df.groupby('region')['amount'].sum().idxmax()")]
+    ask(page, "Who sells best?")
+    expect(page.locator(".result").last).to_contain_text("the runner-up is North with 40")
+    press(page.locator(".answer").last, "Approve")
+    press(page.locator("dialog"), "Approve")
+    expect(page.locator("dialog [role=status]")).to_contain_text("tabwright-answers")
+    page.keyboard.press("Escape")
+    with page.expect_download() as download:
+        press(page, "Word")
+    assert "East has 50" in "".join(p.text for p in docx.Document(download.value.path()).paragraphs)
+
+    page = visit(serve(sales))
+    expect(page.locator(".chip").first).to_have_text("Who sells best?")
+    page.locator(".chip").first.click()
+    expect(page.locator(".answer footer")).to_contain_text("verified")

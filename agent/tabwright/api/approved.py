@@ -17,7 +17,7 @@ from tabwright.records.run import Run
 from tabwright.views.wording import Words
 from tabwright.workflows.approved import approving
 from tabwright.workflows.approved.file import Parameter, read_answer
-from tabwright.workflows.approved.running import with_values
+from tabwright.workflows.approved.slots import with_values
 from tabwright.workflows.approved.testing import Listed, last_run, listed, run_alone
 from tabwright.workflows.replay import reopen
 from tabwright_common.text import did_you_mean

@@ -8,8 +8,10 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tabwright.values.breakdown import Breakdown, moment_of
+from tabwright.views.language import SENTENCE_END
 from tabwright.views.units import GROWTH
 
 Cited = Callable[[str], list[Callable[[float], bool]]]
@@ -35,10 +37,13 @@ _NOT_CLAIMED = re.compile(
 _NOT_A_RANK = re.compile(
     r"(?:most|top)[- ](?:of|recent\w*|\d|two|three|five|ten)|最..{0,8}之一", re.I
 )
+# Such a sentence is about what might be, or about only some of the values.
 _SUPPOSED = re.compile(
-    r"\b(?:if|should|could|would|may|might|whether)\b|建议|应[该当]?|如果|可以|若|是否"
+    r"\b(?:(?-i:may)|if|should|could|would|might|whether|excluding|except|besides|apart from"
+    r"|other than|among|of the (?:rest|others?))\b|建议|应[该当]|如果|可以|是否|除了?|其余",
+    re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\d)\.(?=\d))+")
+_MOST_OF_A_THING = re.compile(r"(?:most|least) (?!(?:in|on|at|by|for|with|and|of)\b)([a-z]+)", re.I)
 _JOINT = re.compile(r"[;；，：(（]|(?<!\d),|,(?!\d)|:\s|\s(?=(?:while|whereas|but|and)\b)|[而但]")
 _MOVEMENT = re.compile(
     rf"{_CUES['up']}|{_CUES['down']}|{GROWTH.pattern}|\b(?:rise|fall|drop|decline|gain|increase)"
@@ -61,24 +66,30 @@ def false_claims(
     text: str, tables: Sequence[Breakdown], cited: Cited, uncomputed: Collection[str] = ()
 ) -> Iterator[Claim]:
     """`uncomputed` are labels in the data that no value holds, so nothing supports their rank."""
-    for sentence in _SENTENCE.finditer(text):
-        if _SUPPOSED.search(sentence[0].lower()):
+    ends = sorted(m.end() for p in (SENTENCE_END, r"[!！\n]") for m in re.finditer(p, text))
+    measures = " ".join(name for table in tables for name in table.measures).lower()
+    for begin, end in pairwise([0, *ends, len(text)]):
+        if _SUPPOSED.search(sentence := text[begin:end]):
             continue
-        clauses = list(_clauses(sentence[0]))
+        clauses = list(_clauses(sentence))
         for place, (offset, clause) in enumerate(clauses):
             cues = list(_CUE.finditer(clause))
             # In "East grew most", the claim is the rank.
             cue = next((c for c in cues if c.lastgroup not in ("up", "down")), cues and cues[0])
             if not cue or _NOT_CLAIMED.search(clause[: cue.start()]):
                 continue
-            if _NOT_A_RANK.match(clause, cue.start()):
+            # "The most orders" ranks a measure, and "the most attention" does not.
+            thing = _MOST_OF_A_THING.match(clause, cue.start())
+            if _NOT_A_RANK.match(clause, cue.start()) or (
+                thing and thing[1].lower()[:5] not in measures
+            ):
                 continue
             reading = _Reading(cue.lastgroup or "", [c for _, c in clauses], place, cited)
             verdicts = reading.verdicts(tables)
             is_baseless = not verdicts and any(_names(clause, label) for label in uncomputed)
             if is_baseless or (verdicts and not any(verdicts)):
-                start = sentence.start() + offset
-                yield Claim(start + cue.start(), start + cue.end(), clause.strip(" ,，;；"))
+                start = begin + offset
+                yield Claim(start + cue.start(), start + cue.end(), clause.strip(" ,，;；.。\n"))
 
 
 def _clauses(sentence: str) -> Iterator[tuple[int, str]]:
@@ -94,12 +105,12 @@ def _clauses(sentence: str) -> Iterator[tuple[int, str]]:
 
 def _names(text: str, label: str) -> bool:
     spellings = [re.escape(label.replace("_", " "))]
-    if (moment := moment_of(label)) and moment[2] == 1:
-        year, month = moment[:2]
+    if (period := moment_of(label)) and period.start.day == 1 and period.months < 2:
+        year, month = period.start.year, period.start.month
         other_year = rf"(?! (?!{year})\d{{4}})"
         spellings += [f"(?-i:{calendar.month_name[month]}){other_year}", f"{month} ?月"]
-    elif moment and "Q" in label:
-        spellings.append(f"Q{moment[1] // 3}")
+    elif period and period.months == 3:
+        spellings.append(f"Q{period.start.month // 3 + 1}")
     # A short label, such as A or IT, is also an ordinary word in lower case.
     pattern = rf"(?<![A-Za-z\d.])(?:{'|'.join(spellings)})(?![A-Za-z\d]|[-.,]\d)"
     return bool(
@@ -186,6 +197,8 @@ class _Reading:
         changes = {n: cells for n, cells in table.measures.items() if _A_CHANGE.search(n.lower())}
         rows = [n for n, label in enumerate(table.labels) if set(label) & set(subjects)]
         if moments := table.moments:
+            if tests and not rows:
+                return  # Its figure may be that of any other series.
             order = sorted(range(len(moments)), key=moments.__getitem__)
             named = [row for row in order if row in rows]
             last = named[-1] if named else order[-1]

@@ -166,7 +166,7 @@ def _execute(
         stderr=execution.stderr,
         seconds=round(execution.seconds, 4),
     )
-    job.store.end_execution(entry, attempt)
+    job.store.end_execution(entry, attempt, job.sandbox_kind)
     if cell.purpose == "attempt":
         job.emit(Attempted(attempt))
     return Tried(attempt, execution)

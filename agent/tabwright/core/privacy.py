@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from tabwright.records.solution import Solution
 from tabwright.settings import Share
+from tabwright.values.format import format_value
 from tabwright_datasets import Dataset, Outline, outline, profiles
 from tabwright_sandbox.protocol.execution import Receipt
 from tabwright_sandbox.protocol.warning import AnswerWarning
@@ -17,6 +18,7 @@ from tabwright_sandbox.values.value import Value
 MAX_OUTPUT, MAX_LOOK = 2_000, 8_000
 MASK = "…"
 QUOTED_OR_WORD = re.compile(r"""(?<!\w)'[^'\n]*'|(?<!\w)"[^"\n]*"|\w+""")
+FLOAT_NOISE = re.compile(r"(?<=[ \[-])\d+\.\d{9,}(?=[,\]}])")
 TYPE_NAME = re.compile(
     r"(numpy\.)?(str|bool|u?int\d*|float\d*|list|dict|set|tuple|object|function|method|ndarray"
     r"|NoneType|NaTType|Series|DataFrame|Index|Timestamp|Timedelta|\w+GroupBy|datetime64.*)"
@@ -113,7 +115,9 @@ class Disclosure:
         kind = f"{value.type} of {shape}" if shape else value.type
         if not self.is_open:
             return kind
-        return f"{kind}: {excerpt(json.dumps(value.preview(rows), ensure_ascii=False), limit)}"
+        text = json.dumps(value.preview(rows), ensure_ascii=False)
+        text = FLOAT_NOISE.sub(lambda match: format_value(float(match[0])), text)
+        return f"{kind}{f', cut to {rows}' * (value.shape[:1] > (rows,))}: {excerpt(text, limit)}"
 
     def labels(self, value: Value, code: str) -> list[str | None]:
         """Give a table's column names or a record's keys, with None for each private one."""

@@ -96,7 +96,9 @@ def findings_told(
 
     def facts(name: str, finding: Computed) -> dict[str, object]:
         solution, value = disclosure.solution(finding.solution), finding.solution.value
-        labelled = value is not None and value.type in ("table", "record")
+        labelled = (
+            not disclosure.is_open and value is not None and value.type in ("table", "record")
+        )
         return {
             "name": name,
             "about": finding.about,

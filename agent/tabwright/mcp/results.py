@@ -114,7 +114,7 @@ def answer_form(answer: Answer) -> dict[str, Any]:
 
 def dataset_form(dataset: Dataset, settings: Settings, question: str) -> dict[str, Any]:
     """Notes may quote cells, so they are given only when nothing is held back."""
-    is_open = settings.share == "samples" and not settings.hide
+    is_open = settings.is_open
     tables, cuts = [], []
     shown = dataset.tables[:MOST_TABLES]
     if len(dataset.tables) > MOST_TABLES:

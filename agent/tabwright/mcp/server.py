@@ -167,9 +167,7 @@ class Tools:
 
         def work() -> CallToolResult:
             found = tabwright.answers(self._folders.to_read(files), **self._options(call))
-            settings = resolve(self._defaults)
-            # A question may quote any cell.
-            is_open = settings.share == "samples" and not settings.hide
+            is_open = resolve(self._defaults).is_open
             forms = [
                 one.to_json() if is_open else {"name": one.name, "parameters": list(one.parameters)}
                 for one in found
@@ -236,6 +234,15 @@ class Tools:
             answer = turn(self._folders.to_read(files), **self._options(call))
             self._given.add(answer.id)
             form = answer_form(answer)
+            if record_of(answer).solution.approval and not resolve(self._defaults).is_open:
+                # An approved answer's text may quote any cell.
+                form |= {
+                    "code": "",
+                    "assumptions": "",
+                    "in_words": None,
+                    "receipt": [],
+                    "approval": "",
+                }
             if save_to and answer.status == "answered":
                 try:
                     target = self._table_target(save_to, overwrite)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tabwright.core.checks import checked
 from tabwright.core.execute import KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop import solve
@@ -13,6 +14,7 @@ from tabwright.methods.plan import follow_plan
 from tabwright.methods.verify import Judge
 from tabwright.records.plan import Plan
 from tabwright.records.solution import Solution
+from tabwright.views.units import units_of
 from tabwright.views.warnings import warning_of
 
 
@@ -38,10 +40,13 @@ def explained(job: Job, task: Task, solution: Solution) -> Solution:
         return solution
     from tabwright.core.prose import Computed, ground, narrate
 
-    computed = {"answer": Computed(task.question, solution)}
+    run = replace(job.run, solution=checked(task.question, solution, job.dataset))
+    computed = {"answer": Computed(task.question, solution, units_of(run))}
     for done in solution.steps[:-1]:
         if done.solution.answered:
-            computed[done.step.variable] = Computed(done.step.goal, done.solution)
+            computed[done.step.variable] = Computed(
+                done.step.goal, done.solution, units_of(run, done.solution)
+            )
     try:
         prose = ground(narrate(job, "explain", task.question, computed), task.question, computed)
     except (BudgetSpentError, UnavailableError) as error:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tabwright.core.job import Job, choose_model, prompt_sizes
 from tabwright.core.loop_state import Task
 from tabwright.records.solution import Solution
+from tabwright.views.units import units_of
 
 ANSWERS_TOLD = 8
 ASKS = re.compile(
@@ -31,10 +32,13 @@ def interpreting(job: Job, task: Task) -> Task:
         return task
     from tabwright.core.prose import Computed, findings_told, ground
 
-    findings = {f"answer_{n}": Computed(*turn) for n, turn in answers[-ANSWERS_TOLD:]}
-    for name, finding in list(findings.items()):
-        for done in (done for done in finding.solution.steps[:-1] if done.solution.answered):
-            findings[f"{name}_{done.step.variable}"] = Computed(done.step.goal, done.solution)
+    findings = {}
+    for number, (question, solution) in answers[-ANSWERS_TOLD:]:
+        run = replace(job.run, question=question, solution=solution)
+        for done in (done for done in solution.steps[:-1] if done.solution.answered):
+            own = Computed(done.step.goal, done.solution, units_of(run, done.solution))
+            findings[f"answer_{number}_{done.step.variable}"] = own
+        findings[f"answer_{number}"] = Computed(question, solution, units_of(run))
     is_asked, disclosure = asks_for_interpretation(task), job.disclosure
 
     def hear(text: str, is_again: bool) -> Solution | str | None:

@@ -38,7 +38,7 @@ def follow_plan(
     settings = job.settings
     # Saved code is meant to run with no model, so its failure must not fetch the default one.
     if plan and all(step.code for step in plan.steps) and falls_back_to_local(settings):
-        task = replace(task, repairs=settings.votes > 1 or settings.confirms)
+        task = replace(task, repairs=task.repairs and (settings.votes > 1 or settings.confirms))
     planner = Planner(job, task, brief_for)
     progress = PlanProgress(job, task, partial(solve_step, all_matter=bool(brief_for)), kept)
     try:

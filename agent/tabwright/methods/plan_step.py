@@ -51,7 +51,7 @@ def solve_step(
         variables={
             "goal": whole.question,
             "step": step,
-            "is_last": is_last,
+            "is_last": is_last and not all_matter,
             "inputs": [_summary(job, done) for done in inputs],
         },
         lane=f"step {step.step}",

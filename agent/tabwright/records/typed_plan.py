@@ -83,7 +83,7 @@ def _numbered(items: list[Form]) -> Iterator[Form]:
 
 def _markdown(text: str) -> Form:
     codes = iter([textwrap.dedent(code) for code in _FENCE.findall(text)])
-    text = re.sub(r"\*\*|__(?=\w)|`", "", _FENCE.sub("\0", text))
+    text = re.sub(r"(\*\*|`)(.+?)\1", r"\2", _FENCE.sub("\0", text))
     lines = [line.expandtabs(4) for line in text.splitlines() if line.strip()]
     if not any(map(_ITEM.fullmatch, lines)):
         if len(lines) < 2 or all(re.search(r"\S[,\t]\S", line) for line in lines):
@@ -93,18 +93,23 @@ def _markdown(text: str) -> Form:
     steps: list[Form] = []
     latest: Form | None = None
     first: re.Match[str] | None = None
+    topic = ""
     for line in lines:
         if item := _ITEM.fullmatch(line):
-            first, latest = first or item, {"goal": item["text"], "steps": []}
+            first, latest = first or item, {"goal": topic + item["text"], "steps": []}
             is_under_heading = first[0].startswith("#") and not line.startswith("#")
             is_deeper = len(item["indent"]) > len(first["indent"]) + 1
             is_part = is_deeper or is_under_heading or (item["major"] and not first["major"])
             (steps[-1]["steps"] if is_part else steps).append(latest)
+        elif line.startswith("#") and (
+            latest or any(s.startswith("#") for s in lines[: lines.index(line)])
+        ):
+            topic = f"{line.strip('# :：')}: "
         elif latest is None:
             opening.append(re.sub(r"^#*\s*((goal|目标)\s*[:：])?", "", line, flags=re.I).strip())
         elif line == "\0":
             latest["code"] = next(codes)
-        elif not line.startswith("#"):
+        else:
             latest["goal"] += f" {line.strip()}"
     return {"goal": ". ".join(line.rstrip(".:：。") for line in opening), "steps": steps}
 
@@ -134,6 +139,8 @@ def _element(element: "Element") -> Form:
             form["steps"].append(_element(child))
         elif any(map(_is_step, child)):
             form["steps"] += _element(child)["steps"]
+        elif (element.text or "").strip() and child.tag.lower() not in (*GOAL_KEYS, "code"):
+            form["text"] += "".join(child.itertext()) + (child.tail or "")
         else:
             form[child.tag.lower()] = textwrap.dedent("".join(child.itertext())).strip()
     if "depends_on" in form:

@@ -19,6 +19,7 @@ MISSING = "(missing)"
 CODE, QUANTITY, FRACTION = "identifier", "quantity", "fraction"
 """A code, such as an id or a year, is never grouped. A fraction is written in per cent."""
 CURRENCY_SIGN = re.compile(r"(US|HK|[ACR])?\$|[€£¥￥₹₩]")
+INFINITIES = ("Infinity", "-Infinity")
 MOST_PLACES = 6
 YEARS = range(1800, 2201)
 _MOMENT = re.compile(r"^(\d{4}-\d\d-\d\d)T(00:00:00$|(?=\d\d:\d\d))")

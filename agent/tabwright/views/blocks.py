@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from tabwright.values.compare import is_number, is_table
 from tabwright.values.format import (
     CODE,
+    INFINITIES,
     MOST_PLACES,
     format_column,
     format_number,
@@ -112,6 +113,8 @@ class ValueLayout:
     def cells(self, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[list[str]]:
         """Write a table's cells. One whose rows are different figures has a unit for each row."""
         missing = "–" if self.rounded else self.words("missing_value")
+        if self.rounded:  # Growth from nothing is infinite, which tells a reader no more.
+            rows = [[None if cell in INFINITIES else cell for cell in row] for row in rows]
         own = [self.units.get(str(row[0])) for row in rows if row]
         if len(set(own)) > 1 and not any(map(self.units.get, header[1:])):
             return [format_column(r, missing=missing, unit=u or "") for r, u in zip(rows, own)]  # noqa: B905
@@ -131,7 +134,7 @@ class ValueLayout:
     def _table(self, form: dict[str, Any], total: int | None) -> list[Text | Grid]:
         header, rows = list(map(str, form["columns"][: self.columns])), form["rows"][: self.rows]
         numeric = [
-            all(is_number(row[place]) or row[place] is None for row in rows)
+            all(is_number(row[place]) or row[place] in (None, *INFINITIES) for row in rows)
             for place in range(len(header))
         ]
         cells = self.cells(header, [row[: self.columns] for row in rows])

@@ -9,6 +9,9 @@ from tabwright_common.wording import HAN
 
 KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
 CHINESE_GRAMMAR = re.compile("[的按吗哪各每和是请]|多少|什么|分析|比较")
+SENTENCE_END = re.compile(
+    r"(?<!\bvs)(?<!\.[a-zA-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bLtd)\. |\.$|。|(?<=\?) |(?<=？)"
+)
 ENGLISH_GRAMMAR = re.compile(r"\b(the|of|by|per|in|for|and|is|what|which|how|over)\b", re.I | re.A)
 
 
@@ -28,3 +31,9 @@ def system_language() -> Literal["en", "zh"]:
     # Windows sets none of these, and calls its locale "Chinese (Simplified)_China".
     name = next(names, None) or locale.setlocale(locale.LC_CTYPE)
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+def capitalised(text: str) -> str:
+    """A name such as dep_delay or pH keeps its spelling."""
+    first = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text

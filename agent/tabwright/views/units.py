@@ -21,6 +21,8 @@ Units = Mapping[str, str]
 
 ROWS_SEEN, LONGEST_UNIT = 200, 6
 _COUNT, _RATIO, _TEST, _TYPED, _LOST = "<count>", "<ratio>", "<test>", "<typed>", "<lost>"
+_CHANGE = "<change>"
+"""This is a ratio less one, or a difference over its start."""
 GROWTH = re.compile(r"\b(grow(th|n)?|grew|change|yoy|mom|qoq)\b|同比|环比|增[长幅速]|[涨降]幅|变化")
 _SHARE = re.compile(r"\b(share|margin|rate|pct|percent(age)?|proportion)\b|%|占比|比[例重]|率")
 _KEEPING = frozenset(
@@ -54,14 +56,13 @@ def units_of(run: Run, solution: Solution | None = None) -> Units:
         tracer.variables[done.step.variable] = tracer.follow(done.solution.code)
     whole = _LOST if (found := tracer.follow(solution.code)) and solution.is_chart else found
     form = solution.value.preview(ROWS_SEEN) if solution.value else None
-    # SQL and helper functions hide a division, but a share is not in per cent without a 100.
-    divides = "/" in solution.code and not re.search(r"\b100\b", run.solution.code)
-    divides &= "%" not in tracer.stated.values()
+    tree = solution.value.tree if solution.value and solution.value.type == "table" else None
+    keys = form["columns"][: len(tree["index"]) * tree["show_index"]] if form and tree else ()
     units = {}
     for label, numbers in _labelled(form, tracer.named):
-        unit = tracer.unit_of(label, whole)
-        if unit in ("", _LOST, QUANTITY) and divides and label not in tracer.stated and label:
-            unit = _RATIO if _SHARE.search(_words(label)) or GROWTH.search(_words(label)) else unit
+        unit = CODE if label in keys else tracer.unit_of(label, whole)
+        if label and unit == _LOST and "%" not in tracer.stated.values():
+            unit = _divided_in_sql(label, solution.code) or unit
         units[label] = _shown(unit, label, about, numbers, is_named=label in tracer.named)
     return {label: unit for label, unit in units.items() if unit}
 
@@ -81,6 +82,13 @@ def as_unit(stated: str) -> str:
     if stated.startswith("fraction"):
         return FRACTION
     return stated if 0 < len(stated) <= LONGEST_UNIT else QUANTITY
+
+
+def _divided_in_sql(label: str, code: str) -> str:
+    """A query is not followed, but a column that one column divided by another can be seen."""
+    alias = rf"/\s*[a-z(](?:[^,]|,\s*\d)*?(-\s*1\b[^,]*?)?\bas\s+\W?{re.escape(label)}(?!\w)"
+    found = re.search(alias, code, re.IGNORECASE) if not re.search(r"\b100\b", code) else None
+    return "" if found is None else _CHANGE if found[1] else _RATIO
 
 
 def _stated(run: Run) -> dict[str, str]:
@@ -123,9 +131,12 @@ def _labelled(
 
 
 def _shown(unit: str, label: str, about: str, numbers: list[float], is_named: bool) -> str:
-    if unit == _RATIO:
+    if unit in (_RATIO, _CHANGE):
         said = _words(label if is_named else f"{label} {about}")
-        limit = 100 if GROWTH.search(said) else 1 if _SHARE.search(said) else -1
+        is_growth = GROWTH.search(said)
+        limit = (
+            100 if is_growth and unit == _CHANGE else 1 if is_growth or _SHARE.search(said) else -1
+        )
         return FRACTION if all(abs(number) <= limit for number in numbers) else QUANTITY
     if unit in ("", _LOST, _TEST, _TYPED):
         return CODE if _by_name(label) == CODE else ""
@@ -138,6 +149,7 @@ class _Tracer:
         self.named: dict[str, str] = {}
         """The code gave these labels to what it computed."""
         self.variables: dict[str, str] = {}
+        self._keys: set[str] = set()
         self.ranked = ""
         """This is the unit of what was last put in order."""
 
@@ -154,7 +166,7 @@ class _Tracer:
         """What was done to a whole table overrides what its columns began as."""
         if label in self.named:
             return self.named[label]
-        stated = self.stated.get(label, "")
+        stated = CODE if label in self._keys else self.stated.get(label, "")
         return stated if stated == CODE or not whole else whole
 
     def _statement(self, node: ast.AST) -> str:
@@ -206,7 +218,12 @@ class _Tracer:
                 )
             case ast.BinOp(left, operator, right):
                 hundred = any(getattr(side, "value", None) == 100 for side in (left, right))
-                return _combined(self._unit(left), type(operator), self._unit(right), hundred)
+                unit = _combined(self._unit(left), type(operator), self._unit(right), hundred)
+                return (
+                    _CHANGE
+                    if unit == _RATIO and isinstance(getattr(left, "op", None), ast.Sub)
+                    else unit
+                )
             case ast.Dict(keys, values):
                 for key, value in zip(keys, values, strict=True):
                     unit = self._unit(value)
@@ -224,7 +241,8 @@ class _Tracer:
         return _LOST
 
     def _selected(self, label: str, whole: str) -> str:
-        return self.unit_of(label, whole) or QUANTITY
+        unit = self.stated.get(label, "") if label in self._keys else self.unit_of(label, whole)
+        return unit or QUANTITY
 
     def _call(self, node: ast.Call) -> str:
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
@@ -234,6 +252,10 @@ class _Tracer:
         unit = self._unit(owner) if owner else ""
         keywords = {keyword.arg or "": keyword.value for keyword in node.keywords}
         first = node.args[0] if node.args else keywords.get("name")
+        if name == "groupby" and first:
+            self._keys |= set(map(_text, getattr(first, "elts", [first]))) - {""}
+        elif name == "value_counts" and isinstance(owner, ast.Subscript):
+            self._keys |= {_key(owner)} - {""}
         if name in ("idxmax", "idxmin", "sort_values", "nlargest", "nsmallest"):
             by = next(filter(None, map(_text, (*node.args, *keywords.values()))), "")
             self.ranked = self.unit_of(by, unit) if by in self.named | self.stated else unit
@@ -284,7 +306,7 @@ def _combined(left: str, operator: type[ast.operator], right: str, hundred: bool
     sides = {left, right}
     if _TEST in sides and operator in (ast.BitAnd, ast.BitOr):
         return _TEST
-    if operator is ast.Mult and hundred and sides & {_RATIO, FRACTION}:
+    if operator is ast.Mult and hundred and sides & {_RATIO, _CHANGE, FRACTION}:
         return "%"
     if operator is ast.Div and left == right and left not in (_TYPED, _LOST, "%", CODE):
         return _RATIO
@@ -295,9 +317,9 @@ def _combined(left: str, operator: type[ast.operator], right: str, hundred: bool
         return (sides - {_COUNT}).pop() if operator in (ast.Mult, ast.Div) else QUANTITY
     if operator in (ast.Add, ast.Sub):
         if sides in ({_RATIO, _TYPED}, {CODE, _TYPED}):
-            return (sides - {_TYPED}).pop()
+            return _CHANGE if _RATIO in sides else CODE
         # The difference of two percentages is in points.
-        if left == right and left not in ("%", FRACTION, _RATIO):
+        if left == right and left not in ("%", FRACTION, _RATIO, _CHANGE):
             return left
     return _LOST if sides & {_LOST, "%"} or hundred else QUANTITY
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tabwright.records.solution import Solution
-from tabwright.values.format import QUANTITY, format_number, format_value
+from tabwright.values.format import QUANTITY, format_number, format_value, places_for
+from tabwright.views.units import as_unit
 from tabwright.views.wording import Words
 from tabwright_common.text import printable, shorten
 from tabwright_sandbox.guest.why import NAME
@@ -20,7 +21,10 @@ def account(solution: Solution, words: Words) -> list[str]:
     if NAME not in solution.code or not value or value.type != "record":
         return []
     try:
-        return [printable(line) for line in _Account(value.to_json(), words).lines() if line]
+        record = value.to_json()
+        stated = (u.unit for u in solution.units if record.get("measure") in u.columns)
+        unit = as_unit(next(stated, "")) if record["how"] != "count" else QUANTITY
+        return [printable(line) for line in _Account(record, words, unit).lines() if line]
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return []  # The code made some other record of it.
 
@@ -39,6 +43,7 @@ def subject(record: Record, words: Words) -> str:
 class _Account:
     record: Record
     words: Words
+    unit: str
 
     def lines(self) -> Iterator[str]:
         record, say = self.record, self._say
@@ -46,7 +51,7 @@ class _Account:
         yield self.words.sentences(*self._calendar())
         yield from self._segments()
         if row := record.get("single_row"):
-            yield say("single_row", period=record[row["in"]], size=_number(row["value"]))
+            yield say("single_row", period=record[row["in"]], size=self._number(row["value"]))
         for key in ("seasonal", "new", "lost"):
             if key in record:
                 yield say(key, period=record["to"], parts=self._parts(record[key]))
@@ -67,10 +72,10 @@ class _Account:
             figure=subject(record, self.words),
             first=record["from"],
             second=record["to"],
-            size=_number(abs(change)),
+            size=self._number(abs(change)),
             percent=_percent(record.get("change_percent")).lstrip("+-"),
-            before=_number(record["before"]),
-            after=_number(record["after"]),
+            before=self._number(record["before"]),
+            after=self._number(record["after"]),
         )
         if "usual_percent" in record:
             yield self._say("usual", percent=_percent(record["usual_percent"]).lstrip("+"))
@@ -97,11 +102,13 @@ class _Account:
                 "stand_out", n=len(drivers), percent=_percent(record.get("rest_percent"))
             )
             yield from map(self._driver, drivers)
-            overlap = _signed(record["overlap"]) if record.get("overlap") else None
+            overlap = self._signed(record["overlap"]) if record.get("overlap") else None
             excess, change = sum(one["excess"] for one in drivers), record["change"]
             is_general = abs(excess) < abs(change) / 2 and not self._is_nil(change)
-            general = _signed(change - excess) if is_general else None
-            yield self._say("rest", size=_signed(record["rest"]), overlap=overlap, general=general)
+            general = self._signed(change - excess) if is_general else None
+            yield self._say(
+                "rest", size=self._signed(record["rest"]), overlap=overlap, general=general
+            )
 
     def _driver(self, part: Record) -> str:
         before, after, change = part["before"], part["after"], self.record["change"]
@@ -110,10 +117,10 @@ class _Account:
         return self._say(
             "driver",
             segment=self._name(part),
-            size=_signed(part["contribution"]),
+            size=self._signed(part["contribution"]),
             share=f"{share:.0f}%" if 1 <= share < 100.5 else None,
-            before=has_both and _number(before),
-            after=has_both and _number(after),
+            before=has_both and self._number(before),
+            after=has_both and self._number(after),
             percent=has_both and _growth(before, after),
             effects=self._effects(part) if before and after else None,
         )
@@ -123,11 +130,13 @@ class _Account:
         facts = {"measure": record.get("measure"), "per": record.get("per")}
         facts["columns"] = part.get("mix_by")
         keys = (key for key in ("volume", "mix", "rate") if not self._is_nil(part.get(key, 0)))
-        return self._say("comma").join(self._say(k, size=_signed(part[k]), **facts) for k in keys)
+        return self._say("comma").join(
+            self._say(k, size=self._signed(part[k]), **facts) for k in keys
+        )
 
     def _parts(self, parts: Sequence[Record]) -> str:
         said = (
-            self._say("part", segment=self._name(part), size=_signed(part["contribution"]))
+            self._say("part", segment=self._name(part), size=self._signed(part["contribution"]))
             for part in parts
         )
         return self.words.listed(said, MOST_NAMED)
@@ -145,6 +154,15 @@ class _Account:
         names = list(map(text, part.get("same_as", {}).values()))
         return self._say("segment", segment=segment, names=names[:2])
 
+    def _number(self, number: float) -> str:
+        """All its amounts have the same decimals, so that they can be added up by eye."""
+        record = self.record
+        places = places_for([record["before"], record["after"]], self.unit)
+        return format_number(number, self.unit, places)
+
+    def _signed(self, number: float) -> str:
+        return "+" * (number > 0) + self._number(number)
+
     def _is_nil(self, size: float) -> bool:
         scale: float = max(abs(self.record["before"]), abs(self.record["after"]))
         return abs(size) <= 1e-11 * scale
@@ -153,17 +171,9 @@ class _Account:
         return self.words(f"why.{key}", **fields)
 
 
-def _number(number: float) -> str:
-    return format_number(number, QUANTITY)
-
-
-def _signed(number: float) -> str:
-    return "+" * (number > 0) + _number(number)
-
-
 def _percent(percent: float | None) -> str:
     return "" if percent is None else f"{percent:+,.1f}%" if abs(percent) >= 0.05 else "0%"
 
 
 def _growth(before: float, after: float) -> str:
-    return _percent(100 * (after - before) / abs(before) if before else None)
+    return _percent(100 * (after - before) / before if before > 0 <= after else None)

@@ -118,8 +118,7 @@ def _plain_chart(item: Message) -> PlainChart:
     sizes = [len(categories)] * len(names)
     if item["kind"] not in ("columns", "bars", "lines") or list(map(len, series)) != sizes:
         raise ValueError("not a chart")
-    titles = _text(item["category_title"]), _text(item["value_title"])
-    return PlainChart(item["kind"], categories, names, series, *titles)
+    return PlainChart(item["kind"], categories, names, series, _text(item["value_title"]))
 
 
 def _leader(item: Message) -> Leader:

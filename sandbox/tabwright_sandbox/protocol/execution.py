@@ -83,7 +83,6 @@ class PlainChart:
     categories: tuple[str, ...]
     names: tuple[str, ...]
     series: tuple[tuple[float | None, ...], ...]
-    category_title: str = ""
     value_title: str = ""
     unit: str = ""
     """The host knows this, from the table behind the chart."""

@@ -21,7 +21,8 @@ NARROWS = re.compile(
     r"|不要|不算|不包|别算|排除|去掉|剔除|除去|应该|应当|改成|改为|只算|只看",
     re.IGNORECASE,
 )
-ASKS_ANEW = re.compile(r"[?？]|\b(only|now|also)\b|只看|再看", re.IGNORECASE)
+ASKS_ANEW = re.compile(r"^no\. of|\b(how|what|which|who)\b.*\?|(多少|哪).*？", re.IGNORECASE)
+NARROWS_ONLY = re.compile(r"[?？]|\b(only|now|also)\b|只看|再看", re.IGNORECASE)
 RULE_LINE = re.compile(r"^\W*rule\W*[:：]\s*(.+)$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -35,8 +36,11 @@ def correction_strength(question: str, solution: Solution) -> int:
 def corrects(turn: Turn, earlier: Turn) -> bool:
     """A correction gives the same kind of value again. A rule with a new question does not."""
     strength = correction_strength(*turn)
-    is_plain = strength == 2 or (strength == 1 and not ASKS_ANEW.search(turn[0]))
-    return is_plain and _form(turn[1]) == _form(earlier[1])
+    used = [{c for names in s.receipt.columns.values() for c in names} for _, s in (turn, earlier)]
+    is_plain = strength == 2 or (
+        strength == 1 and used[0] >= used[1] and not NARROWS_ONLY.search(turn[0])
+    )
+    return is_plain and not ASKS_ANEW.search(turn[0]) and _form(turn[1]) == _form(earlier[1])
 
 
 def _form(solution: Solution) -> object:
@@ -71,7 +75,7 @@ def recall(disclosure: Disclosure, turns: Sequence[Turn], budget: int) -> str:
             # Its placeholders have been filled in with values.
             said=disclosure.output(solution.explanation, budget // 5) or "",
             code=excerpt(solution.code, budget // 3),
-            value=disclosure.value(solution.value, budget // 10) if detail == "full" else "",
+            value=disclosure.value(solution.value, budget // 10, 15) if detail == "full" else "",
         )
         others = sum(len(entry) + 1 for at, entry in shown.items() if at != index)
         if others + len(text) > ceiling and shown:

@@ -129,7 +129,7 @@ def _drafts(job: Job, run: Run, question: str, plain: Solution) -> list[Approved
         question,
         run.solution.assumptions,
         code,
-        tables=expected_of(dataset, used, code),
+        tables=expected_of(dataset, used, code, question),
         approved=datetime.now().astimezone().isoformat(timespec="seconds"),
     )
     found = parameterise(question, code, texts)

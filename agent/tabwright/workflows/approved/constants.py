@@ -28,7 +28,7 @@ class Use:
 
 class Constants:
     def __init__(self, code: str) -> None:
-        self._code, self.nodes = code, list(ast.walk(ast.parse(code)))
+        self.source, self.nodes = code, list(ast.walk(ast.parse(code)))
         self._parents = {child: n for n in self.nodes for child in ast.iter_child_nodes(n)}
         values = {node: node.value for node in self.nodes if isinstance(node, ast.Constant)}
         self.texts = {node: value for node, value in values.items() if isinstance(value, str)}
@@ -76,6 +76,41 @@ class Constants:
         names = re.findall(r"\w+", re.sub(r"\.loc$", "", ast.unparse(owner)))
         return str(names[-1]).lower() if names else ""
 
+    def sides(self, use: Use) -> set[str]:
+        """Give the ends, "low" and "high", that a use sets to a range. Equality sets both."""
+        if use.span and isinstance(use.node, ast.Constant):
+            before = str(use.node.value)[: use.span[0]]
+            if sign := re.search(r"([<>])=?\s*(?:date\s*)?['\"]?$", before, re.IGNORECASE):
+                return {"low" if sign[1] == ">" else "high"}
+        return self._sides(use.node)
+
+    def _sides(self, node: ast.AST) -> set[str]:
+        match parent := self._parents[node]:
+            case ast.Compare(ops=[ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE() as sign, *_]):
+                is_above = isinstance(sign, ast.Gt | ast.GtE) == (node is parent.comparators[-1])
+                return {"low" if is_above else "high"}
+            case ast.Assign([ast.Name(name)]):
+                reads = (n for n in self.nodes if isinstance(n, ast.Name) and n.id == name)
+                later = (n for n in reads if n.lineno > parent.lineno)
+                return {side for read in later for side in self._sides(read)}
+            case ast.Slice(lower):
+                return {"low" if node is lower else "high"}
+            case ast.Call() if self.called(node) in ("Timestamp", "to_datetime"):
+                return self._sides(parent)
+        return {"gt": {"low"}, "ge": {"low"}, "lt": {"high"}, "le": {"high"}}.get(
+            self.called(node), {"low", "high"}
+        )
+
+    @property
+    def has_factor(self) -> bool:
+        """It computes with a whole number, such as a month's days, that a parameter may decide."""
+        return any(
+            type(value) is int and not re.fullmatch("0|10*", str(value))
+            for node, value in self.numbers.items()
+            if isinstance(self._parents[node], ast.BinOp)
+            or re.search("days|years|months", self.subject(node))
+        )
+
     def can_change(self, uses: Sequence[Use]) -> bool:
         """The pieces of an f-string have no places of their own before Python 3.12."""
         templates = (node for node in self.nodes if isinstance(node, ast.JoinedStr))
@@ -84,7 +119,7 @@ class Constants:
 
     def rewritten(self, uses: Sequence[Use]) -> str:
         nodes = {use.node: [other for other in uses if other.node is use.node] for use in uses}
-        return replaced(self._code, [(node, _source(node, own)) for node, own in nodes.items()])
+        return replaced(self.source, [(node, _source(node, own)) for node, own in nodes.items()])
 
 
 def _source(node: ast.expr, uses: list[Use]) -> str:

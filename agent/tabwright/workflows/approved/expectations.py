@@ -4,6 +4,7 @@ import ast
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from tabwright.views.warnings import warning_of
@@ -32,7 +33,9 @@ def values_of(table: Table, name: str) -> list[str]:
     return sorted(value for value in found if isinstance(value, str))
 
 
-def expected_of(dataset: Dataset, used: Mapping[str, list[str]], code: str) -> dict[str, Any]:
+def expected_of(
+    dataset: Dataset, used: Mapping[str, list[str]], code: str, question: str
+) -> dict[str, Any]:
     nodes = list(ast.walk(ast.parse(code)))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     texts |= {inner[1] for text in texts for inner in re.findall(r"(['\"])(.*?)\1", text)}
@@ -69,6 +72,7 @@ def expected_of(dataset: Dataset, used: Mapping[str, list[str]], code: str) -> d
             "file": place_of(table).file,
             "layout": _layout(table),
             "one_of_many": table.name in members,
+            "named": _is_named(table, question),
         }
         expected[table.name] = {key: fact for key, fact in about.items() if fact} | {
             "columns": columns
@@ -80,25 +84,28 @@ def stand_ins(answer: ApprovedAnswer, dataset: Dataset) -> dict[str, str]:
     """Give the table that stands for each of an answer's: next month's file has another name."""
     found = {}
     for name, about in answer.tables.items():
-        pattern = pattern_of(about["file"]) if about.get("file") else None
-        needed = set(about.get("columns", ()))
         same = [table for table in dataset.tables if table.name == name]
-        alike = [
-            table for table in dataset.without_members() if _layout(table) == about.get("layout")
-        ]
-        series = [
-            table
-            for table in dataset.tables
-            if (file := place_of(table).file) and pattern_of(file) == pattern
-            if not needed or needed & set(table.column_names)
-        ]
-        candidates = same or (alike if len(alike) == 1 else series)
+        candidates = same or ([] if about.get("named") else _successors(about, answer, dataset))
         # It was asked of the only such file, so it is now asked of them all.
         families = [t for t in dataset.tables if candidates and candidates[0].name in t.members]
-        if families and not about.get("one_of_many"):
+        if families and not (about.get("one_of_many") or about.get("named")):
             candidates = families[:1]
         if len(candidates) == 1:
             found[name] = candidates[0].name
+    return found
+
+
+def _successors(about: Mapping[str, Any], answer: ApprovedAnswer, dataset: Dataset) -> list[Table]:
+    """Refunds may have the very columns of sales, so a file that remains needs a like name."""
+    old, needed = Path(about.get("file", "")).name, set(about.get("columns", ()))
+    is_gone = not (answer.path.parent.parent / old).is_file()
+    found = []
+    for table in dataset.without_members():
+        new = place_of(table).file or table.name
+        is_series = old and pattern_of(new) == pattern_of(old) and needed & set(table.column_names)
+        is_kin = is_gone or re.split(r"[\W\d_]", new)[0] == re.split(r"[\W\d_]", old)[0]
+        if is_series or (is_kin and _layout(table) == about.get("layout")):
+            found.append(table)
     return found
 
 
@@ -122,6 +129,8 @@ def drift(
                 has |= {str(values[key]) for key in own}
                 now = set(values_of(table, label)) if has or "values" in facts else set()
                 is_known = (now or column.missing == table.rows) and not table.on_disk
+                if table.on_disk and (has or "values" in facts):
+                    yield warning_of("not_checked", case="drift", **where)
                 if is_known and (gone := sorted(has - now)):
                     yield warning_of("value_gone", cells={"found": gone[:8]}, **where)
                 unknown = now - set(facts.get("values", now))
@@ -131,6 +140,15 @@ def drift(
                     yield warning_of("new_category", cells={"found": new[:8]}, **where)
                 if facts.get("unique") and not column.unique and column.distinct is not None:
                     yield warning_of("key_repeats", **where)
+
+
+def _is_named(table: Table, question: str) -> bool:
+    """ "In 2024" may be answered by all of orders_2024.csv, for which no other file can stand."""
+    file = place_of(table).file or ""
+    varying = set(re.findall(r"[a-z]+|\d+", file.lower())) - set(
+        re.findall(r"[a-z]+", str(pattern_of(file)).lower())
+    )
+    return not varying.isdisjoint(re.findall(r"[a-z]+|\d+", question.lower()))
 
 
 def _layout(table: Table) -> str:

@@ -1,7 +1,9 @@
 """An approved answer is a Python file. It may be anyone's, so it is parsed and never imported."""
 
 import ast
+import math
 import pprint
+import re
 import textwrap
 import warnings
 from collections.abc import Mapping
@@ -14,6 +16,10 @@ from tabwright_common.encoding import decode
 
 FOLDER, FORMAT, MAX_BYTES = "tabwright-answers", 1, 256 << 10
 Parameter = str | int | float
+LATER = "later "
+"""This begins the kind of a month or a quarter that cannot be the first of its year."""
+RANGES = {"year": (1900, 2099), "month": (1, 12), "quarter": (1, 4)}
+RANGES |= {f"{LATER}month": (2, 12), f"{LATER}quarter": (2, 4)}
 HEADER = """\
 # tabwright runs this in its sandbox when the question above is asked, and you may edit it.
 # `tables` is what the code expects of the data. `warnings` were known when it was approved.
@@ -53,6 +59,16 @@ class ApprovedAnswer:
         }
         parts = (f'"""{docstring}\n"""', f"{HEADER}APPROVED = {_literal(about)}")
         return "\n\n".join(filter(None, (*parts, assignments(self.parameters), self.code))) + "\n"
+
+
+def is_of_kind(value: object, kind: str) -> bool:
+    if kind in RANGES:
+        return type(value) is int and RANGES[kind][0] <= value <= RANGES[kind][1]
+    if kind in ("number", "percent"):
+        return type(value) is int or (type(value) is float and math.isfinite(value))
+    return isinstance(value, str) and (
+        kind != "date" or bool(re.fullmatch(r"\d{4}-\d\d-\d\d", value))
+    )
 
 
 def assignments(values: Mapping[str, Parameter]) -> str:
@@ -99,26 +115,33 @@ def _from_tree(path: Path, source: str, tree: ast.Module) -> ApprovedAnswer:
         raise ValueError("it does not begin with a docstring that holds its question")
     about: dict[str, Any] = {}
     parameters: dict[str, Parameter] = {}
-    body = tree.body[1:]
-    while body and isinstance(first := body[0], ast.Assign):
-        name = getattr(first.targets[0], "id", "")
-        if name == "APPROVED":
-            about = _checked(first.value)
-        elif name in about.get("parameters", ()) and name not in parameters:
-            parameters[name] = _constant(first.value, name)
-            if type(parameters[name]) not in (str, int, float):
-                raise ValueError(f"the parameter {name} is neither a text nor a number")
-        else:
-            break
-        body.pop(0)
-    head = tree.body[-len(body) - 1].end_lineno or 0
-    if not body or body[0].lineno <= head:
-        raise ValueError("it holds no code on lines of its own")
+    lines: list[str | None] = [*source.split("\n")]
+    for node in tree.body:
+        name = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else ""
+        if isinstance(node, ast.Assign) and name == "APPROVED":
+            about = _checked(node.value)
+        elif (
+            isinstance(node, ast.Assign)
+            and name in about.get("parameters", {}).keys() - parameters.keys()
+        ):
+            parameters[name] = _constant(node.value, name)
+            if not is_of_kind(parameters[name], about["parameters"][name]):
+                raise ValueError(f"the parameter {name} is no {about['parameters'][name]}")
+        elif node is not tree.body[0]:
+            continue
+        if sum(other.lineno == node.end_lineno for other in tree.body if other is not node):
+            raise ValueError(f"line {node.end_lineno} holds more than one statement")
+        lines[node.lineno - 1 : node.end_lineno] = [None] * (
+            (node.end_lineno or 0) - node.lineno + 1
+        )
+    code = "\n".join(line for line in lines if line is not None).replace(HEADER, "").strip()
+    if not ast.parse(code).body:
+        raise ValueError("it holds no code")
     return ApprovedAnswer(
         path,
         " ".join(question.split()),
         "\n".join(" ".join(part.split()) for part in assumptions.split("\n\n")).strip(),
-        "\n".join(source.split("\n")[head:]).strip(),
+        code,
         parameters,
         {name: about["parameters"][name] for name in parameters},
         about.get("tables", {}),
@@ -139,7 +162,13 @@ def _checked(node: ast.expr) -> dict[str, Any]:
     if isinstance(about, dict) and about.get("format", FORMAT) != FORMAT:
         raise ValueError("a newer tabwright wrote it, so upgrade to use it")
     column = {"type": str, "has": [str], "values": [str], "unique": bool}
-    table = {"file": str, "layout": str, "one_of_many": bool, "columns": {str: column}}
+    table = {
+        "file": str,
+        "layout": str,
+        "one_of_many": bool,
+        "named": bool,
+        "columns": {str: column},
+    }
     if not _fits(about, {"parameters": {str: str}, "tables": {str: table}, "warnings": [str]}):
         raise ValueError("an entry of APPROVED has the wrong type")
     return dict(about)

@@ -20,8 +20,8 @@ from tabwright.workflows.approved.running import (
     aliases,
     drift_of,
     verified,
-    with_values,
 )
+from tabwright.workflows.approved.slots import with_values
 from tabwright_common.text import unused_name
 from tabwright_datasets import Dataset
 from tabwright_datasets.catalog.names import RESERVED, identifier

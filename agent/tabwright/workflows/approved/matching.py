@@ -10,7 +10,6 @@ from tabwright.errors import InputError
 from tabwright.workflows.approved.expectations import stand_ins, values_of
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
 from tabwright.workflows.approved.library import Entry
-from tabwright.workflows.approved.running import with_values
 from tabwright.workflows.approved.slots import plain_question, values_in
 from tabwright_datasets import Dataset
 from tabwright_datasets.describing.ranking import rank
@@ -29,7 +28,7 @@ def find_match(dataset: Dataset, entries: Sequence[Entry], question: str) -> Mat
     ]
     for approved in _applicable(dataset, likely):
         values = values_in(question, approved, partial(_choices, dataset, approved))
-        if values is not None and with_values(approved, values) is not None:
+        if values is not None:
             kept = sum(values[name] == default for name, default in approved.parameters.items())
             found.append(((kept - len(values), approved.approved), (approved, values)))
     return max(found, key=lambda pair: pair[0])[1] if found else None

@@ -4,6 +4,7 @@ A value becomes one only if the code depends on it in no other way that can be s
 answer would go on being `verified` with half of a changed value in it.
 """
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from tabwright.core.syntax import names_in
 from tabwright.views.units import GROWTH
 from tabwright.workflows.approved import times
 from tabwright.workflows.approved.constants import Constants, Use
-from tabwright.workflows.approved.file import Parameter
-from tabwright.workflows.approved.slots import LATER, PATTERNS, plain_question, read_value, spans_of
+from tabwright.workflows.approved.file import LATER, Parameter
+from tabwright.workflows.approved.slots import PATTERNS, plain_question, read_value, spans_of
 from tabwright_common.spelling import fold
 from tabwright_common.text import unused_name
 from tabwright_datasets.catalog.names import RESERVED, identifier
@@ -39,7 +40,7 @@ def parameterise(question: str, source: str, columns: Columns) -> Parameterised:
         if kind == "number" and any(code.counts(n) for n, v in code.numbers.items() if v == value):
             wish = "how_many"
         named[unused_name(wish, {*RESERVED, *names.read, *names.bound, *named})] = kind, value
-    kinds, uses = _times(code, named, bool(GROWTH.search(question)))
+    kinds, uses = _times(code, named, question)
     for name, (kind, value) in named.items():
         own = None
         if kind in columns:
@@ -48,8 +49,11 @@ def parameterise(question: str, source: str, columns: Columns) -> Parameterised:
             is_alone = not any(
                 fold(v) in code.folded and _of_text(code, v, "") for v in others if v
             )
+            labels = [key.partition(".")[2] for key in columns]
+            labels += [node.attr for node in code.nodes if isinstance(node, ast.Attribute)]
+            is_alone &= not any(fold(str(value)) in (fold(s), *fold(s).split("_")) for s in labels)
             own = _of_text(code, str(value), name) if is_alone else None
-        elif kind not in times.KINDS:
+        elif kind not in times.KINDS and not code.has_factor:
             own = _of_number(code, float(value), name)
         if own and code.can_change(own) and not any(a.overlaps(b) for a in own for b in uses):
             kinds[name], uses = kind, uses + own
@@ -85,14 +89,15 @@ def _is_plain_number(kind: str, value: Parameter, code: Constants) -> bool:
 
 
 def _times(
-    code: Constants, named: Mapping[str, tuple[str, Parameter]], compares: bool
+    code: Constants, named: Mapping[str, tuple[str, Parameter]], question: str
 ) -> tuple[dict[str, str], list[Use]]:
     """All the times that the question names are parameters, or else only its years, or none."""
     for wanted in (times.KINDS, ("year",)):
         own = {name: pair for name, pair in named.items() if pair[0] in wanted}
         has_dates = any(kind == "date" for kind, _ in named.values()) and "date" not in wanted
-        found = times.Times(code, own, compares)
-        if own and not has_dates and found.explain() and code.can_change(found.uses):
+        found = times.Times(code, own, bool(GROWTH.search(question)))
+        is_open = bool(own) and not has_dates and not code.has_factor
+        if is_open and found.explain() and found.covers(question) and code.can_change(found.uses):
             later = {kind: f"{LATER}{kind}" for kind in ("month", "quarter") if found.looks_back}
             return {name: later.get(kind, kind) for name, (kind, _) in own.items()}, found.uses
     return {}, []
@@ -104,8 +109,9 @@ def _of_text(code: Constants, value: str, name: str) -> list[Use] | None:
         text = match.string
         around = text[: match.start()][-1:] + text[match.end() :][:1]
         if re.search("[A-Za-z_]", around) and value.isascii():
-            if len(value) > 3 and text.casefold().startswith(value.casefold()):
-                return None  # "Eastern" goes with "East".
+            is_word = not re.search("[A-Za-z]", around)
+            if is_word or (len(value) > 3 and text.casefold().startswith(value.casefold())):
+                return None  # "Eastern" and "target_east" go with "East".
             continue
         case = {value.upper(): ".upper()", value.lower(): ".lower()", value: ""}.get(match[0])
         if case is None:
@@ -136,6 +142,7 @@ def _of_number(code: Constants, number: float, name: str) -> list[Use] | None:
         and not code.subject(node).startswith(("month", "quarter"))
         for node, value in code.numbers.items()
     )
+    is_elsewhere |= len({code.subject(use.node) for use in found}) > 1
     if has_neighbour or is_elsewhere or not count or (count > 1 and number < 10):
         return None
     return [*found, *in_text]

@@ -1,6 +1,5 @@
 """This module runs an approved answer on today's data, and says if it may no longer hold."""
 
-import ast
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from tabwright.core.loop_state import Task
 from tabwright.core.slicing import needed_by
 from tabwright.core.syntax import names_in
 from tabwright.records.solution import Approval, KernelState, Solution
+from tabwright.views.wording import Words
 from tabwright.workflows.approved.expectations import drift, stand_ins
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter, assignments
 from tabwright.workflows.sameness import same_answer
@@ -37,20 +37,6 @@ def aliases(job: Job, answer: ApprovedAnswer) -> dict[str, str]:
     return renamed
 
 
-def with_values(answer: ApprovedAnswer, values: Values) -> dict[str, Parameter] | None:
-    """Give all its parameters, or None if one of these is unknown or of another type."""
-    for name, value in values.items():
-        own = answer.parameters.get(name)
-        if own is None or type(value) not in ((str,) if isinstance(own, str) else (int, float)):
-            return None
-    templates = [n for n in ast.walk(ast.parse(answer.code)) if isinstance(n, ast.JoinedStr)]
-    inserted = {n.id for text in templates for n in ast.walk(text) if isinstance(n, ast.Name)}
-    changed = (name for name in inserted & values.keys() if values[name] != answer.parameters[name])
-    # A quote in a value would change a query that the value is written into.
-    is_unsafe = any(set("'\"\\\n") & set(str(values[name])) for name in changed)
-    return None if is_unsafe else answer.parameters | dict(values)
-
-
 def drift_of(job: Job, answer: ApprovedAnswer, values: Values) -> tuple[AnswerWarning, ...]:
     return tuple(drift(answer, values, tables_of(job, answer)))
 
@@ -67,7 +53,10 @@ def run_approved(
     lines = [f"{', '.join(renamed)} = {', '.join(renamed.values())}"] * bool(renamed)
     code = "\n".join(filter(None, [*lines, assignments(values), answer.code]))
     changes = drift_of(job, answer, values)
-    solution = run_code(job, slot, Cell(code, answer.assumptions, question=question), after)
+    assumed = answer.assumptions
+    if assumed and values != answer.parameters:
+        assumed = Words.like(answer.question)("as_approved", question=answer.question, text=assumed)
+    solution = run_code(job, slot, Cell(code, assumed, question=question), after)
     use = Approval(answer.name, dict(values), str(answer.path), answer.approved, answer.warnings)
     return replace(solution, warnings=(*changes, *solution.warnings), approval=use)
 

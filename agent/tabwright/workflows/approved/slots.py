@@ -3,6 +3,7 @@
 A question matches only if all its other words are the same, so a near miss never does.
 """
 
+import ast
 import calendar
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +12,7 @@ from itertools import combinations
 from typing import Any
 
 from tabwright.values.spellings import as_moment
-from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
+from tabwright.workflows.approved.file import LATER, ApprovedAnswer, Parameter, is_of_kind
 from tabwright_common.spelling import fold
 
 MONTHS = [name.lower() for name in calendar.month_name[1:]]
@@ -22,8 +23,6 @@ _WORDS |= {month[:3]: n for n, month in enumerate(MONTHS, 1)} | {"两": 2}
 _HAN = "|".join(reversed(HAN_DIGITS))
 _MONTH, _DAY = "|".join(MONTHS + [month[:3] for month in MONTHS]), r"\d\d?(?:st|nd|rd|th)?"
 _SCALES = {"万": 10**4, "亿": 10**8, "k": 10**3, " million": 10**6}
-LATER = "later "
-"""This begins the kind of a month or a quarter that cannot be the first of its year."""
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 _BEFORE, _AFTER = r"(?<![a-z\d.,])", r"(?![a-z\d]|[.,]\d)"
 PATTERNS = {
@@ -38,6 +37,7 @@ PATTERNS = {
     rf"|\b(?:{'|'.join(SPELT)})\b"
     rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家])",
 }
+_TAKE_PATTERNS = ("contains", "match", "fullmatch", "search")
 _COURTESY = re.compile(r"^(?:please |请问?)|[\s,]*(?:please)?[\s?.!。]*$")
 
 
@@ -59,8 +59,7 @@ def read_value(kind: str, text: str) -> Parameter | None:
     if kind == "percent" or scale:
         number = round(number * _SCALES.get(scale, 0.01), 12 if kind == "percent" else 3)
         return int(number) if number == int(number) else number
-    least = 1 + kind.startswith(LATER)
-    return number if not kind.endswith(("month", "quarter")) or least <= number <= 12 else None
+    return number if is_of_kind(number, kind) else None
 
 
 def _scale(text: str) -> str:
@@ -135,8 +134,27 @@ def values_in(
             yield from ({name: value} | rest for rest in read(place + 1, end))
 
     readings = list(read(0, 0))
-    values = answer.parameters | readings[0] if len(readings) == 1 else None
-    return values if values is not None and _keeps_order(answer, values) else None
+    return with_values(answer, readings[0]) if len(readings) == 1 else None
+
+
+def with_values(
+    answer: ApprovedAnswer, given: Mapping[str, Parameter]
+) -> dict[str, Parameter] | None:
+    """Give all its parameters, or None if its code is not fit for these values."""
+    if not all(
+        name in answer.kinds and is_of_kind(v, answer.kinds[name]) for name, v in given.items()
+    ):
+        return None
+    changed = {name: str(v) for name, v in given.items() if v != answer.parameters[name]}
+    for node in ast.walk(ast.parse(answer.code)) if changed else ():
+        # A quote would change a query that the value is written into, and a bracket a pattern.
+        is_pattern = getattr(getattr(node, "func", None), "attr", "") in _TAKE_PATTERNS
+        marks = "'\"\\\n" * isinstance(node, ast.JoinedStr) + "\\()[]{}.*+?|^$" * is_pattern
+        inside = (getattr(inner, "id", "") for inner in ast.walk(node) if marks)
+        if any(set(marks) & set(changed.get(name, "")) for name in inside):
+            return None
+    values = answer.parameters | dict(given)
+    return values if _keeps_order(answer, values) else None
 
 
 def _keeps_order(answer: ApprovedAnswer, values: Mapping[str, Any]) -> bool:

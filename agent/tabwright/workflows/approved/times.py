@@ -23,6 +23,11 @@ _WRITTEN = (
     r"(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?|(?P<joint>-?Q)(?P<quarter>\d))?(?![\d.])"
 )
 _COMPARED = r"(?P<unit>month|quarter)[^=<>\n]{0,20}= *(?P<number>\d\d?)\b"
+_OPEN = re.compile(
+    r"\b(since|before|after|until|till|by the end|onwards?)\b|以来|[之以][前后]|截至|起"
+)
+_RANGE = re.compile(r"\b(to|through|between)\b|[到至~–]|\d-\d")
+_BOUNDED = re.compile(r"[<>]|between|_range\(|\[[^\]]*:", re.IGNORECASE)
 _UNITS = {"year": "year|yr|年", "month": "month|月", "quarter": "quarter|qtr|季"}
 _UNREAD = r"\d{4}[/年.]\d|\d/\d{4}|\b(%s)\b" % "|".join(calendar.month_name[1:])  # noqa: UP031
 
@@ -57,6 +62,21 @@ class Times:
         # A number that was not recognised may still be the period.
         has_stray = any(n > 1 and n in left for n in periods) or bool(left & {y for _, y in years})
         return self.used == self.named.keys() and not has_stray
+
+    def covers(self, question: str) -> bool:
+        """Tell whether the code would take all of another period, and no more.
+
+        That 2025 is the data's last year, or next to 2024, may have spared it a bound.
+        """
+        periods = [name for name, (kind, _) in self.named.items() if kind != "date"]
+        for name in periods:
+            own = (use for use in self.uses if re.search(rf"\b{name}\b", use.expression))
+            sides = {side for use in own for side in self.code.sides(use)}
+            if len(sides) < 2 and not (_OPEN.search(question) or _RANGE.search(question)):
+                return False
+        kinds = [self.named[name][0] for name in periods]
+        is_range = len(set(kinds)) < len(kinds) and _RANGE.search(question) and not self.compares
+        return not is_range or bool(_BOUNDED.search(self.code.source))
 
     def _of(self, kind: str) -> list[tuple[str, int]]:
         return [(name, int(value)) for name, (own, value) in self.named.items() if own == kind]
@@ -162,7 +182,7 @@ class Times:
             self.looks_back |= bool(ways)
         for name, quarter in self._of("quarter") if unit == "month" else ():
             if 0 <= (before := 3 * quarter - number) <= 2:
-                ways.append((f"(3 * {name} - {before})", (name,)))
+                ways.append((f"(3 * {name}{f' - {before}' * bool(before)})", (name,)))
         return ways
 
 

@@ -23,9 +23,9 @@ from tabwright.workflows.notebook import outline
 from tabwright.workflows.notebook.caveats import caveats_of, why_not
 from tabwright.workflows.notebook.data_section import data_section, source_of
 from tabwright.workflows.notebook.findings import points_of, without_emphasis
-from tabwright.workflows.notebook.headings import heading_and_rest
+from tabwright.workflows.notebook.headings import heading_and_rest, without_command
 from tabwright.workflows.notebook.items import Item
-from tabwright.workflows.notebook.key_figures import Totals, key_figures
+from tabwright.workflows.notebook.key_figures import Totals, key_figures, series_among
 from tabwright.workflows.notebook.opening import Opening
 from tabwright.workflows.notebook.rerun import Rerun
 from tabwright.workflows.notebook.stated import as_label, labelled
@@ -46,6 +46,7 @@ class Draft:
     changed: bool
     """The data is not what the turns were answered from."""
     sandbox: str | None
+    title: str = ""
 
     @property
     def differences(self) -> list[str]:
@@ -69,7 +70,9 @@ class Draft:
 
     def document(self) -> Document:
         words, tables, now = self.words, self.dataset.tables, datetime.now().astimezone()
-        title, rest = heading_and_rest(self.turns[0].question)
+        title, rest = heading_and_rest(self.title or without_command(self.turns[0].question))
+        if len(self.turns) > 1 and self._found:
+            title = self.title_of(next(iter(self._found)))
         if len({item.turn.id for item in self._found}) > 1 or not title:
             title, rest = words("title_chat", tables=words.listed((t.name for t in tables), 3)), ""
         sources = words.listed(dict.fromkeys(source_of(table, words) for table in tables), 4)
@@ -120,14 +123,15 @@ class Draft:
         words = self.words
         own = next((item for item in self.items if item.aside == "figures"), None)
         if own and own.code:
-            output = own.code.output
-            notes = [heading_and_rest(own.goal)[1]]
+            output, notes = own.code.output, [heading_and_rest(own.goal)[1]]
         elif self.totals:
             output = self.totals.output
             notes = [words("unfiltered", table=self.totals.table.name)]
+        elif (own := series_among(self.items)) and own.code:
+            output, notes = own.code.output, [own.goal]
         else:
             return
-        if figures := key_figures(output, words):
+        if figures := key_figures(output, words, own.data_ends if own else None):
             periods = {"period": figures.period, "before": figures.period_before}
             asides = (Text(note, "aside") for note in notes if note)
             yield Section("figures", words("key_figures", **periods), (figures, *asides))
@@ -142,9 +146,7 @@ class Draft:
         blocks: list[Block] = [Text(rest)] if rest else []
         names_topic = heading == topic or heading.startswith(as_label(topic))
         purpose = heading_and_rest(item.goal)[1] if names_topic else item.goal
-        corrected = [words("as_corrected", text=text) for text in item.corrections]
-        if about := words.sentences(purpose, *corrected):
-            blocks.append(Text(about, "aside"))
+        blocks += [Text(purpose, "aside")] * bool(purpose)
         if item in self.not_done:
             blocks.append(Text(why_not(item, words), "warning", words("not_done")))
         blocks += cells

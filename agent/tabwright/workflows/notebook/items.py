@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from graphlib import TopologicalSorter
 from typing import Literal
 
@@ -44,6 +45,8 @@ class Item:
     """These are cells of our own that set variables aside for a plan, and put them back."""
     frozen: bool = False
     """Its code holds the numbers of an earlier chart, written out."""
+    data_ends: date | None = None
+    """The dates that it uses reach no further, so a period that ends later is incomplete."""
     is_proven: bool = False
     """An earlier version of the report reran it on this data, and nothing new builds on it."""
     blocked: bool = False

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from tabwright.export.document import Code, KeyFigure, KeyFigures, Output
-from tabwright.values.breakdown import breakdowns
+from tabwright.values.breakdown import ROWS_READ, breakdowns
 from tabwright.values.compare import is_number, is_table
 from tabwright.values.format import QUANTITY, format_column
 from tabwright.views.blocks import ValueLayout
-from tabwright.views.units import as_unit
+from tabwright.views.language import capitalised
+from tabwright.views.units import GROWTH, as_unit
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import Item
 from tabwright.workflows.notebook.opening import literal
@@ -29,7 +30,7 @@ _times = _times.mask(_times.isin(pd.to_datetime({codes})))
 _periods = _times.dt.to_period({period!r})
 # A period is complete unless the data misses more of it than it usually skips.
 _gap = _times.dropna().drop_duplicates().sort_values().diff().quantile(0.9)
-_slack = max(1.5 * _gap, (_periods.max().end_time - _periods.max().start_time) / 10)
+_slack = max(1.5 * _gap, pd.Timedelta(days=1))
 _last = _periods.max() - int(_periods.max().end_time > _times.max() + _slack)
 _has_two = (_last - 1).start_time >= _times.min() - _slack and (_periods == _last - 1).any()
 _key_figures = pd.DataFrame({{
@@ -65,7 +66,7 @@ def choose_key_figures(items: Sequence[Item], dataset: Dataset, words: Words) ->
     receipts = (item.solution.receipt for item in items if not item.aside)
     for table, names in (pair for receipt in receipts for pair in receipt.columns.items()):
         used.setdefault(table, set()).update(names)
-    totals = _totals(dataset, used, words)
+    totals = None if _filter_alike(items, dataset) else _totals(dataset, used, words)
     for item in (item for item in items if item.code and TITLED.match(item.goal)):
         figures = key_figures(Output(value=item.solution.value), words)
         if figures and not item.solution.figures and (figures.period or not totals):
@@ -74,34 +75,61 @@ def choose_key_figures(items: Sequence[Item], dataset: Dataset, words: Words) ->
     return totals
 
 
-def key_figures(output: Output | None, words: Words) -> KeyFigures | None:
+def series_among(items: Sequence[Item]) -> Item | None:
+    """Give a plan's first table by period, whose last two periods can serve as key figures."""
+    steps = (item for item in items if item.step and not item.aside and not item.solution.is_chart)
+    values = ((item, value.preview(ROWS_READ)) for item in steps if (value := item.solution.value))
+    return next(
+        (i for i, v in values if is_table(v) and any(t.moments for t in breakdowns(v))), None
+    )
+
+
+def _filter_alike(items: Sequence[Item], dataset: Dataset) -> bool:
+    """Plain totals would contradict findings that all leave out some rows, such as refunds."""
+    dates = {column.name for t in dataset.tables for column in t.columns if column.type == "date"}
+    receipts = [item.solution.receipt for item in items if item.solution.receipt.columns]
+    filtering = [
+        any(
+            s.kind == "filter" and s.rows_out < s.rows_in and not any(d in s.label for d in dates)
+            for s in receipt.steps
+        )
+        for receipt in receipts
+    ]
+    return sum(filtering) > len(filtering) / 2 and items[0].turn.kind != "explore"
+
+
+def key_figures(output: Output | None, words: Words, ends: date | None = None) -> KeyFigures | None:
     """Read a few figures for two periods, in rows or in columns, or else a record of figures."""
-    if not (output and output.value and 0 < next(iter(output.value.shape), 0) <= MOST_FIGURES):
+    if not (output and output.value and 0 < next(iter(output.value.shape), 0) <= ROWS_READ):
         return None
     form, units = output.value.to_json(), output.units
     if isinstance(form, dict) and not is_table(form):
-        if any(isinstance(item, dict | list) for item in form.values()):
+        if len(form) > MOST_FIGURES or any(isinstance(v, dict | list) for v in form.values()):
             return None
         layout = ValueLayout(words, MOST_FIGURES, rounded=True, units=units)
         return KeyFigures(tuple(KeyFigure(_name(k), layout.text(v, k)) for k, v in form.items()))
     if not (is_table(form) and (table := next(breakdowns(form), None))):
         return None
     names = [" ".join(label) for label in table.labels]
-    if moments := table.moments:
-        order = sorted(range(len(names)), key=moments.__getitem__)[-2:]
+    if table.moments:
+        order = table.whole_periods(ends)[-2:]
         periods = [names[row] for row in order]
-        rows = {name: [cells[row] for row in order] for name, cells in table.measures.items()}
+        rows = {
+            name: [cells[row] for row in order]
+            for name, cells in table.measures.items()
+            if not GROWTH.search(name.lower().replace("_", " "))
+        }
     else:
-        periods = table.period_columns[-2:]
+        periods = table.period_columns[-2:] * (len(names) <= MOST_FIGURES)
         rows = {name: [table.measures[p][row] for p in periods] for row, name in enumerate(names)}
-    if len(periods) < 2:
+    if len(periods) < 2 or not rows:
         return None
     figures = (_compared(name, pair, units, words) for name, pair in rows.items())
     return KeyFigures(tuple(figures)[:MOST_FIGURES], periods[1], periods[0])
 
 
 def _name(label: str) -> str:
-    return label[:1].upper() + label[1:].replace("_", " ")
+    return capitalised(label.replace("_", " "))
 
 
 def _compared(name: str, pair: list[Any], units: Mapping[str, str], words: Words) -> KeyFigure:
@@ -147,14 +175,30 @@ def _expression(column: Column) -> str:
     return f"rows[{literal(column.name)}]{masked}.{'sum' if is_additive(column) else 'mean'}()"
 
 
-def _period(time: Column) -> str:
-    """Reviews are by the month, unless the dates are further apart or span too little."""
+def data_ends(dataset: Dataset, used: Mapping[str, Collection[str]]) -> date | None:
+    """Give the day after the last date, or later where the dates usually skip days."""
+    columns = (c for t in dataset.tables for c in t.columns if c.name in used.get(t.name, ()))
+    spans = [span for column in columns if column.type == "date" and (span := _span(column))]
+    return next((last + timedelta(round(max(1, 2.5 * gap - 1.5))) for last, _, gap in spans), None)
+
+
+def _span(time: Column) -> tuple[date, int, float] | None:
+    """Give its last day, the days since its first, and the mean gap between its values."""
     try:
         low, high = (datetime.fromisoformat(str(end)) for end in (time.minimum, time.maximum))
     except ValueError:
-        return ""
+        return None
     days = (high - low).days
-    gap = days / max((time.distinct or days) - 1, 1)
+    return (
+        (high.date(), days, days / max((time.distinct or days) - 1, 1))
+        if high.year < 2200
+        else None
+    )
+
+
+def _period(time: Column) -> str:
+    """Reviews are by the month, unless the dates are further apart or span too little."""
+    _, days, gap = _span(time) or (None, 0, 0)
     if 7 <= gap < 7.5:  # A month of five weeks would seem to have grown.
         return "W"
     if gap >= 28 or days >= 56:

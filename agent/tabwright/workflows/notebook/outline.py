@@ -1,18 +1,23 @@
 """This module decides which items a reader meets as sections, and under which headings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tabwright.core.prompts.history import corrects
 from tabwright.records.run import Run
+from tabwright.values.format import text_width
 from tabwright.views.why import account
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.findings import points_of
 from tabwright.workflows.notebook.headings import heading_and_rest
 from tabwright.workflows.notebook.items import Item
-from tabwright.workflows.notebook.stated import stated
+from tabwright.workflows.notebook.stated import as_label, labelled, stated
 
 LONGEST_HEADING = 110
+_OBJECTS = re.compile(
+    r"^(?:no|nope|wrong|actually|wait|sorry|不对|不是|不|错了?)[,，!！:：]\s*", re.I
+)
 
 
 def set_aside(turns: Sequence[Run], items: Sequence[Item]) -> None:
@@ -57,7 +62,10 @@ def number(items: Sequence[Item]) -> None:
 
 
 def topic_of(item: Item, words: Words) -> str:
-    return heading_and_rest(item.goal)[0] or words("own_code")
+    """A corrected answer may be about something narrower, so its topic has the corrections."""
+    topic = heading_and_rest(item.goal)[0] or words("code")
+    said = "; ".join(_OBJECTS.sub("", text).rstrip(".。") for text in item.corrections)
+    return words("bracketed", text=as_label(topic), more=said) if said else topic
 
 
 def finding_of(item: Item, words: Words, changed: bool) -> str:
@@ -69,17 +77,20 @@ def finding_of(item: Item, words: Words, changed: bool) -> str:
         return words.sentences(*points_of(solution.explanation))
     if lines := account(solution, words):
         return heading_and_rest(lines[0], 1_000)[0]
-    return stated(run_of(item), solution, topic_of(item, words), words)
+    return stated(run_of(item), solution, topic_of(item, words), words, item.data_ends)
 
 
 def heading_of(item: Item, finding: str, words: Words) -> tuple[str, str]:
     """Give the takeaway, or the topic where there is no short one, and the rest of the finding."""
-    first, rest = (
-        heading_and_rest(finding, LONGEST_HEADING) if not finding.count("?") else (finding, "")
-    )
-    if not first or first.endswith("…") or len(first) > LONGEST_HEADING:
-        return topic_of(item, words), finding if len(first) <= LONGEST_HEADING else ""
-    return first, rest
+    topic = topic_of(item, words)
+    if item.corrections and finding and not finding.startswith(topic):
+        return (
+            (whole, "")
+            if len(whole := labelled(topic, finding, words)) <= LONGEST_HEADING
+            else (topic, finding)
+        )
+    first, rest = heading_and_rest(finding, 10_000) if "?" not in finding else (finding, "")
+    return (first, rest) if 0 < text_width(first) <= LONGEST_HEADING else (topic, finding)
 
 
 def run_of(item: Item) -> Run:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tabwright.views.language import capitalised
 from tabwright.views.units import as_unit
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.probe_code import probe_code
-from tabwright.workflows.notebook.takeaways import Takeaway, capitalised, percent
+from tabwright.workflows.notebook.takeaways import Takeaway, percent
 from tabwright_common.text import common_start
 from tabwright_datasets import Column, Table
 from tabwright_datasets.patterns import Figure, Pattern, Split

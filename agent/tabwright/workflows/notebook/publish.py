@@ -30,7 +30,7 @@ from tabwright.workflows.notebook import explore
 from tabwright.workflows.notebook.compose import Draft
 from tabwright.workflows.notebook.findings import narrated
 from tabwright.workflows.notebook.items import cells_of, items_of
-from tabwright.workflows.notebook.key_figures import choose_key_figures
+from tabwright.workflows.notebook.key_figures import choose_key_figures, data_ends
 from tabwright.workflows.notebook.opening import opening_for
 from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.notebook.outline import number, set_aside
@@ -61,6 +61,7 @@ class Target:
     raw_rows: bool = False
     movable: bool = False
     """It names its data by absolute paths, as a notebook that is downloaded has to."""
+    title: str = ""
 
     def __post_init__(self) -> None:
         if (suffix := self.path.suffix.lower()) not in WRITERS:
@@ -85,7 +86,7 @@ def export_conversation(talk: Conversation, target: Target) -> Notebook:
 def analyse(context: DataContext, goal: str | None, plan: Plan | None, target: Target) -> Notebook:
     spare_the_data(context, target)
     if goal := goal or (plan.goal if plan else None):
-        run = context.perform("notebook", goal, partial(pursue, goal=goal, plan=plan))
+        run = context.perform("notebook", goal, partial(pursue, task=Task(goal), plan=plan))
     else:
         run = context.perform("explore", explore.title(context.dataset), _first_look)
     return publish_analysis(context, run, target)
@@ -120,8 +121,9 @@ def spare_the_data(context: DataContext, target: Target) -> None:
         raise InputError(f"{target.path} is the data itself. Choose another name.")
 
 
-def pursue(job: Job, goal: str, plan: Plan | None, kept: Collection[StepResult] = ()) -> Solution:
-    return _with_findings(job, follow_plan(job, Task(goal), plan, "notebook_plan", kept))
+def pursue(job: Job, task: Task, plan: Plan | None, kept: Collection[StepResult] = ()) -> Solution:
+    solution = follow_plan(job, task, plan, "notebook_plan", kept)
+    return _with_findings(job, solution) if task.repairs else solution
 
 
 def _first_look(job: Job) -> Solution:
@@ -164,6 +166,7 @@ def _publish(
     totals = choose_key_figures(items, dataset, words)
     number(items)
     for item in items:
+        item.data_ends = data_ends(dataset, item.solution.receipt.columns)
         item.is_proven = item.step is not None and item.step.step in proven
     drafts: list[Draft] = []
     copies: list[Path] = []
@@ -178,7 +181,16 @@ def _publish(
                 load.shown = ""
             report = rerun(job, opening, [totals.code] if totals else [], items, words, changed)
             draft = Draft(
-                turns, items, dataset, opening, totals, report, words, changed, job.sandbox_kind
+                turns,
+                items,
+                dataset,
+                opening,
+                totals,
+                report,
+                words,
+                changed,
+                job.sandbox_kind,
+                target.title,
             )
             copies.extend(_write(draft, target.path, target.force))
         drafts.append(draft)

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from calendar import month_name
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from tabwright.core.context import DataContext
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
 from tabwright.errors import BudgetSpentError, InputError
+from tabwright.events import Notice
 from tabwright.export.document import ORIGIN
 from tabwright.methods.planning import Planner
 from tabwright.records.plan import InvalidPlanError, Plan
 from tabwright.records.run import Run, plan_of, value_json
 from tabwright.records.solution import Solution, StepResult
 from tabwright.store.log import Store
+from tabwright.views.warnings import warning_of, worded
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import items_of
 from tabwright.workflows.notebook.key_figures import choose_key_figures
@@ -24,9 +27,17 @@ from tabwright.workflows.notebook.publish import Target, publish_analysis, pursu
 from tabwright.workflows.replay import same_data
 
 ONLY_DROPS = re.compile(
-    r"(?:please |请)?(?:drop|remove|delete|cut|删除|删掉|去掉)"
+    r"(?:please |请)?(?:drop|remove|delete|cut|删除|删掉|去掉)\s*(?:sections?|第)"
     r"(?:[\s,、，和及第节]|sections?|and|\d+|部分)+[.。]?",
     re.IGNORECASE,
+)
+_NAMES_A_PERIOD = re.compile(
+    rf"\b(?:(?:19|20)\d\d|Q[1-4]|{'|'.join(month_name[1:])})\b"
+    r"|\d ?[年月]|[一二三四五六七八九十]月|季度",
+    re.A,
+)
+_FIXED_PERIOD = re.compile(
+    r"""['"]((?:19|20)\d\d-?Q?\d\d?)[-'"]|((?:month|year|quarter)\W{0,3} ?== ?\d+)"""
 )
 
 
@@ -62,12 +73,23 @@ def revise(context: DataContext, original: Run, change: str, target: Target) -> 
         )
     sections = _sections(original, context)
     dropped = _dropped(change, sections)
+    needs_model = bool(change) and not dropped
+    is_by_rules = original.kind == "explore" and not original.model
+    # Rules write cell values into their steps, which a model would then be shown.
+    is_private = is_by_rules and not context.caller.settings.is_open
+    if needs_model and is_private:
+        raise InputError(
+            "The steps of a first look quote values that are kept from the model. Drop sections by "
+            "their numbers, or write a new report with a goal."
+        )
+    if needs_model and is_by_rules:
+        old = _without(old, {step.step for step in old.steps} - set(sections.values()))
     is_same = same_data(original.inputs, context.dataset)
     proven: set[int] = set()
 
     def work(job: Job) -> Solution:
         plan = _without(old, dropped)
-        if change and not dropped:
+        if needs_model:
             try:
                 plan = Planner(job, Task(old.goal), "notebook_plan").revised(old, change, sections)
             except (BudgetSpentError, InvalidPlanError) as error:
@@ -76,9 +98,30 @@ def revise(context: DataContext, original: Run, change: str, target: Target) -> 
         if _was_proven(original, context.store):
             new = {step.step for step in plan.steps} - {done.step.step for done in kept}
             proven.update({done.step.step for done in kept} - plan.needed_by(new))
-        return pursue(job, old.goal, plan, kept)
+        solution = pursue(job, Task(old.goal, repairs=not is_private), plan, kept)
+        return solution if is_same else _with_fixed_periods(job, solution)
 
-    return publish_analysis(context, context.perform("notebook", old.goal, work), target, proven)
+    run = context.perform(
+        "explore" if is_by_rules and not needs_model else "notebook", old.goal, work
+    )
+    if not is_same and _NAMES_A_PERIOD.search(old.goal) and not is_by_rules:
+        words = Words.like(old.goal)
+        tables = words.listed((table.name for table in context.dataset.without_members()), 3)
+        target = replace(target, title=words("title_again", tables=tables))
+    return publish_analysis(context, run, target, proven)
+
+
+def _with_fixed_periods(job: Job, solution: Solution) -> Solution:
+    """Warn of each step whose code names a period, and so did not move on with the data."""
+    steps, words = [], Words.like(job.run.question)
+    for done in solution.steps:
+        if named := _FIXED_PERIOD.search(done.solution.code):
+            warning = warning_of("fixed_period", cells={"found": named[1] or named[2]})
+            job.emit(Notice(worded(warning, words, step=done.step.step).message))
+            own = replace(done.solution, warnings=(*done.solution.warnings, warning))
+            done = replace(done, solution=own)
+        steps.append(done)
+    return replace(solution, steps=tuple(steps))
 
 
 def _sections(run: Run, context: DataContext) -> dict[int, int]:

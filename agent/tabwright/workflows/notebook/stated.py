@@ -1,6 +1,7 @@
 """This module states what a value shows, with no model. It is true of whatever data gave it."""
 
 import re
+from datetime import date
 from typing import Any
 
 from tabwright.records.run import Run
@@ -10,6 +11,7 @@ from tabwright.values.compare import is_table
 from tabwright.values.format import FRACTION, QUANTITY, format_column, format_number
 from tabwright.views.answer import leaders_line
 from tabwright.views.blocks import ValueLayout, tabular
+from tabwright.views.language import capitalised
 from tabwright.views.units import GROWTH, units_of
 from tabwright.views.wording import Words
 from tabwright_common.text import shorten
@@ -19,10 +21,11 @@ _ASKING = re.compile(
     r"^what(?:'s| is| was| are| were)(?: the| our)? (.+?)\?$|^(.+?)(?:是|有)?多少？?$", re.I
 )
 _CUT = re.compile(r"nlargest|nsmallest|\.head\(|\.tail\(|iloc\[-?\d*:|\bLIMIT\b", re.I)
-_UNNAMED = ("", "value", "0", "y")
+_RANKS = re.compile(r"(?:nlargest|nsmallest|sort_values|value_counts|order by)([^)\n]*)", re.I)
+_UNNAMED = ("", "index", "value", "0", "y")
 
 
-def stated(run: Run, solution: Solution, topic: str, words: Words) -> str:
+def stated(run: Run, solution: Solution, topic: str, words: Words, ends: date | None = None) -> str:
     """Give a sentence without its full stop, or nothing where no short one would be true."""
     if solution.value is None:
         return ""
@@ -32,9 +35,9 @@ def stated(run: Run, solution: Solution, topic: str, words: Words) -> str:
     if table := tabular(form):
         is_whole = len(table["rows"]) < ROWS_READ
         found = next(breakdowns(table), None) if is_whole else None
-        said = _of_breakdown(found, solution.code, layout) if found else ""
+        said = _of_breakdown(found, solution.code, layout, ends) if found else ""
         if said or solution.is_chart or len(table["rows"]) > 1:
-            return _capital(said) if said[:1].isalpha() and not _is_label(said, found) else said
+            return said
         form = dict(zip(table["columns"], *table["rows"], strict=False)) if table["rows"] else []
     elif solution.is_chart:
         return ""
@@ -53,7 +56,7 @@ def labelled(topic: str, text: str, words: Words) -> str:
 def as_label(topic: str) -> str:
     """ "What is the revenue?" gives "Revenue"."""
     asking = _ASKING.fullmatch(topic)
-    return _capital(asking[1] or asking[2]) if asking else topic
+    return capitalised(asking[1] or asking[2]) if asking else topic
 
 
 def change_between(before: float, now: float, unit: str, words: Words) -> str:
@@ -65,16 +68,6 @@ def change_between(before: float, now: float, unit: str, words: Words) -> str:
     if before > 0 and now >= 0:
         return sign + format_number(now / before - 1, FRACTION, 1)
     return sign + format_number(now - before, unit or QUANTITY)
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def _is_label(text: str, table: Breakdown | None) -> bool:
-    return bool(table) and any(
-        text.startswith(label[0]) for label in (table.labels if table else ())
-    )
 
 
 def _listed(form: Any, layout: ValueLayout) -> str:
@@ -90,54 +83,67 @@ def _listed(form: Any, layout: ValueLayout) -> str:
     )
 
 
-def _of_breakdown(table: Breakdown, code: str, layout: ValueLayout) -> str:
-    words = layout.words
+def _of_breakdown(table: Breakdown, code: str, layout: ValueLayout, ends: date | None) -> str:
     names = [shorten(" ".join(label), MAX_LABEL) for label in table.labels]
-    moments = table.moments
-    measure = _main_measure(table, is_over_time=bool(moments))
-    rows = [(n, cell) for n, cell in enumerate(table.measures[measure]) if cell is not None]
-    own_units = {layout.units.get(name) for name in names}
-    if len(rows) < 2 or len(set(names)) < len(names) or len(own_units) > 1:
+    if len(set(names)) < len(names) or len({layout.units.get(name) for name in names}) > 1:
         return ""
-    unit, is_period = layout.units.get(measure, ""), measure in table.period_columns
-    what = "" if measure in _UNNAMED or is_period else measure.replace("_", " ")
-    if moments and not _is_sorted([cell for _, cell in rows], code):
-        (earlier, before), (later, now) = sorted(rows, key=lambda row: moments[row[0]])[-2:]
-        texts = format_column([before, now], unit=unit or QUANTITY)
-        fields = {"period": names[later], "earlier": names[earlier], "now": texts[1]}
-        change = change_between(before, now, unit, words)
-        return words("moved", what=what, change=change, before=texts[0], **fields)
-    cells = [cell for _, cell in rows]
-    # Of a few rows cut from one end of a ranking, the other end is not known.
-    takes_low = bool(_CUT.search(code)) and cells == sorted(cells, reverse=".tail(" in code)
-    ranked = sorted(rows, key=lambda row: row[1], reverse=not takes_low)
-    texts = format_column([cell for _, cell in ranked[:2]], unit=unit or QUANTITY)
-    level = [names[n] for n, cell in ranked if cell == ranked[0][1]]
-    fields = {"what": what, "best": texts[0], "period": measure * is_period}
-    end = "lowest" if takes_low else "highest"
-    if level[1:]:
-        return words(f"tied_{end}", names=words.listed(level, 3), **fields)
-    return words(f"is_{end}", name=level[0], second=names[ranked[1][0]], next=texts[1], **fields)
-
-
-def _is_sorted(cells: list[float], code: str) -> bool:
-    """Periods that the code ranked are no series: the last two need not be neighbours."""
-    return (
-        bool(re.search(r"nlargest|nsmallest|sort_values", code))
-        and cells
-        in (
-            sorted(cells),
-            sorted(cells, reverse=True),
-        )
-        and bool(_CUT.search(code))
-    )
-
-
-def _main_measure(table: Breakdown, is_over_time: bool) -> str:
-    """It is the one that the rows are sorted by, or else the latest period, or else the first."""
-    for name, cells in table.measures.items() if len(table.labels) > 2 and not is_over_time else ():
-        numbers = [cell for cell in cells if cell is not None]
-        if len(set(numbers)) > 1 and numbers in (sorted(numbers), sorted(numbers, reverse=True)):
-            return name
+    if all(name.isdigit() for name in names) and not table.moments and table.name not in _UNNAMED:
+        names = [f"{table.name} {name}" for name in names]
+    is_cut = bool(_CUT.search(code))
+    ranked_by = _ranked_by(table, code) if is_cut or not table.moments else None
+    if is_cut and not ranked_by and not (table.moments and _RANKS.search(code) is None):
+        return ""  # Its rows are some of many, and it is not known by what they were chosen.
     levels = [name for name in table.measures if not GROWTH.search(name.lower().replace("_", " "))]
-    return next(iter([*table.period_columns[-1:], *levels, *table.measures]))
+    measure = ranked_by or next(iter([*table.period_columns[-1:], *levels, *table.measures]))
+    cells = {
+        name: cell
+        for name, cell in zip(names, table.measures[measure], strict=True)
+        if cell is not None
+    }
+    words, unit, is_period = (
+        layout.words,
+        layout.units.get(measure) or QUANTITY,
+        measure in table.period_columns,
+    )
+    what = "" if measure in _UNNAMED or is_period else measure.replace("_", " ")
+    if table.moments and not ranked_by:
+        whole = [names[row] for row in table.whole_periods(ends) if names[row] in cells]
+        if len(whole) < 2:
+            return ""
+        before, now = (cells[name] for name in whole[-2:])
+        fields = {
+            "period": whole[-1],
+            "earlier": whole[-2],
+            "change": change_between(before, now, unit, words),
+        }
+        return capitalised(words("moved", what=what, now=format_number(now, unit), **fields))
+    # Of a few rows cut from one end of a ranking, the other end is not known.
+    numbers = list(cells.values())
+    is_rising = numbers[:1] < numbers[-1:]
+    takes_low = is_cut and (
+        "nsmallest" in code or ("nlargest" not in code and is_rising != (".tail(" in code))
+    )
+    ranked = sorted(cells, key=cells.__getitem__, reverse=not takes_low)
+    if len(ranked) < 2 or (is_cut and len(set(numbers)) < 2):
+        return ""
+    best, second = format_column([cells[name] for name in ranked[:2]], unit=unit)
+    fields, end = (
+        {"what": what, "best": best, "period": measure * is_period},
+        "lowest" if takes_low else "highest",
+    )
+    if (level := [name for name in ranked if cells[name] == cells[ranked[0]]])[1:]:
+        return words(f"tied_{end}", names=words.listed(level, 3), **fields)
+    return words(f"is_{end}", name=ranked[0], second=ranked[1], next=second, **fields)
+
+
+def _ranked_by(table: Breakdown, code: str) -> str | None:
+    """Give the measure by which the code put the rows in order."""
+    arguments = " ".join(_RANKS.findall(code))
+    in_order = [
+        name
+        for name, cells in table.measures.items()
+        if (numbers := [cell for cell in cells if cell is not None])
+        in (sorted(numbers), sorted(numbers)[::-1])
+    ]
+    named = [name for name in in_order if name in arguments]
+    return next(iter(named or in_order), None) if _RANKS.search(code) else None

@@ -7,6 +7,7 @@ from typing import Any
 
 from tabwright.values.compare import is_number
 from tabwright.values.format import FRACTION, QUANTITY, format_value
+from tabwright.views.language import capitalised
 from tabwright.views.wording import Words
 from tabwright_common.text import shorten
 from tabwright_datasets.patterns import Pattern, Split, movement_of, outliers_among
@@ -21,12 +22,6 @@ def percent(share: float) -> str:
     return format_value(
         round(share, None if 10 <= share <= 99 or share > 100 else 1), rounded=True, unit="%"
     )
-
-
-def capitalised(text: str) -> str:
-    """A name such as dep_delay or pH keeps its spelling."""
-    first = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 
 
 @dataclass(frozen=True, slots=True)

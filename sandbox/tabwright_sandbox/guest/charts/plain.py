@@ -42,7 +42,6 @@ def plain_chart(figure: Any, series: dict[Any, list[Series]]) -> dict[str, Any] 
         "series": [
             [v if math.isfinite(v) else None for v in one.values[order].tolist()] for one in found
         ],
-        "category_title": axis_name(first.place_axis, ""),
         "value_title": value_title,
     }
 

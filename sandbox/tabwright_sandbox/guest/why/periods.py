@@ -80,6 +80,7 @@ def read_period(value: object) -> Period | None:
 
 def _one_period(text: str) -> Period | None:
     text = re.sub(CLOCK, "", text.strip()).replace(" ", "")
+    text = re.sub(r"^(q[1-4][-/']?|[a-z]{3}[-'])([0-4]\d)$", r"\g<1>20\2", text).replace("'", "")
     text = text.replace("上半年", "h1").replace("下半年", "h2")
     text = text.translate(str.maketrans("一二三四", "1234")) if "季" in text else text
     found = next(filter(None, (re.fullmatch(spelling, text) for spelling in _SPELLINGS)), None)
@@ -118,7 +119,9 @@ class Timeline:
         self._labels: list[str] = []
         if self.days.count(None) > len(values) / 10:
             labels = [str(value).strip().removesuffix(".0") for value in values]
-            self._labels = sorted(dict.fromkeys(labels), key=_label_order)
+            self._labels = list(dict.fromkeys(labels))
+            if not _runs_into_next_year(self._labels):
+                self._labels.sort(key=_label_order)
             places = {label: _FIRST_LABEL + n * _DAY for n, label in enumerate(self._labels)}
             self.days = [places[label] for label in labels]
         self._known = sorted({day for day in self.days if day})
@@ -211,3 +214,9 @@ def _label_order(label: str) -> list[int]:
     month = [MONTHS.index(label[:3].lower())] if label[:3].lower() in MONTHS else []
     numbers = [int(digits) for digits in re.findall(r"[0-9]{1,18}", label)]
     return sorted(numbers, key=lambda number: number < 1000) + month
+
+
+def _runs_into_next_year(labels: Sequence[str]) -> bool:
+    """October to February is in order already."""
+    months = [MONTHS.index(text[:3].lower()) for text in labels if text[:3].lower() in MONTHS]
+    return len(months) == len(labels) and all((b - a) % 12 == 1 for a, b in pairwise(months))

@@ -9,27 +9,21 @@ export function openApproval(run) {
   const question = el("input", { type: "text", placeholder: run.question });
   const force = el("input", { type: "checkbox" });
   const outcome = el("div.stack");
-  const warningList = (texts) =>
-    texts.length > 0 &&
-    el(
-      "ul.warnings",
-      texts.map((text) => el("li.note.warn", text)),
-    );
-  let warnings = run.warnings.map(({ message }) => message);
+  const approve = button(t("Approve"), save, ".primary");
+  let warned = false;
 
   async function save() {
     fill(outcome, spinner(t("Running it once more")));
-    const asked = { question: question.value, force: force.checked };
+    const asked = { question: question.value, force: force.checked, accept_warnings: warned };
     try {
-      const saved = await post(`/api/runs/${run.id}/approval`, {
-        ...asked,
-        accept_warnings: warnings.length > 0,
-      });
-      warnings = saved.warnings;
-      if (saved.path) fill(form, el("p.note", { role: "status" }, t("Saved {path}", saved)));
-      else fill(outcome, warningList(warnings));
+      const saved = await post(`/api/runs/${run.id}/approval`, asked);
+      if (saved.path) return fill(form, el("p.note", { role: "status" }, t("Saved {path}", saved)));
+      const items = saved.warnings.map((text) => el("li.note.warn", text));
+      fill(outcome, el("ul.warnings", items));
+      fill(approve, t("Approve it with these warnings"));
+      warned = true;
     } catch (error) {
-      fill(outcome, warningList(warnings), problem(error.message));
+      fill(outcome, problem(error.message));
     }
   }
 
@@ -38,8 +32,8 @@ export function openApproval(run) {
     el("p", t("Its code is kept beside the data, and answers this question from now on.")),
     el("label", t("Another wording, if you like"), " ", question),
     el("label", force, " ", t("Replace an earlier approval")),
-    fill(outcome, warningList(warnings)),
-    el("div.actions", button(t("Approve"), save, ".primary")),
+    outcome,
+    el("div.actions", approve),
   );
   openDialog(t("Approve this answer"), "small", form);
 }

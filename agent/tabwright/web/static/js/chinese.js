@@ -172,6 +172,7 @@ export const CHINESE = {
     "修改后的代码没有得出答案，原答案保持不变。",
   "Download": "下载",
   Approve: "核准",
+  "Approve it with these warnings": "接受这些警告并核准",
   "Approve this answer": "核准这个答案",
   "Its code is kept beside the data, and answers this question from now on.":
     "它的代码将保存在数据旁边，今后用来回答这个问题。",
