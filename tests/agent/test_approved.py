@@ -124,7 +124,7 @@ def test_each_drift_is_named_and_fails_the_test(cli, tmp_path):
         "value_gone": ("shops.csv", SHOPS.replace("Oslo", "Bergen")),
         "new_category": ("orders.csv", ORDERS + "5,B,jug,2\n"),
         "key_repeats": ("shops.csv", SHOPS + "B,Pisa\n"),
-        "repeated_rows": ("orders.csv", ORDERS + "3,A,cup,9\n"),
+        "spelling_variants": ("shops.csv", SHOPS.replace("Rome", "OSLO")),
     }
     for kind, (changed, text) in drifts.items():
         for name, content in (files | {changed: text}).items():
@@ -206,7 +206,15 @@ def test_a_scored_batch_ignores_them_unless_told(approved, cli, model, sales):
         ("From 2024 to 2025?", "df[df.year.isin([2024, 2025])]", None),
         ("Per day in March?", "df[df.month == 3].amount.sum() / 31", None),
         ("Above 100?", "df[(df.amount > 100) & (df.pct <= 100)]", None),
-        ("Sales in East?", "df[df.region == 'East'].amount / t['target_east']", None),
+        ("Sales in East?", "df[df.region == 'East'].amount / targets.east", None),
+        ("Sales in East?", "df[df.region == 'East'].agg(east_sales=('amount', 'sum'))", None),
+        (
+            "The last 30 days?",
+            "end - pd.Timedelta(days=29)",
+            "end - pd.Timedelta(days=threshold - 1)",
+        ),
+        ("超过2万的", "low, n = 2 * 10000, 7", "low, n = threshold, 7"),
+        ("下半年的", "df.month.between(7, 12)", "df.month.between((6 * half - 5), (6 * half))"),
         ("The lowest of the top 5?", "df.head(5).iloc[4]", None),
         ("Sales in 2025?", "df[df.year == 2025].amount / df[df.year == 2019].amount", None),
     ],

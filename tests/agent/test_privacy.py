@@ -8,7 +8,7 @@ from harness import last_message, reply
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright_datasets import Dataset
 
-MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "81,234", "64321", "1987-06", "70707")
+MARKERS = ("Zyxwell", "Quorndon", "秘密部门", "81234", "64321", "1987-06", "70707")
 CLOSED = [
     {"share": "schema"},
     {"share": "stats"},

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from loopback import KEY, CutOff, Failure, Raw, Stream
+from loopback import KEY, CutOff, Failure, LoopbackModel, Raw, Stream
 from models.calling import ask, every_api, pauses_in
 from tabwright.errors import ModelSetupError, PromptTooLongError, UnavailableError
 from tabwright.models.choice import DEFAULT_ANTHROPIC, DEFAULT_OPENAI
@@ -363,3 +363,27 @@ def test_costs_count_reasoning_and_the_cache(usage, output, cost, server, connec
     server.replies = [counted(prompt_tokens=100, completion_tokens=10, **usage)]
     used = ask(connect("xai:m", TABWRIGHT_PRICE="2,10,1,2.6666667")).usage
     assert (used.output_tokens, used.cost_usd) == (output, pytest.approx(cost / 1e6))
+
+
+@every_api
+def test_a_redirect_takes_no_key_or_prompt_to_another_host(connect, server, api):
+    with LoopbackModel(["Heard."]) as other:
+        elsewhere = other.environment("anthropic")["ANTHROPIC_BASE_URL"].replace(
+            "127.0.0.1", "localhost"
+        )
+        server.replies = [Raw("", 307, {"Location": f"{elsewhere}/v1/messages"})]
+        with pytest.raises(ModelSetupError):
+            ask(connect(f"{api}:m"))
+        assert not other.requests
+
+
+def test_a_stream_that_ends_in_good_form_in_mid_code_is_asked_for_again(connect, server):
+    half = choice(None, delta={"content": "```python\nresult = df"})
+    server.replies = [
+        Raw(
+            f"data: {json.dumps(half)}\n\ndata: [DONE]\n\n",
+            headers={"Content-Type": "text/event-stream"},
+        ),
+        "Whole.",
+    ]
+    assert ask(connect("openai:m")).text == "Whole."

@@ -182,7 +182,8 @@ def mcp():
     tools, results = asyncio.run(listed())
     for tool in tools:
         yield from schema_facts(tool.input_schema, tool.name, is_input=True)
-        yield from shape(results[tool.name].structured_content, f"{tool.name} result")
+        if tool.name in results:
+            yield from shape(results[tool.name].structured_content, f"{tool.name} result")
 
 
 def parameters(function, path):

@@ -18,7 +18,10 @@ from tabwright_sandbox.host import container
 from tabwright_sandbox.host.engine import Engine
 
 pytestmark = [
-    pytest.mark.skipif(not shutil.which("runsc") or os.geteuid(), reason="needs runsc, and root"),
+    pytest.mark.skipif(
+        (not shutil.which("runsc") or os.geteuid()) and not os.environ.get("CI"),
+        reason="needs runsc, and root",
+    ),
     pytest.mark.xdist_group("gvisor"),
 ]
 

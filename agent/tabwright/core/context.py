@@ -29,6 +29,7 @@ from tabwright.records.solution import Solution
 from tabwright.store.log import open_store
 from tabwright.views.why import with_account
 from tabwright.views.wording import Words
+from tabwright_common.private import make_private_folder
 from tabwright_datasets import Dataset, Place, remember
 
 
@@ -190,7 +191,7 @@ class DataContext:
         paths = [folder / f"{run.id}-{n}.png" for n in range(1, len(solution.figures) + 1)]
         try:
             for path, figure in zip(paths, solution.figures, strict=True):
-                folder.mkdir(mode=0o700, exist_ok=True)
+                make_private_folder(folder)
                 path.write_bytes(figure.png)
         except OSError as error:
             raise UnavailableError(f"Charts cannot be saved in {folder}: {error}.") from error

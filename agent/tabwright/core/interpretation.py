@@ -2,14 +2,13 @@
 
 import re
 
-from tabwright.core.reply import without_reasoning
+from tabwright.core.reply import END_OF_REASONING, without_reasoning
 from tabwright_common.text import printable, shorten
 
 LONGEST = 600
 _LOOKED_AT = 4 * LONGEST
 _FENCE = re.compile(r"```|~~~")
 _BEGUN_MARK = re.compile(r"(</?\w*|[`~]+)$")
-_END_OF_REASONING = re.compile(r"(?<![`'\"])</(think|thinking|thought|reasoning)>", re.IGNORECASE)
 _LONGEST_TAG = len("</reasoning>")
 # The chat templates of these models open the reasoning, so the reply only closes it.
 _STARTS_IN_REASONING = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
@@ -35,7 +34,7 @@ class Interpreter:
         """Take all the text so far, and give what to show if that has changed."""
         if len(text) < self._read:
             self._read = self._start = 0
-        for end in _END_OF_REASONING.finditer(text, max(self._read - _LONGEST_TAG, self._start)):
+        for end in END_OF_REASONING.finditer(text, max(self._read - _LONGEST_TAG, self._start)):
             if f"<{end[1]}>" not in text[: end.start()]:
                 _seen_starting_in_reasoning.add(self._model)
             self._start = end.end()

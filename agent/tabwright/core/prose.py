@@ -16,6 +16,7 @@ from tabwright.records.solution import Solution
 from tabwright.values.breakdown import ROWS_READ, breakdowns
 from tabwright.values.compare import is_table
 from tabwright.values.format import format_value
+from tabwright.views.language import SENTENCE_END
 from tabwright.views.warnings import warning_of
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
@@ -80,7 +81,11 @@ def narrate(job: Job, template: str, goal: str, findings: Mapping[str, Computed]
             instructions, (Message("user", render("findings", goal=goal, findings=told)),)
         )
 
-    return without_reasoning(job.call_model(template, write).text)
+    reply = job.call_model(template, write)
+    text = without_reasoning(reply.text)
+    # Half a sentence may say the opposite of the whole.
+    ends = [0, *(end.end() for end in SENTENCE_END.finditer(text))]
+    return text if reply.stop == "done" else text[: ends[-1]]
 
 
 def findings_told(

@@ -20,7 +20,7 @@ _FLAGS = re.IGNORECASE | re.MULTILINE
 _LANDMARK = re.compile(
     f"(?P<start>{_REASONING_START})|(?P<end>{_REASONING_END})|{_FENCE_START}", _FLAGS
 )
-_END_OF_REASONING = re.compile(_REASONING_END, _FLAGS)
+END_OF_REASONING = re.compile(_REASONING_END, _FLAGS)
 _COMMENT_OR_STRING = (
     r"#[^\n`]*+"
     r'|"""(?:\\[\s\S]|[^\\])*?"""'
@@ -130,7 +130,7 @@ def _split(text: str) -> tuple[list[_Block], str]:
         prose += text[position : mark.start()]
         position = mark.end()
         if mark["start"]:
-            end = _END_OF_REASONING.search(text, position)
+            end = END_OF_REASONING.search(text, position)
             position = end.end() if end else len(text)
             continue
         if mark["end"]:

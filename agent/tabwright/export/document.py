@@ -30,7 +30,10 @@ class Output:
 
     @property
     def is_long(self) -> bool:
-        return bool(self.value and self.value.shape[:1] > (ROWS_IN_SECTION,)) and not self.is_told
+        """A section would cut it, or a table within it."""
+        if self.value is None or self.is_told:
+            return False
+        return bool(self.value.preview(ROWS_IN_SECTION) != self.value.preview(ROWS_IN_SECTION + 1))
 
 
 @dataclass(eq=False, slots=True)

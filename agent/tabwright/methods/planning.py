@@ -94,11 +94,11 @@ class Planner:
         for _ in range(1 + MAX_RETURNS):
             reply = job.call_model("plan", write, role="planner")
             try:
+                if reply.stop == "cut_off":
+                    raise ValueError("it was cut off, so make it shorter")
                 return read(parse_json(reply.text))
             except ValueError as error:
-                fault = (
-                    "it was cut off, so make it shorter" if reply.stop == "cut_off" else str(error)
-                )
+                fault = str(error)
             said = render("reply", prose=excerpt(without_reasoning(reply.text), 6_000), code="")
             returned[:] = [
                 Message("assistant", said),

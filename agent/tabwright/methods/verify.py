@@ -31,7 +31,7 @@ class Judge:
         except (BudgetSpentError, UnavailableError) as error:
             self._trouble = str(error)
             return None
-        verdict = read_verdict(reply.text)
+        verdict = read_verdict(reply.text) if reply.stop == "done" else None
         if verdict is None:
             return None
         self._verdicts[solution.cells] = verdict

@@ -1,11 +1,12 @@
 """This module calls Claude, and servers that speak Anthropic's Messages API."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tabwright.errors import ModelSetupError
-from tabwright.models.endpoint import Endpoint
+from tabwright.models.endpoint import Endpoint, header_names
 from tabwright.models.failures import Rejection
 from tabwright.models.fields import Body
 from tabwright.models.messages import sendable
@@ -40,7 +41,14 @@ class MessagesModel(ServedModel[Client]):
 
         from tabwright.models.connection import client_options
 
+        # Headers that are meant for a gateway are not for a cloud's own address.
+        is_cloud = not self.endpoint.url_variable.endswith("_BASE_URL")
+        has_gateway = "ANTHROPIC_BASE_URL" in os.environ
+        own = header_names(os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "")) * (
+            is_cloud and has_gateway
+        )
         return {
+            "default_headers": dict.fromkeys(own, anthropic.omit),
             "base_url": self.endpoint.url,
             "max_retries": 0,
             "http_client": anthropic.DefaultHttpxClient(**client_options(self.endpoint)),

@@ -1,28 +1,22 @@
-"""This module decides how a request reaches its server: directly, or through a proxy."""
+"""This module sets up the HTTP client by which a model's server is reached."""
 
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
 from tabwright.models.endpoint import Endpoint
-
-_LIMITS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
+from tabwright_common.network import transport_options
 
 
 def client_options(endpoint: Endpoint) -> dict[str, Any]:
-    """Give the arguments for an HTTP client. One that has a transport ignores proxy variables."""
-    if endpoint.is_loopback:
-        # A proxy cannot reach this computer's ports, and must not see what is meant for them.
-        return {"transport": httpx2.HTTPTransport(limits=_LIMITS)}
-    proxies = getproxies()
-    if not any(url.startswith("socks://") for url in proxies.values()):
-        return {}
-    # Desktops write SOCKS 5 as socks://, which httpx rejects even where it would not use it.
-    proxy = proxies.get(urlsplit(endpoint.url).scheme) or proxies.get("all")
-    if proxy and not proxy_bypass(endpoint.host):
-        proxy = proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
-    else:
-        proxy = None
-    return {"transport": httpx2.HTTPTransport(limits=_LIMITS, proxy=proxy)}
+    return transport_options(endpoint.url) | {"event_hooks": {"response": [_stay_on_host]}}
+
+
+def _stay_on_host(response: httpx2.Response) -> None:
+    """A redirect to another host would carry the key and the prompt there, unannounced."""
+    asked = response.request.url
+    if (
+        response.has_redirect_location
+        and asked.join(response.headers["location"]).host != asked.host
+    ):
+        del response.headers["location"]

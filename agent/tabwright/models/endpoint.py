@@ -1,12 +1,11 @@
 """This module says where a model is served, and speaks of it without giving a key away."""
 
-import ipaddress
 import re
-import socket
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from tabwright.errors import ModelSetupError
+from tabwright_common.network import is_loopback
 
 _KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|\S*\*{4,}\S*")
 _LONGEST_QUOTE = 300
@@ -52,16 +51,7 @@ class Endpoint:
 
     @property
     def is_loopback(self) -> bool:
-        name = self.hostname_of(self.url)
-        if f".{name}".endswith(".localhost"):
-            return True
-        try:
-            # The system also takes short forms, such as 127.1.
-            address = ipaddress.ip_address(name if ":" in name else socket.inet_aton(name))
-        except (ValueError, OSError):
-            return False
-        address = getattr(address, "ipv4_mapped", None) or address
-        return address.is_loopback or address.is_unspecified
+        return is_loopback(self.hostname_of(self.url))
 
     @property
     def key_advice(self) -> str:
@@ -82,3 +72,8 @@ class Endpoint:
                 text = re.sub(edge + re.escape(secret) + edge, "[key]", text)
         line = _KEY_SHAPE.sub("[key]", " ".join(text.split())[: 2 * _LONGEST_QUOTE])
         return "".join(filter(str.isprintable, line))[:_LONGEST_QUOTE].rstrip(".")
+
+
+def header_names(variable: str) -> list[str]:
+    """Give the headers in a variable such as OPENAI_CUSTOM_HEADERS, which has one to a line."""
+    return re.findall(r"(?m)^\s*([\w-]+)\s*:", variable)

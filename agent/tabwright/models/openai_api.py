@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from tabwright.errors import ModelSetupError
-from tabwright.models.endpoint import Endpoint
+from tabwright.models.endpoint import Endpoint, header_names
 from tabwright.models.failures import Rejection, too_long
 from tabwright.models.fields import LIMIT_FIELDS, Body
 from tabwright.models.messages import chat_messages, is_for_chat
@@ -32,9 +32,7 @@ _MOST_CHARACTERS_PER_TOKEN = 5
 class OpenAIModel(ServedModel["openai.OpenAI"]):
     def __init__(self, provider: str, model_id: str, variables: Mapping[str, str]) -> None:
         self._provider, self._model_id = provider, model_id
-        own_headers = re.findall(
-            r"(?m)^\s*([\w-]+)\s*:", variables.get("OPENAI_CUSTOM_HEADERS", "")
-        )
+        own_headers = header_names(variables.get("OPENAI_CUSTOM_HEADERS", ""))
         self._openai_headers = ("OpenAI-Organization", "OpenAI-Project", *own_headers)
         named = SERVICES[provider]
         url, key_variable = variables.get(named.url_variable, named.url), named.key_variable
@@ -101,15 +99,13 @@ class OpenAIModel(ServedModel["openai.OpenAI"]):
             headers["api-key"] = endpoint.key
         # The SDK would add its path after the query.
         base, _, query = endpoint.url.partition("?")
-        options = client_options(endpoint)
         return openai.OpenAI(
             api_key=endpoint.key or NO_KEY,
             base_url=base.rstrip("/").removesuffix("/chat/completions"),
             default_query=dict(parse_qsl(query)),
             default_headers=headers,
             max_retries=0,
-            # A redirect would carry the `api-key` header to another host.
-            http_client=openai.DefaultHttpxClient(**options, follow_redirects=not self._is_azure),
+            http_client=openai.DefaultHttpxClient(**client_options(endpoint)),
         )
 
     def _body(self, prompt: Prompt, room: int) -> Body:

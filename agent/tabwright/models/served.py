@@ -276,7 +276,8 @@ class ServedModel(Model, Generic[Client]):
 
     def _end_unfinished(self, incoming: "Incoming", draft: Draft) -> None:
         """A stream closed without saying why the model stopped."""
-        if draft.text and incoming.has_end_mark:
+        # A gateway may end the stream in good form after its own source has died in mid-code.
+        if draft.text and incoming.has_end_mark and draft.text.count("```") % 2 == 0:
             draft.stop = "done"
             return
         self._unended_streams += 1

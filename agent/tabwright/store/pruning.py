@@ -77,7 +77,8 @@ def remove(home: Path, pruning: Pruning) -> None:
     # Only this gives the room back, and wipes what was deleted.
     database.read("VACUUM")
     database.read("PRAGMA wal_checkpoint(TRUNCATE)")
-    for path in pruning.files:
+    # The local model's states hold its prompts, and are only a cache.
+    for path in (*pruning.files, home / "model-states"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:

@@ -15,6 +15,7 @@ from tabwright.web.added import AddedFiles
 from tabwright.web.folders import unpack
 from tabwright.web.names import safe_name
 from tabwright.web.schemas import File
+from tabwright_common.private import make_private_folder
 from tabwright_datasets.addresses import is_address, located
 from tabwright_datasets.dictionary.reading import FILE_NAME
 
@@ -80,8 +81,7 @@ class Files:
     ) -> AsyncIterator[tuple[Path, Path]]:
         """Give the body and its place. That goes by content, so a repeat takes no more room."""
         try:
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(mode=0o700, exist_ok=True)
+            make_private_folder(self._folder)
             with tempfile.TemporaryDirectory(prefix="partial-", dir=self._folder) as scratch:
                 draft, content = Path(scratch, "upload"), hashlib.sha256(kind)
                 draft.touch(mode=0o600)

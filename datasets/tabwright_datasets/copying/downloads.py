@@ -8,6 +8,7 @@ from email.message import Message
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from tabwright_common.network import transport_options
 from tabwright_common.text import shorten
 
 from .. import limits
@@ -57,7 +58,8 @@ def _fetch(address: Address, file: IO[bytes], progress: Progress | None) -> str:
     login = (address.user, address.password) if address.user or address.password else None
     timeout = httpx2.Timeout(READ_SECONDS, connect=CONNECT_SECONDS)
     try:
-        with httpx2.stream("GET", url, auth=login, timeout=timeout, follow_redirects=True) as reply:
+        client = httpx2.Client(timeout=timeout, follow_redirects=True, **transport_options(url))
+        with client, client.stream("GET", url, auth=login) as reply:
             if not reply.is_success:
                 status = f"{reply.status_code} {httpx2.codes.get_reason_phrase(reply.status_code)}"
                 way_out = WAYS_OUT.get(reply.status_code, "Try again, or download it yourself.")

@@ -55,19 +55,36 @@ class Constants:
         return isinstance(self._parents[node], ast.Slice) or self.called(node) in _COUNTING
 
     def bounds(self, node: ast.AST) -> bool:
-        parent = self._parents[node]
-        is_named = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name)
-        is_limit = isinstance(parent, ast.Compare) or self.called(node) in _BOUNDING
-        return is_named or is_limit or self.counts(node)
+        is_limit = isinstance(self._parents[node], ast.Compare) or self.called(node) in _BOUNDING
+        return bool(self._variable(node)) or is_limit or self.counts(node)
+
+    def product(self, node: ast.AST) -> ast.BinOp | None:
+        """Give the `2 * 10000` that this is the first number of."""
+        match parent := self._parents[node]:
+            case ast.BinOp(left, ast.Mult(), ast.Constant()) if left is node:
+                return parent
+        return None
+
+    def _variable(self, node: ast.AST) -> str:
+        """Give the name that this is assigned to, alone or as one of several."""
+        parent, place = self._parents[node], None
+        if isinstance(parent, ast.Tuple) and isinstance(node, ast.expr):
+            parent, place = self._parents[parent], parent.elts.index(node)
+        target = parent.targets[0] if isinstance(parent, ast.Assign) else None
+        if place is not None:
+            target = next(iter(getattr(target, "elts", ())[place:]), None)
+        return target.id if isinstance(target, ast.Name) else ""
 
     def subject(self, node: ast.AST) -> str:
         """Give the last name of what a number is compared with, given to or looked up in."""
+        if variable := self._variable(node):
+            return variable.lower()
         parent = self._parents[node]
         parent = self._parents[parent] if isinstance(parent, ast.List | ast.Tuple) else parent
         match parent:
             case ast.keyword(arg=str(name)):
                 return name
-            case ast.Compare(owner) | ast.Assign([owner]) | ast.Subscript(owner):
+            case ast.Compare(owner) | ast.Subscript(owner):
                 pass
             case ast.Call(ast.Attribute(owner, function)) if function in _BOUNDING:
                 pass
@@ -84,15 +101,14 @@ class Constants:
                 return {"low" if sign[1] == ">" else "high"}
         return self._sides(use.node)
 
-    def _sides(self, node: ast.AST) -> set[str]:
+    def _sides(self, node: ast.expr) -> set[str]:
+        if name := self._variable(node):
+            reads = (n for n in self.nodes if isinstance(n, ast.Name) and n.id == name)
+            return {side for n in reads if n.lineno > node.lineno for side in self._sides(n)}
         match parent := self._parents[node]:
             case ast.Compare(ops=[ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE() as sign, *_]):
                 is_above = isinstance(sign, ast.Gt | ast.GtE) == (node is parent.comparators[-1])
                 return {"low" if is_above else "high"}
-            case ast.Assign([ast.Name(name)]):
-                reads = (n for n in self.nodes if isinstance(n, ast.Name) and n.id == name)
-                later = (n for n in reads if n.lineno > parent.lineno)
-                return {side for read in later for side in self._sides(read)}
             case ast.Slice(lower):
                 return {"low" if node is lower else "high"}
             case ast.Call() if self.called(node) in ("Timestamp", "to_datetime"):
@@ -101,11 +117,11 @@ class Constants:
             self.called(node), {"low", "high"}
         )
 
-    @property
-    def has_factor(self) -> bool:
+    def has_factor(self, besides: Sequence[Use]) -> bool:
         """It computes with a whole number, such as a month's days, that a parameter may decide."""
+        taken = {inner for use in besides for inner in ast.walk(use.node)}
         return any(
-            type(value) is int and not re.fullmatch("0|10*", str(value))
+            node not in taken and type(value) is int and not re.fullmatch("0|10*", str(value))
             for node, value in self.numbers.items()
             if isinstance(self._parents[node], ast.BinOp)
             or re.search("days|years|months", self.subject(node))

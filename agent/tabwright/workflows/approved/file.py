@@ -18,7 +18,7 @@ FOLDER, FORMAT, MAX_BYTES = "tabwright-answers", 1, 256 << 10
 Parameter = str | int | float
 LATER = "later "
 """This begins the kind of a month or a quarter that cannot be the first of its year."""
-RANGES = {"year": (1900, 2099), "month": (1, 12), "quarter": (1, 4)}
+RANGES = {"year": (1900, 2099), "month": (1, 12), "quarter": (1, 4), "half": (1, 2)}
 RANGES |= {f"{LATER}month": (2, 12), f"{LATER}quarter": (2, 4)}
 HEADER = """\
 # tabwright runs this in its sandbox when the question above is asked, and you may edit it.

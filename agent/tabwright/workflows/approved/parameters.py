@@ -4,7 +4,6 @@ A value becomes one only if the code depends on it in no other way that can be s
 answer would go on being `verified` with half of a changed value in it.
 """
 
-import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,11 +49,16 @@ def parameterise(question: str, source: str, columns: Columns) -> Parameterised:
                 fold(v) in code.folded and _of_text(code, v, "") for v in others if v
             )
             labels = [key.partition(".")[2] for key in columns]
-            labels += [node.attr for node in code.nodes if isinstance(node, ast.Attribute)]
+            # An attribute may be that column, and a keyword would go on naming the old value.
+            labels += [
+                getattr(node, "attr", None) or getattr(node, "arg", None) or ""
+                for node in code.nodes
+            ]
             is_alone &= not any(fold(str(value)) in (fold(s), *fold(s).split("_")) for s in labels)
             own = _of_text(code, str(value), name) if is_alone else None
-        elif kind not in times.KINDS and not code.has_factor:
+        elif kind not in times.KINDS:
             own = _of_number(code, float(value), name)
+            own = None if own and code.has_factor(own) else own
         if own and code.can_change(own) and not any(a.overlaps(b) for a in own for b in uses):
             kinds[name], uses = kind, uses + own
     kinds = {name: kinds[name] for name in named if name in kinds}
@@ -96,8 +100,8 @@ def _times(
         own = {name: pair for name, pair in named.items() if pair[0] in wanted}
         has_dates = any(kind == "date" for kind, _ in named.values()) and "date" not in wanted
         found = times.Times(code, own, bool(GROWTH.search(question)))
-        is_open = bool(own) and not has_dates and not code.has_factor
-        if is_open and found.explain() and found.covers(question) and code.can_change(found.uses):
+        is_whole = bool(own) and not has_dates and found.explain() and found.covers(question)
+        if is_whole and code.can_change(found.uses) and not code.has_factor(found.uses):
             later = {kind: f"{LATER}{kind}" for kind in ("month", "quarter") if found.looks_back}
             return {name: later.get(kind, kind) for name, (kind, _) in own.items()}, found.uses
     return {}, []
@@ -108,11 +112,12 @@ def _of_text(code: Constants, value: str, name: str) -> list[Use] | None:
     for node, match in code.find(re.escape(value)):
         text = match.string
         around = text[: match.start()][-1:] + text[match.end() :][:1]
-        if re.search("[A-Za-z_]", around) and value.isascii():
-            is_word = not re.search("[A-Za-z]", around)
-            if is_word or (len(value) > 3 and text.casefold().startswith(value.casefold())):
-                return None  # "Eastern" and "target_east" go with "East".
+        if re.search("[A-Za-z]", around) and value.isascii():
+            if len(value) > 3 and text.casefold().startswith(value.casefold()):
+                return None  # "Eastern" goes with "East".
             continue
+        if "_" in around and not text.isidentifier():
+            return None  # It is in a query's name, which not every value could be.
         case = {value.upper(): ".upper()", value.lower(): ".lower()", value: ""}.get(match[0])
         if case is None:
             return None
@@ -127,6 +132,17 @@ def _of_number(code: Constants, number: float, name: str) -> list[Use] | None:
     equal = [node for node, value in code.numbers.items() if value == number]
     found = [Use(node, name) for node in equal if code.bounds(node)]
     is_elsewhere = len(equal) > len(found) and number not in (0, 1, 100)
+    for node, value in code.numbers.items() if not equal else ():
+        product = code.product(node)
+        if (
+            product
+            and code.bounds(product)
+            and value * getattr(product.right, "value", 0) == number
+        ):
+            return [Use(product, name)]
+        # The last 30 days start 29 days before the last.
+        if value == number - 1 and code.called(node) in ("Timedelta", "DateOffset"):
+            return [Use(node, f"{name} - 1")]
     in_text = {
         Use(node, f"{{{name}}}", match.span()): bool(_IS_CODE.search(match.string))
         for node, match in code.find(

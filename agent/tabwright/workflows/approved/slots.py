@@ -20,6 +20,9 @@ HAN_DIGITS = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()  # 
 SPELT = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _WORDS = {word: n for words in (MONTHS, HAN_DIGITS, SPELT) for n, word in enumerate(words, 1)}
 _WORDS |= {month[:3]: n for n, month in enumerate(MONTHS, 1)} | {"两": 2}
+ORDINALS = ("first", "second", "third", "fourth")
+_WORDS |= {word: n for words in (ORDINALS, "上下") for n, word in enumerate(words, 1)}
+_ORDINAL = "|".join(ORDINALS)
 _HAN = "|".join(reversed(HAN_DIGITS))
 _MONTH, _DAY = "|".join(MONTHS + [month[:3] for month in MONTHS]), r"\d\d?(?:st|nd|rd|th)?"
 _SCALES = {"万": 10**4, "亿": 10**8, "k": 10**3, " million": 10**6}
@@ -31,7 +34,9 @@ PATTERNS = {
     "year": rf"{_BEFORE}(?:19|20)\d\d(?=q[1-4]|{_AFTER})(?!-\d\d-)",
     "month": rf"(?<![a-z])(?:{_MONTH})(?![a-z])"
     rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月)|(?<=\d{{4}}-)\d\d(?![-\d])",
-    "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)",
+    "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)"
+    rf"|\b(?:{_ORDINAL})(?= quarter)",
+    "half": r"(?<![a-z]h)(?<=h)[12]\b|[上下](?=半年)|\b(?:first|second)(?= half)",
     "percent": rf"{_BEFORE}(?:{_NUMBER})(?= ?%| percent)",
     "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER})(?:{'|'.join(_SCALES)})?{_AFTER}(?!-\d|[万亿千百])"
     rf"|\b(?:{'|'.join(SPELT)})\b"

@@ -14,7 +14,8 @@ from datetime import date, timedelta
 from tabwright.workflows.approved.constants import Constants, Use
 from tabwright.workflows.approved.file import Parameter
 
-KINDS = ("date", "year", "month", "quarter")
+KINDS = ("date", "year", "month", "quarter", "half")
+LENGTHS = {"quarter": 3, "half": 6}
 Ways = list[tuple[str, tuple[str, ...]]]
 """Each is an expression, with the parameters that it needs."""
 
@@ -29,7 +30,8 @@ _OPEN = re.compile(
 _RANGE = re.compile(r"\b(to|through|between)\b|[到至~–]|\d-\d")
 _BOUNDED = re.compile(r"[<>]|between|_range\(|\[[^\]]*:", re.IGNORECASE)
 _UNITS = {"year": "year|yr|年", "month": "month|月", "quarter": "quarter|qtr|季"}
-_UNREAD = r"\d{4}[/年.]\d|\d/\d{4}|\b(%s)\b" % "|".join(calendar.month_name[1:])  # noqa: UP031
+_UNREAD = r"\d{4}[/年.]\d|\d/\d{4}"
+MONTH_NAMES = calendar.month_name[1:]
 
 
 @dataclass
@@ -118,6 +120,10 @@ class Times:
         inside = {inner for node in dated for inner in ast.walk(node)}
         for owner, match in self.code.find(_WRITTEN):
             yield owner, match.span(), self._written(match)
+        for owner, match in self.code.find(rf"\b(?:{'|'.join(MONTH_NAMES)})\b"):
+            named = (name for name, n in self._of("month") if MONTH_NAMES[n - 1] == match[0])
+            ways = [(f"{{pd.Timestamp(2000, {name}, 1).month_name()}}", (name,)) for name in named]
+            yield owner, match.span(), list(ways)
         for owner, match in self.code.find(_COMPARED):
             ways = self._numbered(match["unit"].lower(), int(match["number"]))
             yield owner, match.span("number"), _inside(ways)
@@ -158,7 +164,11 @@ class Times:
             elif kind == "date" and str(day - timedelta(1)) == value:
                 yield f"{{pd.Timestamp({name}) + pd.offsets.Day():%Y-%m-%d}}", (name,)
         spans = [(name, name, number, 1) for name, number in self._of("month")]
-        spans += [(name, f"3 * {name} - 2", 3 * n - 2, 3) for name, n in self._of("quarter")]
+        for kind, size in LENGTHS.items():
+            spans += [
+                (name, f"{size} * {name} - {size - 1}", size * (n - 1) + 1, size)
+                for name, n in self._of(kind)
+            ]
         years = self._of("year") or [(str(year), year) for year in (day.year, day.year - 1)]
         for name, month, first, length in spans:
             for year, number in years:
@@ -180,9 +190,10 @@ class Times:
         if self.compares and not ways:
             ways = [(f"({name} - 1)", (name,)) for name, v in self._of(unit) if v - 1 == number]
             self.looks_back |= bool(ways)
-        for name, quarter in self._of("quarter") if unit == "month" else ():
-            if 0 <= (before := 3 * quarter - number) <= 2:
-                ways.append((f"(3 * {name}{f' - {before}' * bool(before)})", (name,)))
+        for kind, size in LENGTHS.items() if unit == "month" else ():
+            for name, value in self._of(kind):
+                if 0 <= (before := size * value - number) < size:
+                    ways.append((f"({size} * {name}{f' - {before}' * bool(before)})", (name,)))
         return ways
 
 

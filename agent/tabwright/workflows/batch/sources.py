@@ -29,7 +29,6 @@ SHAPING_OPTIONS = (
     "hide",
     "effort",
     "extra_body",
-    "approved",
     *METHOD_OPTIONS,
     *(n for n in SHAPING_TABLES if n != "max_copy"),
 )

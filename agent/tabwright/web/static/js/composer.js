@@ -1,7 +1,5 @@
-import { showFailure } from "./dialog.js";
 import { button, el, fill, keepDraft, problem, textBox } from "./dom.js";
 import { t } from "./language.js";
-import { openWhy } from "./why.js";
 
 const SHARED = {
   schema: t("The model sees column names and types, and no values."),
@@ -50,7 +48,6 @@ export function composer(talk, server, begin) {
     "div.actions",
     el("label.inline", plan, t("Plan first")),
     el("label.inline", confirm, t("Solve it twice")),
-    button(t("Why did it change?"), () => openWhy(talk, begin).catch(showFailure), ".quiet"),
     el("span.muted", SHARED[talk.share]),
     send,
   );

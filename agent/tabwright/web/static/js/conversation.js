@@ -12,6 +12,7 @@ import { addFiles, readFiles } from "./files.js";
 import { t } from "./language.js";
 import { layoutForm, readingForm } from "./reading.js";
 import { thread } from "./thread.js";
+import { openWhy } from "./why.js";
 
 const NAMES_SAID = 8;
 
@@ -100,6 +101,7 @@ export async function showConversation(screen, server, talk, wantedRun, leaving,
     fill(
       suggestions,
       unasked.slice(0, begun ? 3 : 5).map((q) => button(q, () => input.ask(q), ".chip")),
+      button(t("Why did it change?"), () => openWhy(talk, answers.begin).catch(showFailure), ".quiet"),
     );
     input.update({ busy, followUp: talk.runs.length > 0 });
   }
