@@ -12,6 +12,7 @@ import tabwright
 from harness import SALES, TOTAL, kinds, reply
 from tabwright.workflows.approved.file import ApprovedAnswer, read_answer
 from tabwright.workflows.approved.parameters import parameterise
+from tabwright.workflows.approved.slots import values_in
 
 QUESTION = "What was the total amount in North above 5 in 2025?"
 CODE = """rows = df[(df['region'] == 'North') & (df['amount'] > 5) & (df['day'].dt.year == 2025)]
@@ -239,6 +240,28 @@ def test_a_period_moves_whole(code):
     for year, quarter in itertools.product((2023, 2024), range(1, 5)):
         kept = eval(found.code, {"pd": pd, "days": days, "year": year, "quarter": quarter})
         assert kept.equals((days.dt.year == year) & (days.dt.quarter == quarter))
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "asked", "values"),
+    [
+        ("Rows for pots?", "df[df.kind == 'Pot']", "rows for gift boxes", ["Gift box"]),
+        ("4到6月前三的", "df[df.month.between(4, 6)].head(3)", "7到12月前五的", [7, 12, 5]),
+        (
+            "2025年5月2日前的5笔",
+            "df[df.day < '2025-05-02'].head(5)",
+            "2024年1月9日前的3笔",
+            ["2024-01-09", 3],
+        ),
+        ("4到6月的", "duckdb.sql('FROM df WHERE month(day) BETWEEN 4 AND 6')", "1到2月的", [1, 2]),
+        ("4到6月的", "df[df.month.between(4, 6)]", "11到2月的", None),
+    ],
+)
+def test_other_values_are_read_as_people_write_them(question, code, asked, values):
+    found = parameterise(question, code, {"df.kind": ["Pot", "Gift box"]})
+    answer = ApprovedAnswer(Path("a.py"), question, "", found.code, found.values, found.kinds)
+    read = values_in(asked, answer, lambda name: {"gift box": "Gift box"})
+    assert (read and list(read.values())) == values
 
 
 @given(st.text("a中\"'\\{} \n#", min_size=1).filter(str.strip), st.text("a\"'\\\n "))

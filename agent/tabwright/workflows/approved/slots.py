@@ -33,14 +33,15 @@ PATTERNS = {
     rf"|(?:(?:{_MONTH})\.? {_DAY},?|{_DAY} (?:{_MONTH}),?) \d{{4}}{_AFTER})",
     "year": rf"{_BEFORE}(?:19|20)\d\d(?=q[1-4]|{_AFTER})(?!-\d\d-)",
     "month": rf"(?<![a-z])(?:{_MONTH})(?![a-z])"
-    rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月)|(?<=\d{{4}}-)\d\d(?![-\d])",
+    rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月|[到至~-](?:\d\d?|{_HAN})月)"
+    r"|(?<=\d{4}-)\d\d(?![-\d])",
     "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)"
     rf"|\b(?:{_ORDINAL})(?= quarter)",
     "half": r"(?<![a-z]h)(?<=h)[12]\b|[上下](?=半年)|\b(?:first|second)(?= half)",
     "percent": rf"{_BEFORE}(?:{_NUMBER})(?= ?%| percent)",
     "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER})(?:{'|'.join(_SCALES)})?{_AFTER}(?!-\d|[万亿千百])"
     rf"|\b(?:{'|'.join(SPELT)})\b"
-    rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家])",
+    rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家笔条的大])",
 }
 _TAKE_PATTERNS = ("contains", "match", "fullmatch", "search")
 _COURTESY = re.compile(r"^(?:please |请问?)|[\s,]*(?:please)?[\s?.!。]*$")
@@ -79,7 +80,7 @@ def spans_of(kind: str, value: Parameter, question: str) -> list[tuple[int, int]
     word = plain_question(str(value))
     # Chinese has no spaces, so only Latin letters and digits can run on into a word.
     before, after = (end.isascii() for end in (word[:1], word[-1:]))
-    pattern = r"(?<![a-z\d])" * before + re.escape(word) + r"(?![a-z\d])" * after
+    pattern = r"(?<![a-z\d])" * before + re.escape(word) + r"(?:e?s)?(?![a-z\d])" * after
     return [match.span() for match in re.finditer(pattern, question) if word]
 
 
@@ -92,16 +93,18 @@ class Template:
 
     @classmethod
     def of(cls, answer: ApprovedAnswer) -> "Template":
-        question, pieces, taken, end = plain_question(answer.question), [], {}, 0
-        found = {n: spans_of(answer.kinds[n], v, question) for n, v in answer.parameters.items()}
-        for span, name in sorted(
-            (spans[0], name) for name, spans in found.items() if len(spans) == 1
+        question, taken = plain_question(answer.question), dict[str, tuple[int, int]]()
+        order = {kind: place for place, kind in enumerate(PATTERNS)}
+        # The 5 of "5 May" belongs to the date, and is no second mention of "the top 5".
+        for name in sorted(
+            answer.parameters, key=lambda n: order.get(answer.kinds[n].removeprefix(LATER), -1)
         ):
-            if span[0] >= end:
-                pieces.append(question[end : span[0]])
-                taken[name] = span
-                end = span[1]
-        return cls([*pieces, question[end:]], taken)
+            found = spans_of(answer.kinds[name], answer.parameters[name], question)
+            free = [(a, b) for a, b in found if all(b <= c or d <= a for c, d in taken.values())]
+            taken |= {name: free[0]} if len(free) == 1 else {}
+        spans = dict(sorted(taken.items(), key=lambda item: item[1]))
+        edges = [0, *(edge for span in spans.values() for edge in span), len(question)]
+        return cls([question[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)], spans)
 
 
 def values_in(
@@ -115,9 +118,9 @@ def values_in(
 
     def options(name: str, start: int) -> Iterator[tuple[Parameter, int]]:
         kind, default = answer.kinds[name], answer.parameters[name]
+        own = plain_question(answer.question)[slice(*template.spans[name])]
         if pattern := PATTERNS.get(kind.removeprefix(LATER)):
             match = re.compile(pattern).match(question, start)
-            own = plain_question(answer.question)[slice(*template.spans[name])]
             # A column may itself be in thousands, so another scale is another question.
             is_alike = match and _scale(match[0]) == _scale(own)
             if match and is_alike and (value := read_value(kind, match[0])) is not None:
@@ -125,6 +128,8 @@ def values_in(
             return
         # Its own value is matched even if the data has lost it, so that the loss is told.
         known = {**choices(name), plain_question(str(default)): default}
+        if own not in known:  # The question has it in the plural.
+            known = {f"{word}{end}": known[word] for word in known for end in ("s", "es")} | known
         for end in range(min(len(question), start + 120), start, -1):
             if question[start:end] in known:
                 yield known[question[start:end]], end

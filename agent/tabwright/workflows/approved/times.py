@@ -23,7 +23,10 @@ _WRITTEN = (
     r"(?<![\d.])(?P<year>(?:19|20)\d\d)"
     r"(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?|(?P<joint>-?Q)(?P<quarter>\d))?(?![\d.])"
 )
-_COMPARED = r"(?P<unit>month|quarter)[^=<>\n]{0,20}= *(?P<number>\d\d?)\b"
+_COMPARED = (
+    r"(?P<unit>month|quarter)[^=<>\n]{0,20}?(?:[<>]?=|between) *(?P<number>\d\d?)\b"
+    r"(?: and (?P<last>\d\d?)\b)?"
+)
 _OPEN = re.compile(
     r"\b(since|before|after|until|till|by the end|onwards?)\b|以来|[之以][前后]|截至|起"
 )
@@ -125,8 +128,9 @@ class Times:
             ways = [(f"{{pd.Timestamp(2000, {name}, 1).month_name()}}", (name,)) for name in named]
             yield owner, match.span(), list(ways)
         for owner, match in self.code.find(_COMPARED):
-            ways = self._numbered(match["unit"].lower(), int(match["number"]))
-            yield owner, match.span("number"), _inside(ways)
+            for end in filter(match.group, ("number", "last")):
+                ways = self._numbered(match["unit"].lower(), int(match[end]))
+                yield owner, match.span(end), _inside(ways)
         for owner, value in self.code.numbers.items():
             for unit in ("month", "quarter") if owner not in inside and 1 <= value <= 12 else ():
                 if re.search(_UNITS[unit], self.code.subject(owner)):
