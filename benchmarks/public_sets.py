@@ -36,10 +36,6 @@ SAMPLES = {
         "075_Mortality.csv": 9,
         "077_Gestational.csv": 12,
         "080_Books.csv": 12,
-        "203-21.csv": 4,
-        "203-53.csv": 4,
-        "203-508.csv": 4,
-        "auto-mpg.csv": 2,
     },
 }
 

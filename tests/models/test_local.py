@@ -3,11 +3,13 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from http.client import HTTPConnection
 
 import pytest
 
+import tabwright
 from tabwright.api.options import caller_for
 from tabwright.api.previews import first_request
 from tabwright.core.reply import parse_reply
@@ -102,6 +104,43 @@ def test_the_brief_prompt_ends_with_what_changes(sales):
     assert one.messages[-1].text == f"{other.lasting}\nQuestion: How many?"
     assert one.lasting.endswith(f"</tables>\nToday is {date.today()}.")
     assert str(date.today()) not in str((one.system, one.messages[:-1]))
+
+
+def test_a_seed_draws_another_reply_and_the_same_one_again(model):
+    prompt = Prompt("", (Message("user", "Name one animal."),))
+
+    def opening(seed):
+        def stop_early(event):
+            if isinstance(event, Writing) and len(event.text) > 30:
+                raise InterruptedError(event.text)
+
+        try:
+            return model.complete(replace(prompt, seed=seed), stop_early).text
+        except InterruptedError as stopped:
+            return str(stopped)
+
+    drawn = [opening(seed) for seed in (2, 3, 4)]
+    assert len({opening(None), *drawn}) > 1
+    assert opening(2) == drawn[0]
+
+
+@pytest.mark.parametrize(("name", "resamples"), [("local:small", True), ("ollama:large", False)])
+def test_after_a_failed_repair_the_question_is_asked_afresh(name, resamples, sales, any_sandbox):
+    prompts = []
+
+    class Failing(tabwright.Model):
+        is_local = True
+
+        def complete(self, prompt, notify):
+            prompts.append(prompt)
+            code = "len(df)" if len(prompts) == 4 else f"df['absent_{len(prompts)}']"
+            return tabwright.Reply(f"```python\nresult = {code}\n```")
+
+    Failing.name = name
+    assert tabwright.ask(sales, "How many rows?", model=Failing()).status == "answered"
+    assert "absent_1" in prompts[1].messages[-1].text
+    assert [p.seed for p in prompts] == ([None, None, 2, 3] if resamples else [None] * 4)
+    assert [p.messages == prompts[0].messages for p in prompts[2:]] == [resamples] * 2
 
 
 def test_stops_where_the_code_ends(model):

@@ -59,6 +59,8 @@ class PromptSize:
     characters: int
     brief: bool
     """Use the short instructions."""
+    resamples: bool = False
+    """The model is greedy, so once a repair has failed, a new draw is worth more than feedback."""
 
 
 def choose_model(settings: Settings, role: Role = "coder") -> Model:
@@ -93,7 +95,14 @@ def prompt_sizes(model: Model, settings: Settings) -> list[PromptSize]:
     """Give the room to try first, then smaller ones for a model whose context turns out short."""
     full = settings.prompt_size or (LOCAL_ROOM if model.is_local else HOSTED_ROOM)
     rooms = dict.fromkeys(max(full // step, SMALLEST_ROOM) for step in SHRINK_STEPS)
-    return [PromptSize(n, brief=model.is_local or n < min(full, BRIEF_BELOW)) for n in rooms]
+    return [
+        PromptSize(n, model.is_local or n < min(full, BRIEF_BELOW), _is_built_in(model))
+        for n in rooms
+    ]
+
+
+def _is_built_in(model: Model) -> bool:
+    return _provider(model) == "local"
 
 
 @dataclass(eq=False)
@@ -157,7 +166,7 @@ class Job:
         model = choose_model(self.settings, role)
         if role == "coder" or self.model_name is None:
             self.model_name = model.name
-        if model.name.startswith("local:"):
+        if _is_built_in(model):
             self._announce(WEAK_MODEL.format(name=model.name))
         too_long: dict[Prompt, PromptTooLongError] = {}
         for prompt in map(write, prompt_sizes(model, self.settings)):

@@ -33,6 +33,8 @@ class Prompt:
     """It is set once a reply to this question has been cut off, to a limit above the last."""
     lasting: str = ""
     """If more than `system` stays the same between questions, that part ends with this text."""
+    seed: int | None = None
+    """It is set when the likeliest reply has failed, for a greedy model to draw another."""
 
     @property
     def room(self) -> int:

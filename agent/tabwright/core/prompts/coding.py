@@ -77,7 +77,8 @@ def coding_prompt(disclosure: Disclosure, state: LoopState, room: PromptSize) ->
     start = opening(disclosure, state.task, room)
     messages = list(start.messages)
     looks, described = 0, set(_outline(disclosure, state.task, room).described)
-    for age, round in zip(range(len(state.rounds), 0, -1), state.rounds, strict=True):
+    rounds = _before_failed_repairs(state) if room.resamples else state.rounds
+    for age, round in zip(range(len(rounds), 0, -1), rounds, strict=True):
         looks += round.feedback == "look"
         limit = min(MAX_LOOK, room.characters * 2 // 3) if age <= ROUNDS_IN_FULL else OLD_OUTPUT
         attempt = round.result.attempt
@@ -95,7 +96,17 @@ def coding_prompt(disclosure: Disclosure, state: LoopState, room: PromptSize) ->
             )
             described |= asked
         messages += [Message("assistant", said), Message("user", told)]
-    return replace(start, messages=tuple(messages))
+    seed = len(state.rounds) if len(rounds) < len(state.rounds) else None
+    return replace(start, messages=tuple(messages), seed=seed)
+
+
+def _before_failed_repairs(state: LoopState) -> list[Round]:
+    """A small model copies the mistakes that it is shown. Given code and the user's words stay."""
+    rounds = list(state.rounds)
+    given = state.task.code is not None
+    while len(rounds) > given and rounds[-1].feedback == "repair" and not rounds[-1].user_text:
+        rounds.pop()
+    return rounds if len(state.rounds) - len(rounds) > 1 else state.rounds
 
 
 def failure_facts(disclosure: Disclosure, round: Round) -> dict[str, object]:

@@ -14,6 +14,7 @@ from tabwright.models.messages import chat_messages, sendable
 from tabwright.records.calls import Prompt, Reply, Stop, Usage
 
 _MAX_REPLY_TOKENS = 1024
+_SAMPLING = {"temperature": 0.9, "top_k": 40, "top_p": 1, "min_p": 0.05}
 # Fewer tokens than this are read in a moment, and are not worth a file.
 _FEW_TOKENS = 16
 # Some chat formats open with the date, which would outdate every state at midnight.
@@ -37,7 +38,7 @@ class Writer:
         before, lasting, _ = text.partition(sendable(prompt.lasting or prompt.system).strip())
         kept = shared_start(self.engine.tokens(before + lasting), tokens) if lasting else 0
         self._read_lasting(tokens[:kept], len(tokens), notify)
-        return self._continue(tokens, notify)
+        return self._continue(tokens, prompt.seed, notify)
 
     def _read_lasting(self, tokens: list[int], total: int, notify: Notify) -> None:
         """Take what the disk has of these tokens, read the rest, and keep them for next time."""
@@ -51,11 +52,11 @@ class Writer:
                     _report_reading(chunk, total, notify)
             self._states.keep(tokens, self.engine.save)
 
-    def _continue(self, tokens: list[int], notify: Notify) -> Reply:
+    def _continue(self, tokens: list[int], seed: int | None, notify: Notify) -> Reply:
         text, written = "", 0
         stop: Stop = "cut_off"
-        options = {"n_predict": _MAX_REPLY_TOKENS, "temperature": 0}
-        with closing(self.engine.stream(tokens, **options)) as chunks:
+        options = {"temperature": 0} if seed is None else {**_SAMPLING, "seed": seed}
+        with closing(self.engine.stream(tokens, n_predict=_MAX_REPLY_TOKENS, **options)) as chunks:
             for chunk in chunks:
                 if _report_reading(chunk, len(tokens), notify):
                     continue
