@@ -189,7 +189,9 @@ class Session:
         """Write the conversation in any format of `notebook`, after rerunning all its code."""
         from tabwright.workflows.notebook.publish import Target, export_conversation
 
-        written = export_conversation(self._talk, Target(Path(path).expanduser(), force, raw_rows))
+        written = export_conversation(
+            self._talk.context, self._talk.turns, Target(Path(path).expanduser(), force, raw_rows)
+        )
         for difference in written.differences:
             self._talk.context.caller.emit(Notice(difference))
         return written

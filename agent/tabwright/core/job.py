@@ -102,7 +102,7 @@ def prompt_sizes(model: Model, settings: Settings) -> list[PromptSize]:
 
 
 def _is_built_in(model: Model) -> bool:
-    return _provider(model) == "local"
+    return model.name.startswith("local:")
 
 
 @dataclass(eq=False)

@@ -11,6 +11,8 @@ Stop = Literal["done", "cut_off", "refused"]
 
 HARD_THINKING: tuple[Effort, ...] = ("high", "xhigh", "max")
 USUAL_REPLY_TOKENS, LONG_REPLY_TOKENS = 16_000, 32_000
+STATES_FOLDER = "model-states"
+"""What the local model has read of its prompts is kept here, in the home folder."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from tabwright.records.calls import STATES_FOLDER
 from tabwright.store.log import Summary, open_store
 
 AGE = re.compile(r"(\d{1,5}) ?(h|d|w)(?:ours?|ays?|eeks?)?")
@@ -78,7 +79,7 @@ def remove(home: Path, pruning: Pruning) -> None:
     database.read("VACUUM")
     database.read("PRAGMA wal_checkpoint(TRUNCATE)")
     # The local model's states hold its prompts, and are only a cache.
-    for path in (*pruning.files, home / "model-states"):
+    for path in (*pruning.files, home / STATES_FOLDER):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:

@@ -66,6 +66,7 @@ def _dry_run(files: list[str], question: str, given: dict[str, Any], as_json: bo
     with Reporter() as reporter:
         model, prompt = first_request(files, question, resolve(given), reporter)
     request = {"model": model, **asdict(prompt)}
+    del request["lasting"]  # It repeats the start of the first message.
     if as_json:
         print_json(request)
     else:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from tabwright.errors import InputError, ModelSetupError
 from tabwright.events import Progress
 from tabwright.models.base import Model, Notify
-from tabwright.records.calls import Prompt, Reply
+from tabwright.records.calls import STATES_FOLDER, Prompt, Reply
 
 if TYPE_CHECKING:
     from tabwright.models.local.writer import Writer
 
-STATES_FOLDER = "model-states"
 _THREADS_VARIABLE = "TABWRIGHT_LOCAL_THREADS"
 _MOST_THREADS = 256
 _EXTRA = ("xllamacpp", "gguf", "huggingface_hub")

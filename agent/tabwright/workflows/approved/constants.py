@@ -69,7 +69,8 @@ class Constants:
         """Give the name that this is assigned to, alone or as one of several."""
         parent, place = self._parents[node], None
         if isinstance(parent, ast.Tuple) and isinstance(node, ast.expr):
-            parent, place = self._parents[parent], parent.elts.index(node)
+            place = parent.elts.index(node)
+            parent = self._parents[parent]
         target = parent.targets[0] if isinstance(parent, ast.Assign) else None
         if place is not None:
             target = next(iter(getattr(target, "elts", ())[place:]), None)

@@ -25,7 +25,6 @@ from tabwright.records.run import BY_PRODUCTS, Run
 from tabwright.records.solution import Solution, StepResult
 from tabwright.views.warnings import warning_of
 from tabwright.views.wording import Words
-from tabwright.workflows.conversation import Conversation
 from tabwright.workflows.notebook import explore
 from tabwright.workflows.notebook.compose import Draft
 from tabwright.workflows.notebook.findings import narrated
@@ -71,15 +70,15 @@ class Target:
         check_target(self.path, force=self.force)
 
 
-def export_conversation(talk: Conversation, target: Target) -> Notebook:
+def export_conversation(context: DataContext, kept: Sequence[Run], target: Target) -> Notebook:
     """Write every turn that has not been undone. The conversation goes on as it was."""
-    if not talk.turns:
+    if not kept:
         raise InputError("There is nothing to export yet. Ask a question first.")
-    turns = talk.context.store.turns(talk.turns[-1].id)
-    if not talk.context.inputs.sources:
-        return export(talk.context, turns, target)
+    turns = context.store.turns(kept[-1].id)
+    if not context.inputs.sources:
+        return export(context, turns, target)
     # The notebook reads the files as they are now, which may not be as the conversation read them.
-    with reopen(turns[-1], talk.context.caller) as current:
+    with reopen(turns[-1], context.caller) as current:
         return export(current, turns, target)
 
 
