@@ -35,7 +35,7 @@ class Interpreter:
         if len(text) < self._read:
             self._read = self._start = 0
         for end in END_OF_REASONING.finditer(text, max(self._read - _LONGEST_TAG, self._start)):
-            if f"<{end[1]}>" not in text[: end.start()]:
+            if end[0].replace("/", "") not in text[: end.start()]:
                 _seen_starting_in_reasoning.add(self._model)
             self._start = end.end()
         self._read = len(text)
