@@ -4,7 +4,6 @@ import json
 import threading
 
 import pytest
-from hypothesis import given, strategies as st
 
 import tabwright
 from harness import TOTAL, outcomes, reply
@@ -26,17 +25,29 @@ def shown_of(text, cuts, model="m"):
     return [text for text in texts if text is not None]
 
 
-@given(
-    st.sampled_from(
-        ["", "<think>SECRET\n```python\nx\n```\n</think>", "<THOUGHT>SECRET</THOUGHT>\n"]
-    ),
-    st.sampled_from([CODE, "```\nSECRET = 1\n```", "~~~py\nSECRET = '</think>'\n~~~\nSECRET"]),
-    st.sets(st.integers(0, 120)),
+@pytest.mark.parametrize(
+    "reasoning", ["", "<think>SECRET\n```python\nx\n```\n</think>", "<THOUGHT>SECRET</THOUGHT>\n"]
 )
-def test_however_a_reply_is_cut_up_only_its_prose_is_shown(reasoning, code, cuts):
-    shown = shown_of(f"{reasoning}{PROSE}\n{code}", cuts)
-    assert shown[-1] == PROSE
-    assert all(PROSE.startswith(text) for text in shown)
+@pytest.mark.parametrize(
+    "code",
+    [
+        CODE,
+        "```\nSECRET = 1\n```",
+        "~~~py\nSECRET = '</think>'\n~~~\nSECRET",
+        "```python\ntag = 'a </think> SECRET'\n```",
+    ],
+)
+def test_however_a_reply_is_cut_up_only_its_prose_is_shown(reasoning, code):
+    text = f"{reasoning}{PROSE}\n{code}"
+    for cuts in (range(len(text)), *([cut] for cut in range(len(text)))):
+        shown = shown_of(text, cuts)
+        assert shown[-1] == PROSE
+        assert all(PROSE.startswith(text) for text in shown)
+
+
+def test_a_quoted_tag_in_the_prose_ends_no_reasoning():
+    text = "I count the rows that hold '</think>' anywhere."
+    assert shown_of(text, range(len(text)))[-1] == text
 
 
 def test_reasoning_without_an_opening_tag_is_held_back_once_it_can_be_expected():

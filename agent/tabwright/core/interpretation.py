@@ -2,14 +2,16 @@
 
 import re
 
-from tabwright.core.reply import END_OF_REASONING, without_reasoning
+from tabwright.core.reply import END_OF_REASONING, opening_prose, without_reasoning
 from tabwright_common.text import printable, shorten
 
 LONGEST = 600
 _LOOKED_AT = 4 * LONGEST
 _FENCE = re.compile(r"```|~~~")
 _BEGUN_MARK = re.compile(r"(</?\w*|[`~]+)$")
-_LONGEST_TAG = len("</reasoning>")
+# What follows a tag tells whether it is only being quoted.
+_AFTER_TAG = len("```")
+_LONGEST_TAG = len("</reasoning>") + _AFTER_TAG
 # The chat templates of these models open the reasoning, so the reply only closes it.
 _STARTS_IN_REASONING = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
 _seen_starting_in_reasoning: set[str] = set()
@@ -17,8 +19,7 @@ _seen_starting_in_reasoning: set[str] = set()
 
 def interpretation(text: str) -> str:
     """Give the prose before the code, without reasoning, as one line that is safe to show."""
-    text = _FENCE.sub("\0", printable(text))
-    prose = without_reasoning(text).partition("\0")[0]
+    prose = _FENCE.split(opening_prose(printable(text)))[0]
     return shorten(" ".join(_BEGUN_MARK.sub("", prose).split()), LONGEST)
 
 
@@ -35,6 +36,9 @@ class Interpreter:
         if len(text) < self._read:
             self._read = self._start = 0
         for end in END_OF_REASONING.finditer(text, max(self._read - _LONGEST_TAG, self._start)):
+            is_settled = is_whole or end.end() + _AFTER_TAG <= len(text)
+            if not is_settled or without_reasoning(text[self._start : end.end()]):
+                continue
             if end[0].replace("/", "") not in text[: end.start()]:
                 _seen_starting_in_reasoning.add(self._model)
             self._start = end.end()

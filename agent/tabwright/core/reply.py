@@ -78,6 +78,12 @@ def without_reasoning(text: str) -> str:
     return "\n".join([*pieces, tail.strip()]).strip()
 
 
+def opening_prose(text: str) -> str:
+    """Give what a reply says after any reasoning, and before its first fenced block."""
+    blocks, tail = _split(text)
+    return blocks[0].lead if blocks else tail
+
+
 def parse_json(text: str) -> object:
     """Give the JSON in a reply: its last fenced block of JSON, or else the longest bare value."""
     blocks, tail = _split(text)
