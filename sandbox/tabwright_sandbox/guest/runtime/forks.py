@@ -10,6 +10,7 @@ import gc
 import importlib
 import json
 import os
+import selectors
 import signal
 import socket
 import traceback
@@ -111,6 +112,7 @@ class _Parent:
         self._settings = settings
         self._tables: dict[str, LoadedTable] = {}
         self._files: list[str] = []
+        self._signals, self._signals_in = os.pipe2(os.O_NONBLOCK)
 
     def serve(self) -> None:
         if not self._load(receive(self._channel)[0]):
@@ -120,8 +122,10 @@ class _Parent:
             return
         # A handler also runs in the middle of a slow import, so no exit is reported late.
         signal.signal(signal.SIGCHLD, self._report_exits)
+        signal.set_wakeup_fd(self._signals_in, warn_on_full_buffer=False)
         while True:
             gc.freeze()
+            self._wait_for_request()
             request, descriptors = receive(self._channel)
             if not request:
                 return
@@ -130,6 +134,15 @@ class _Parent:
                 self._preload(request["preload"])
             else:
                 self._fork_kernel(request, descriptors)
+
+    def _wait_for_request(self) -> None:
+        """A signal that a library's thread takes interrupts no wait, so a pipe has to end it."""
+        with selectors.PollSelector() as either:
+            either.register(self._channel, selectors.EVENT_READ)
+            either.register(self._signals, selectors.EVENT_READ)
+            while self._signals in [key.fd for key, _ in either.select()]:
+                os.read(self._signals, 1 << 10)
+                self._report_exits()
 
     def _load(self, request: Message) -> bool:
         restrict.limit_memory(self._settings.memory_bytes)
@@ -166,6 +179,9 @@ class _Parent:
 
     def _become_kernel(self, request: Message, listener: int, stdout: int, stderr: int) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.set_wakeup_fd(-1)
+        os.close(self._signals)
+        os.close(self._signals_in)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         for pipe, standard in ((stdout, 1), (stderr, 2)):
             os.dup2(pipe, standard)
