@@ -1,7 +1,8 @@
-"""These functions write a file whole or not at all, lock it, and hash it."""
+"""These functions find files by a pattern, write one whole or not at all, lock it, and hash it."""
 
 import contextlib
 import errno
+import glob
 import hashlib
 import os
 import shutil
@@ -11,6 +12,15 @@ from pathlib import Path
 
 DRAFT_PREFIX = ".tabwright-"
 _IN_USE_PAUSES = (0.02, 0.08, 0.2, 0.7)
+
+
+def matching_paths(pattern: str) -> list[str]:
+    """A bracket is part of a name, as in "sales[1].csv", and only failing that a set of signs."""
+    pattern = os.path.expanduser(pattern)
+    found = glob.glob(pattern.replace("[", "[[]"), recursive=True)
+    found = found or glob.glob(pattern, recursive=True)
+    # Excel keeps a lock file beside an open workbook.
+    return [path for path in found if not Path(path).name.startswith("~$")]
 
 
 def draft_name(suffix: str = "") -> str:

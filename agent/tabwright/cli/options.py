@@ -1,6 +1,5 @@
 """Several commands share these flags. Their values are parsed where all settings are."""
 
-import glob
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ import click
 
 from tabwright.errors import InputError
 from tabwright.settings import OPTIONS, Option, Settings, format_size
+from tabwright_common.files import matching_paths
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -79,11 +79,7 @@ def _matches(argument: str) -> list[str]:
     """Give the files that a pattern matches. Anything else, such as a question, stays as it is."""
     if not re.search(r"\*|\?.", argument) or "://" in argument or os.path.lexists(argument):
         return [argument]
-    # As on Windows, a bracket is part of a name, as in "sales[1].csv".
-    pattern = os.path.expanduser(argument).replace("[", "[[]")
-    # Excel keeps a lock file beside an open workbook.
-    found = [n for n in glob.glob(pattern, recursive=True) if not Path(n).name.startswith("~$")]
-    return sorted(found, key=str.casefold) or [argument]
+    return sorted(matching_paths(argument), key=str.casefold) or [argument]
 
 
 def files_and_text(

@@ -1,6 +1,5 @@
 """This module finds the data of a question, and tells whether an earlier result still holds."""
 
-import glob
 import hashlib
 import json
 import os
@@ -13,7 +12,7 @@ from tabwright.core.data import SHAPING_TABLES, as_input_error, changed_options
 from tabwright.errors import InputError
 from tabwright.settings import OPTIONS, Settings
 from tabwright.workflows.batch.questions import Question, locate
-from tabwright_common.files import file_sha256
+from tabwright_common.files import file_sha256, matching_paths
 from tabwright_datasets import DataError
 from tabwright_datasets.addresses import FILES, is_address, located, parse_address
 from tabwright_datasets.cache import Cache
@@ -64,10 +63,8 @@ def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list
         if os.path.isdir(pattern):
             found = [os.path.join(pattern, n) for n in os.listdir(pattern) if looks_like_data(n)]
         else:
-            found = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
-        # Excel keeps a lock file beside an open workbook.
-        found = [f for f in found if not Path(f).name.startswith(("~$", FILE_NAME))]
-        found = list(filter(os.path.isfile, found))
+            found = [pattern] if os.path.exists(pattern) else matching_paths(pattern)
+        found = [f for f in found if os.path.isfile(f) and not Path(f).name.startswith(FILE_NAME)]
         for file in sorted(found, key=natural_order):
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
