@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tabwright.models.local.states import States, shared_start
+from tabwright_common.files import draft_name
 
 
 def keep(states, tokens, size=100):
@@ -56,6 +57,14 @@ def test_those_used_longest_ago_make_room(folder):
     keep(states, [3])
     assert [token for token in (1, 2, 3) if states.nearest([token])] == [1, 3]
     assert len(list(folder.iterdir())) == 4
+
+
+def test_a_draft_goes_once_nobody_can_be_writing_it(folder):
+    folder.mkdir()
+    old, new = folder / draft_name(".state"), folder / draft_name(".state")
+    old.touch(), new.touch(), os.utime(old, (0, 0))
+    keep(States(folder, "a"), [1])
+    assert (old.exists(), new.exists()) == (False, True)
 
 
 def test_half_a_state_is_not_kept(folder):

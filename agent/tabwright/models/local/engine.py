@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import re
 import secrets
 import socket
 from collections.abc import Generator, Mapping, Sequence
@@ -17,6 +18,7 @@ from tabwright.errors import ModelSetupError, UnavailableError
 _CONTEXT_TOKENS = 8192
 # Ctrl-C has to wait for the running batch, and larger ones read no faster on a CPU.
 _BATCH_TOKENS = 32
+_CONTROL = re.compile(r"<.+>|\[.+\]")
 
 Chunks = Generator[dict[str, Any], None, None]
 
@@ -72,6 +74,17 @@ class Engine:
 
     def tokens(self, text: str) -> list[int]:
         return list(self._ask("/tokenize", {"content": text, "add_special": True})["tokens"])
+
+    def without_controls(self, text: str) -> str:
+        """Break up what would be read as a token of the chat format, such as the end of a turn."""
+        request = {"content": text, "with_pieces": True}
+        marked = self._ask("/tokenize", request)["tokens"]
+        plain = self._ask("/tokenize", request | {"parse_special": False})["tokens"]
+        ordinary = {token["id"] for token in plain}
+        for piece in {str(token["piece"]) for token in marked if token["id"] not in ordinary}:
+            if _CONTROL.fullmatch(piece):
+                text = text.replace(piece, f"{piece[0]} {piece[1:]}")
+        return text
 
     def stream(self, tokens: Sequence[int], **options: object) -> Chunks:
         """Read what is new in `tokens`, and continue them. Closing the generator stops the work."""

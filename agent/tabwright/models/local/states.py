@@ -8,15 +8,17 @@ The list only helps to choose: llama.cpp uses a state as far as its tokens equal
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tabwright_common.files import atomic_write, draft_name, file_sha256
+from tabwright_common.files import DRAFT_PREFIX, atomic_write, draft_name, file_sha256
 from tabwright_common.private import make_private_folder
 
 MOST_BYTES = 2 << 30
+_ABANDONED_SECONDS = 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +80,10 @@ class States:
                 files.append((path.stat(), path))
         total = 0
         for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
-            total += status.st_size
-            if total > self._most_bytes:
+            is_old = status.st_mtime < time.time() - _ABANDONED_SECONDS
+            is_abandoned = is_old and path.name.startswith(DRAFT_PREFIX)
+            total += 0 if is_abandoned else status.st_size
+            if is_abandoned or total > self._most_bytes:
                 _remove(path)
 
 

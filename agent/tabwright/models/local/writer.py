@@ -31,11 +31,15 @@ class Writer:
         """The engine is known to have read these tokens."""
 
     def reply(self, prompt: Prompt, notify: Notify) -> Reply:
-        text = _OPENING_DATE.sub(r"\1", self.engine.as_text(chat_messages(prompt)))
+        plain = self.engine.without_controls
+        messages = [turn | {"content": plain(turn["content"])} for turn in chat_messages(prompt)]
+        text = _OPENING_DATE.sub(r"\1", self.engine.as_text(messages))
         tokens = self.engine.tokens(text)
         if len(tokens) >= (room := self.engine.context_tokens):
             raise too_long(f"({len(tokens):,} tokens, with room for {room:,})")
-        before, lasting, _ = text.partition(sendable(prompt.lasting or prompt.system).strip())
+        before, lasting, _ = text.partition(
+            plain(sendable(prompt.lasting or prompt.system)).strip()
+        )
         kept = shared_start(self.engine.tokens(before + lasting), tokens) if lasting else 0
         self._read_lasting(tokens[:kept], len(tokens), notify)
         return self._continue(tokens, prompt.seed, notify)
@@ -44,7 +48,7 @@ class Writer:
         """Take what the disk has of these tokens, read the rest, and keep them for next time."""
         held = shared_start(self._held, tokens)
         self._held = []
-        if state := self._states.nearest(tokens, better_than=held):
+        if state := self._states.nearest(tokens, better_than=held + _FEW_TOKENS):
             held = state.shared if self.engine.restore(state.path) else 0
         if len(tokens) - held >= _FEW_TOKENS:
             with closing(self.engine.stream(tokens, n_predict=0)) as chunks:
