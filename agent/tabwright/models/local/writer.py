@@ -37,9 +37,8 @@ class Writer:
         tokens = self.engine.tokens(text)
         if len(tokens) >= (room := self.engine.context_tokens):
             raise too_long(f"({len(tokens):,} tokens, with room for {room:,})")
-        before, lasting, _ = text.partition(
-            plain(sendable(prompt.lasting or prompt.system)).strip()
-        )
+        last_to_keep = plain(sendable(prompt.lasting or prompt.system)).strip()
+        before, lasting, _ = text.partition(last_to_keep)
         kept = shared_start(self.engine.tokens(before + lasting), tokens) if lasting else 0
         self._read_lasting(tokens[:kept], len(tokens), notify)
         return self._continue(tokens, prompt.seed, notify)
