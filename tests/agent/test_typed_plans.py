@@ -22,6 +22,12 @@ GOALS = ["Total by region", "R&D share"]
         "# Review\n一、Total by region\n（2）R&D share",
         "# Review\n## 1. Total by region\n## 2. R&D share",
         "# Review\nTotal by region\nR&D share",
+        "<!-- mine -->\nReview\n===\n①Total by region\n②R&D share",
+        "Review\n\nI. Total by region\nII. R&D share\n\n---",
+        "Review\n-Total by region\n\uf0b7\tR&D share",
+        "Review\n【1】Total by region\n2 - R&D share\n3.",
+        "{“目标”：“Review”，'步骤': ['1. Total by region', “R&D share”,]}",
+        "<plan goal=“Review”><li>Total by region</li><li>R&#38;D share</li></plan>",
         json.dumps({"goal": "Review", "steps": GOALS}),
         json.dumps({"title": "Review", "steps": [{"description": goal} for goal in GOALS]}),
         '<?xml version="1.0"?><plan goal="Review"><step>Total by region</step><step>R&D share</step></plan>',  # noqa: E501
@@ -39,6 +45,34 @@ def test_a_nested_list_is_a_step_with_parts_and_code_is_kept():
     assert [(s.step, s.part_of, s.code) for s in plan.steps] == [
         (3, 1, None), (4, 1, None), (1, None, None), (2, None, "len(df)\n"),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "一、A\n（一）B\n（二）C\n二、D",
+        "1. A\n- B\n- C\n2. D",
+        "1. A\na) B\nb) C\n2. D",
+        "1. A\n1.1 B\n1.2 C\n2. D",
+        "•\tA\no\tB\no\tC\n•\tD",
+        "## 1. A\n1. B\n2. C\n## 2. D",
+        '["A", ["B", "C"], "D"]',
+    ],
+)
+def test_an_inner_list_needs_no_indent(text):
+    steps = [(step.goal, step.part_of) for step in plan_from_text(text).steps]
+    assert steps == [("B", 1), ("C", 1), ("A", None), ("D", None)]
+
+
+def test_a_closing_remark_is_about_the_whole_plan_and_one_line_may_hold_it():
+    plan = plan_from_text("Review\n1. Sales\n2. Costs\n\nLeave out refunds.")
+    assert plan.steps[1].goal == "Costs"
+    assert [step.expected_output for step in plan.steps] == ["Leave out refunds."] * 2
+    assert [step.goal for step in plan_from_text("1、销售额；2、前 5 名").steps] == [
+        "销售额",
+        "前 5 名",
+    ]
+    assert plan_from_text("<step>Orders < 100</step>").steps[0].goal == "Orders < 100"
 
 
 @pytest.mark.parametrize(
