@@ -1,6 +1,7 @@
 """This module holds the checks of a cell to a time budget, and interrupts one that passes it."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -40,13 +41,16 @@ def _alarm(seconds: float) -> Iterator[None]:
         return
     start = time.monotonic()
     due, interval = signal.setitimer(signal.ITIMER_REAL, 0)
-    handler = signal.signal(signal.SIGALRM, _interrupt)
+    handler, report = signal.signal(signal.SIGALRM, _interrupt), sys.unraisablehook
+    # An alarm that lands in a finalizer cannot be raised, and would be printed as the code's own.
+    sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else report(lost)
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_SECONDS)
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, handler)
+        sys.unraisablehook = report
         if due:
             due = max(due - (time.monotonic() - start), 1e-4)
             signal.setitimer(signal.ITIMER_REAL, due, interval)
