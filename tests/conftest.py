@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import signal
 from pathlib import Path
@@ -29,6 +30,12 @@ def docker_problem():
     except Exception as error:
         return f"no Docker engine: {error}"
     return None
+
+
+def pytest_collection_finish():
+    """A sweep of all that the tests import takes long enough to use up the watcher's time."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
