@@ -23,6 +23,9 @@ ROWS_SEEN, LONGEST_UNIT = 200, 6
 _COUNT, _RATIO, _TEST, _TYPED, _LOST = "<count>", "<ratio>", "<test>", "<typed>", "<lost>"
 _CHANGE = "<change>"
 """This is a ratio less one, or a difference over its start."""
+_HUNDREDFOLD = "<100>"
+"""This stands before the unit of the `100 * part` that is about to be divided by its whole."""
+_QUERY = re.compile(r"\W*(select|with|from)\s", re.IGNORECASE)
 GROWTH = re.compile(r"\b(grow(th|n)?|grew|change|yoy|mom|qoq)\b|同比|环比|增[长幅速]|[涨降]幅|变化")
 _SHARE = re.compile(r"\b(share|margin|rate|pct|percent(age)?|proportion)\b|%|占比|比[例重]|率")
 _KEEPING = frozenset(
@@ -30,7 +33,7 @@ _KEEPING = frozenset(
     nsmallest fillna dropna shift cumsum std quantile item groupby resample rolling unstack reindex
     astype copy first last where mask to_dict to_list tolist to_frame reset_index set_index rename
     rename_axis query assign merge join drop drop_duplicates get squeeze to_numeric Series DataFrame
-    concat dict list clip diff set_axis""".split()  # noqa: SIM905
+    concat dict list clip diff set_axis df fetchdf to_df fetchone fetchall items""".split()  # noqa: SIM905
 )
 _FIXED = {
     **dict.fromkeys(("len", "count", "size", "nunique", "value_counts", "shape"), _COUNT),
@@ -38,6 +41,16 @@ _FIXED = {
     **dict.fromkeys(("isna", "notna", "isnull", "notnull", "isin", "between", "eq"), _TEST),
     "pct_change": FRACTION,
 }
+# These are by sqlglot's name for a node. Each kept one has the unit of its first argument.
+_SQL_KEEPING = frozenset(
+    """alias paren neg cast trycast window filter ordered coalesce nullif lag lead firstvalue
+    lastvalue anyvalue greatest least floor ceil""".split()  # noqa: SIM905
+)
+_SQL_FUNCTIONS = {"avg": "mean", "countif": "count", "approxdistinct": "count"}
+_SQL_FUNCTIONS |= {"stddev": "std", "stddevsamp": "std", "percentilecont": "quantile"}
+_RANKINGS = frozenset(
+    {"idxmax", "idxmin", "argmax", "argmin", "sort_values", "nlargest", "nsmallest", "sorted"}
+)
 _OPERATORS = {"div": ast.Div, "divide": ast.Div, "mul": ast.Mult, "add": ast.Add, "sub": ast.Sub}
 
 
@@ -60,9 +73,8 @@ def units_of(run: Run, solution: Solution | None = None) -> Units:
     keys = form["columns"][: len(tree["index"]) * tree["show_index"]] if form and tree else ()
     units = {}
     for label, numbers in _labelled(form, tracer.named):
-        unit = CODE if label in keys else tracer.unit_of(label, whole)
-        if label and unit == _LOST and "%" not in tracer.stated.values():
-            unit = _divided_in_sql(label, solution.code) or unit
+        is_winner = not label and len(numbers) == 1 and solution.receipt.leaders
+        unit = CODE if label in keys or is_winner else tracer.unit_of(label, whole)
         units[label] = _shown(unit, label, about, numbers, is_named=label in tracer.named)
     return {label: unit for label, unit in units.items() if unit}
 
@@ -82,13 +94,6 @@ def as_unit(stated: str) -> str:
     if stated.startswith("fraction"):
         return FRACTION
     return stated if 0 < len(stated) <= LONGEST_UNIT else QUANTITY
-
-
-def _divided_in_sql(label: str, code: str) -> str:
-    """A query is not followed, but a column that one column divided by another can be seen."""
-    alias = rf"/\s*[a-z(](?:[^,]|,\s*\d)*?(-\s*1\b[^,]*?)?\bas\s+\W?{re.escape(label)}(?!\w)"
-    found = re.search(alias, code, re.IGNORECASE) if not re.search(r"\b100\b", code) else None
-    return "" if found is None else _CHANGE if found[1] else _RATIO
 
 
 def _stated(run: Run) -> dict[str, str]:
@@ -138,7 +143,7 @@ def _shown(unit: str, label: str, about: str, numbers: list[float], is_named: bo
             100 if is_growth and unit == _CHANGE else 1 if is_growth or _SHARE.search(said) else -1
         )
         return FRACTION if all(abs(number) <= limit for number in numbers) else QUANTITY
-    if unit in ("", _LOST, _TEST, _TYPED):
+    if unit in ("", _LOST, _TEST, _TYPED) or unit.startswith(_HUNDREDFOLD):
         return CODE if _by_name(label) == CODE else ""
     return QUANTITY if unit == _COUNT else unit
 
@@ -150,6 +155,7 @@ class _Tracer:
         """The code gave these labels to what it computed."""
         self.variables: dict[str, str] = {}
         self._keys: set[str] = set()
+        self._texts: dict[str, str] = {}
         self.ranked = ""
         """This is the unit of what was last put in order."""
 
@@ -175,6 +181,7 @@ class _Tracer:
                 return self._unit(value)
             case ast.Assign(targets, value):
                 for target in targets:
+                    self._texts[getattr(target, "id", "")] = self._spelt(value)
                     self._bind(target, self._unit(value))
             case ast.AugAssign(target, operator, value):
                 self._bind(target, self._unit(ast.BinOp(target, operator, value)))
@@ -204,18 +211,21 @@ class _Tracer:
                 return _TYPED
             case ast.Name(name):
                 return self.variables.get(name, "")
+            case ast.Compare(left, [ast.Eq()], [ast.Call(ast.Attribute(_, "max" | "min"))]):
+                self.ranked = self._unit(left)
+                return _TEST
             case ast.Compare():
                 return _TEST
             case ast.Lambda(body=inner) | ast.UnaryOp(operand=inner) | ast.IfExp(body=inner):
                 return self._unit(inner)
-            case ast.Subscript(inner):
+            case ast.Subscript(inner, key):
                 label, whole = _key(node), self._unit(inner)
+                self._unit(key)  # It may hold the ranking that picks a row.
                 return self._selected(label, whole) if label else whole
             case ast.Attribute(inner, name):
                 whole = self._unit(inner)
-                return (
-                    self._selected(name, whole) if name in self.stated else _FIXED.get(name, whole)
-                )
+                is_column = name in self.stated or (name in self.named and name not in _FIXED)
+                return self._selected(name, whole) if is_column else _FIXED.get(name, whole)
             case ast.BinOp(left, operator, right):
                 hundred = any(getattr(side, "value", None) == 100 for side in (left, right))
                 unit = _combined(self._unit(left), type(operator), self._unit(right), hundred)
@@ -252,11 +262,15 @@ class _Tracer:
         unit = self._unit(owner) if owner else ""
         keywords = {keyword.arg or "": keyword.value for keyword in node.keywords}
         first = node.args[0] if node.args else keywords.get("name")
+        if name in ("sql", "query", "execute") and _QUERY.match(query := self._spelt(first)):
+            return self._query(query)
         if name == "groupby" and first:
             self._keys |= set(map(_text, getattr(first, "elts", [first]))) - {""}
         elif name == "value_counts" and isinstance(owner, ast.Subscript):
             self._keys |= {_key(owner)} - {""}
-        if name in ("idxmax", "idxmin", "sort_values", "nlargest", "nsmallest"):
+        if name in ("value_counts", "mode", "most_common"):
+            self.ranked = FRACTION if "normalize" in keywords else _COUNT
+        elif name in _RANKINGS or (name in ("max", "min") and "key" in keywords):
             by = next(filter(None, map(_text, (*node.args, *keywords.values()))), "")
             self.ranked = self.unit_of(by, unit) if by in self.named | self.stated else unit
         if name in _OPERATORS and owner and first:
@@ -291,6 +305,92 @@ class _Tracer:
             return _reduced(unit, _text(how))
         return ""
 
+    def _spelt(self, node: ast.expr | None) -> str:
+        """Give the text that the code wrote, with a name for each gap in it."""
+        if isinstance(node, ast.JoinedStr):
+            return "".join(_text(part) or "gap" for part in node.values)
+        return self._texts.get(node.id, "") if isinstance(node, ast.Name) else _text(node)
+
+    def _query(self, text: str) -> str:
+        """Name the columns of a query. Only one with a single column has a unit as a whole."""
+        from tabwright.views.in_words.sql import parsed
+
+        try:
+            return self._select(parsed(text))
+        except Exception:  # A query can be anything, and a unit is not worth an answer.
+            return _LOST
+
+    def _select(self, node: Any) -> str:
+        if node.key == "subquery":
+            return self._select(node.this)
+        if node.key != "select":
+            # The parts of a union may put different figures in one column.
+            self.named |= dict.fromkeys(node.named_selects, _LOST)
+            return _LOST
+        sources = [node.args.get("from_"), *(node.args.get("joins") or ())]
+        for inner in (*node.ctes, *filter(None, sources)):
+            if inner.key == "cte" or inner.this.key == "subquery":
+                self._select(inner.this)
+        before, units = dict(self.named), {}
+        replaced = [new for item in node.expressions for new in item.args.get("replace") or ()]
+        for item in (*node.expressions, *replaced):
+            label = item.alias_or_name if item.key in ("alias", "column") else ""
+            label = label or item.sql("duckdb", normalize_functions="lower")
+            # A column that is handed on may well be an id, which no sum is.
+            own = item.unalias()
+            units[label] = self._column(own.name) if own.key == "column" else self._term(item)
+            if label not in self.stated:
+                self.named[label] = units[label]  # The next item may use it.
+        for key in node.args["order"].expressions[:1] if node.args.get("order") else ():
+            name = list(units)[int(key.this.name) - 1] if key.this.is_int else key.this.name
+            self.ranked = units.get(name) or self._term(key)
+        self.named = before | units
+        return "" if len(units) > 1 or node.is_star else next(iter(units.values()))
+
+    def _column(self, name: str) -> str:
+        known = (label for label in (*self.named, *self.stated) if label.lower() == name.lower())
+        return self.unit_of(next(known, name), "")
+
+    def _term(self, node: Any) -> str:
+        from sqlglot import exp
+
+        name = node.name.lower() if node.key == "anonymous" else node.key
+        match name:
+            case "column":
+                return self._column(node.name) or QUANTITY
+            case "literal" | "null":
+                return _TYPED
+            case "subquery" | "select":
+                named, unit = dict(self.named), self._select(node)
+                self.named = named
+                return unit
+            case "case" | "if":
+                cases = node.args.get("ifs") or [node]
+                ends = [c.args.get(end) for c in (*cases, node) for end in ("true", "false")]
+                parts = list(filter(None, [*ends, node.args.get("default")]))
+                if all(part.is_number and float(part.name) in (0, 1) for part in parts):
+                    return _TEST
+                units = set(map(self._term, parts)) - {_TYPED}
+                return units.pop() if len(units) == 1 else _LOST
+            case "argmax" | "argmin":
+                self.ranked = self._term(node.expression)
+                return self._term(node.this)
+            case "mode":
+                self.ranked = _COUNT
+                return self._term(node.this)
+        if name in _OPERATORS:
+            left, right = node.this.unnest(), node.expression.unnest()
+            typed = [float(side.name) for side in (left, right) if side.key == "literal"]
+            if name == "mul" and typed == [1]:  # It only makes a whole number a float.
+                return self._term(right if left.is_number else left)
+            unit = _combined(self._term(left), _OPERATORS[name], self._term(right), 100 in typed)
+            return _CHANGE if unit == _RATIO and left.key == "sub" else unit
+        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+            return _TEST
+        first = next(iter(node.expressions), None) if node.key == "anonymous" else node.this
+        unit = self._term(first) if isinstance(first, exp.Expr) else ""
+        return unit if name in _SQL_KEEPING else _reduced(unit, _SQL_FUNCTIONS.get(name, name))
+
 
 def _reduced(unit: str, function: str) -> str:
     if function in _FIXED:
@@ -308,6 +408,10 @@ def _combined(left: str, operator: type[ast.operator], right: str, hundred: bool
         return _TEST
     if operator is ast.Mult and hundred and sides & {_RATIO, _CHANGE, FRACTION}:
         return "%"
+    if operator is ast.Mult and hundred and not sides & {_LOST, "%"}:
+        return _HUNDREDFOLD + (right if left == _TYPED else left)
+    if left.startswith(_HUNDREDFOLD) or right.startswith(_HUNDREDFOLD):
+        return "%" if operator is ast.Div and left == _HUNDREDFOLD + right else _LOST
     if operator is ast.Div and left == right and left not in (_TYPED, _LOST, "%", CODE):
         return _RATIO
     if operator is ast.Div and QUANTITY in sides and any(map(CURRENCY_SIGN.fullmatch, sides)):

@@ -55,8 +55,12 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 def describe_query(query: str, tables: Tables) -> Data:
     """A table that is None is one about which nothing is known."""
+    return replace(_select(parsed(query), tables), shape="query")
+
+
+def parsed(query: str) -> Any:
     [tree] = filter(None, sqlglot.parse(query, read="duckdb"))
-    return replace(_select(tree, tables), shape="query")
+    return tree
 
 
 def _parts(node: Any, *known: str) -> dict[str, Any]:

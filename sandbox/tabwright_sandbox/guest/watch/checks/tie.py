@@ -138,7 +138,7 @@ def _ordering(op: Op) -> Suspicion | None:
             op.notes["beyond"] = op.source.most_common(len(value) + _DEPTH)[len(value) :]
             return _at_cut(op, ranking, len(value))
     elif op.name == "sorted":
-        if (scores := _scores(op)) is not None:
+        if (scores := ties.scores_behind(op)) is not None:
             ordered = sorted(
                 scores.tolist(), reverse=bool(scores[_label(value[0])] == scores.max())
             )
@@ -168,24 +168,9 @@ def _note_scores(op: Op) -> None:
             op.notes["scores"] = pd.Series(source).value_counts()
 
 
-def _scores(op: Op) -> Any:
-    """Give the numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=...)`."""
-    key = op.operand(None, "key")
-    if key is None or op.subject is None or "(" in key.code.partition(":")[2]:
-        return None
-    if key.name == "count":
-        return key.notes.get("scores")
-    mapping = op.subject.notes.get("scores", op.source)
-    by_value = key.name == "get" or "1" in key.code or (key.words == set() and "[" in key.code)
-    if not (by_value and isinstance(mapping, dict | pd.Series) and len(mapping)):
-        return None
-    scores = pd.Series(mapping)
-    return scores if scores.dtype.kind in "iuf" else None
-
-
 def _extreme(op: Op) -> Suspicion | None:
     if op.name in ("max", "min"):
-        scores = _scores(op)
+        scores = ties.scores_behind(op)
     elif isinstance(op.source, pd.api.typing.SeriesGroupBy):
         return _within_groups(op)
     elif isinstance(op.source, pd.DataFrame) and op.source.shape[1] == 1:

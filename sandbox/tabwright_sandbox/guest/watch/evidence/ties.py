@@ -29,6 +29,21 @@ def other_answers(rerun: Rerun, op: Op, choices: Iterable[Choice]) -> list[str |
     return list(found)
 
 
+def scores_behind(op: Op) -> Any:
+    """Give the numbers behind `max(d, key=d.get)` and `sorted(d.items(), key=...)`."""
+    key = op.operand(None, "key")
+    if key is None or op.subject is None or "(" in key.code.partition(":")[2]:
+        return None
+    if key.name == "count":
+        return key.notes.get("scores")
+    mapping = op.subject.notes.get("scores", op.source)
+    by_value = key.name == "get" or "1" in key.code or (key.words == set() and "[" in key.code)
+    if not (by_value and isinstance(mapping, dict | pd.Series) and len(mapping)):
+        return None
+    scores = pd.Series(mapping)
+    return scores if scores.dtype.kind in "iuf" else None
+
+
 def is_named(index: "pd.Index[Any]") -> bool:
     """Tell whether these labels mean something, as row numbers do not."""
     return index.dtype.kind != "i" or index.name is not None

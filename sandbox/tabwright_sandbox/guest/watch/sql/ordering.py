@@ -5,13 +5,14 @@ from dataclasses import replace
 import pandas as pd
 from sqlglot import exp
 
+from .. import leaders
 from ..evidence.ties import labels_at_ends
 from ..record.graph import Op, one_line
 from .probe import quote
 from .query import NotFollowed, sql
 from .rows import Rows, Tracer, blank
 
-_TIE_DEPTH = 60
+_TIE_DEPTH, _FEW_ROWS = 60, 1_000
 
 
 def order_by(keys: dict[str, exp.Expr]) -> str:
@@ -44,13 +45,20 @@ def in_order(
     if limit:
         seen = tracer.exactly(rows)
         ordering += f" LIMIT {_number(tracer, limit) + _TIE_DEPTH}"
-    values = tracer.values(seen.nested(then=ordering), list(map(quote, keys)))
-    frame = pd.DataFrame(dict(zip(keys, values, strict=True)))
+    # Where the rows are few, their other columns come too, to name the runner-up.
+    is_short = min(seen.seen, _number(tracer, limit) if limit else seen.seen) <= _FEW_ROWS
+    names = list(dict.fromkeys([*keys, *outputs * is_short]))
+    values = tracer.values(seen.nested(then=ordering), list(map(quote, names)))
+    found = pd.DataFrame(dict(zip(names, values, strict=True)))
+    frame = found[list(keys)]
     op = sorting(tracer, rows.op, frame, next(iter(keys.values())))
     if seen.sample is not None:
         tracer.check(op, seen)
     if not seen.is_whole or select.args.get("offset"):
         op.notes.pop("ranking", None)
+    elif is_short:
+        first = found.head(leaders.DEPTH)
+        leaders.keep(op, first[outputs].set_axis([None] * len(first)), first[names[0]])
     if (
         limit
         and "ranking" in op.notes
