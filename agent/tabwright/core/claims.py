@@ -1,4 +1,4 @@
-"""This module tests what prose claims against the values: highest, lowest, rose, fell and tied.
+"""This module tests what prose claims against the values: highest, higher, rose, tied and so on.
 
 A claim is false only if every reading that the values allow refutes it.
 """
@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tabwright.values.breakdown import Breakdown, moment_of
 from tabwright.views.language import SENTENCE_END
@@ -17,37 +17,58 @@ from tabwright.views.units import GROWTH
 Cited = Callable[[str], list[Callable[[float], bool]]]
 """It gives, for each number in a text, a test of whether that is a rounding of another."""
 
+_BE = r"\b(?:is|are|was|were|been|keeps?|kept) "
 _CUES = {
-    "high": r"\b(?:highest|largest|biggest|greatest|most|top|leads|led|peak(?:ed|s)?)\b"
-    r"|最[高多大]|第一(?![季个周天])|领先|居首|峰值",
-    "low": r"\b(?:lowest|smallest|least|fewest)\b|最[低少小]|垫底",
-    "end": r"\b(?:best|worst|strongest|weakest)\b|最[好差佳强弱]",
+    "high": r"\b(?:highest|largest|biggest|greatest|maximum|most|top|leads|led(?! to)|the leading"
+    r"|peak(?:ed|s)?|rank(?:s|ed) first)\b"
+    r"|最[高多大]|第一(?![季个周天步年批次])|领先|[居榜]首|峰值",
+    "low": r"\b(?:lowest|smallest|minimum|least|fewest|bottomed|rank(?:s|ed) last)\b"
+    r"|最[低少小]|垫底|排名最后",
+    "end": r"\b(?:best|worst|strongest|weakest|fastest|slowest)\b|最[差佳强弱快慢]|最好(?=\W|$|的)",
     "tie": r"\b(?:tied|ties?|level with)\b|并列",
-    "up": r"\b(?:rose|risen|grew|grown|increased|climbed|gained|jumped)\b"
-    r"|\bup(?= by| from| on| \W?\d)|(?:上升|增长|增加|上涨|提高)(?![率额量])",
-    "down": r"\b(?:fell|fallen|dropped|declined|decreased|shrank)\b"
-    r"|\bdown(?= by| from| on| \W?\d)|(?:下降|下滑|减少|下跌|降低)(?![率额量])",
+    "more": r"\b(?:(?:higher|larger|greater|more)(?= (?:\w+ )?than)|exceed(?:s|ed))\b"
+    r"|[高多大]于|比(?![例重率较])(?=.+[高多大]\W*$)",
+    "less": r"\b(?:lower|smaller|less|fewer)(?= (?:\w+ )?than)"
+    r"|[低少小]于|比(?![例重率较])(?=.+[低少小]\W*$)",
+    "down": r"\b(?:fell|fallen|dropped|declined|decreased|shrank|dipped|slipped|plunged)\b"
+    rf"|{_BE}(?:falling|declining|shrinking|down(?! to))\b|\bdown(?= by| from| on| \W?\d)"
+    r"|\ba (?:fall|drop|decline|decrease)(?= of \W?\d)|负增长|增长了?(?= ?[-−]\d)"
+    r"|(?<!的)(?:下降|下滑|减少|下跌|降低|回落)(?![率额量])",
+    "up": r"\b(?:rose|risen|grew|grown|increased|climbed|gained|jumped|surged|soared)\b"
+    rf"|{_BE}(?:rising|growing|increasing|up(?! to))\b|\bup(?= by| from| on| \W?\d)"
+    r"|\ban? (?:rise|gain|increase)(?= of \W?\d)"
+    r"|(?<!的)(?:上升|增长|增加|上涨|提高|回升)(?![率额量乏放缓])",
 }
 _CUE = re.compile("|".join(f"(?P<{kind}>{cue})" for kind, cue in _CUES.items()), re.I)
 _NOT_CLAIMED = re.compile(
-    r"(?:\b(?:second|third|fourth|next|at|one of|among|not|nearly|almost|virtually)|n't)"
+    r"(?:\b(?:second|third|fourth|next|at|one of|among|not|no|nearly|almost|virtually)|n't)"
     r"(?:[- ](?:the|its|our))?[- ]?$|(?:第[二三四]|[不未非]是?|没有|几乎|基本|接近)$",
     re.I,
 )
+# "The biggest risk" is an opinion, which no value holds.
 _NOT_A_RANK = re.compile(
-    r"(?:most|top)[- ](?:of|recent\w*|\d|two|three|five|ten)|最..{0,8}之一", re.I
+    r"(?:most|top)[- ](?:of|recent\w*|\d|two|three|five|ten)|最..{0,8}之一"
+    r"|\w+ (?:priorit|risk|opportunit|concern|problem|issue|challenge|potential|way|option|course)"
+    r"|最..{0,3}(?:问题|风险|机会|空间|挑战|潜力|隐患|办法)",
+    re.I,
 )
 # Such a sentence is about what might be, or about only some of the values.
 _SUPPOSED = re.compile(
-    r"\b(?:(?-i:may)|if|should|could|would|might|whether|excluding|except|besides|apart from"
-    r"|other than|among|of the (?:rest|others?))\b|建议|应[该当]|如果|可以|是否|除了?|其余",
+    r"\b(?:if|whether|excluding|except|besides|apart from|other than|among(?! all)"
+    r"|of the (?:rest|others?))\b|如果|假如|是否|除了?|其余",
     re.IGNORECASE,
+)
+# Advice begins with one of these. What comes before it is still claimed.
+_ADVISED = re.compile(r"\b(?:may|should|could|would|might)\b|建议|应[该当]|可[以能]|需要?|必须")
+_IN_TURN = re.compile(
+    r"\b(?:then|after|before|until|later|since)\b|[先随之然此而][后前]|先.+后", re.I
 )
 _MOST_OF_A_THING = re.compile(r"(?:most|least) (?!(?:in|on|at|by|for|with|and|of)\b)([a-z]+)", re.I)
 _JOINT = re.compile(r"[;；，：(（]|(?<!\d),|,(?!\d)|:\s|\s(?=(?:while|whereas|but|and)\b)|[而但]")
 _MOVEMENT = re.compile(
-    rf"{_CUES['up']}|{_CUES['down']}|{GROWTH.pattern}|\b(?:rise|fall|drop|decline|gain|increase)"
+    rf"{_CUES['up']}|{_CUES['down']}|{GROWTH.pattern}|\b(?:rise|fall|drop|decline|gain|increase|grow)"
 )
+_FASTEST_RISE = re.compile(r"fastest[- ]grow|grew (?:the )?(?:fastest|most)|增[长速]最快", re.I)
 _A_CHANGE = re.compile(rf"{GROWTH.pattern}|diff|delta|contribution|增|变动")
 _FROM_TO = re.compile(r"(?:\bfrom\b|[从由])(.+?)(?:\bto\b|[至到为])(.+)", re.I)
 _PLAIN_NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d,-]|\.\d)", re.A)
@@ -71,7 +92,7 @@ def false_claims(
     for begin, end in pairwise([0, *ends, len(text)]):
         if _SUPPOSED.search(sentence := text[begin:end]):
             continue
-        clauses = list(_clauses(sentence))
+        clauses = list(takewhile(lambda c: not _ADVISED.search(c[1]), _clauses(sentence)))
         for place, (offset, clause) in enumerate(clauses):
             cues = list(_CUE.finditer(clause))
             # In "East grew most", the claim is the rank.
@@ -85,7 +106,10 @@ def false_claims(
             ):
                 continue
             reading = _Reading(cue.lastgroup or "", [c for _, c in clauses], place, cited)
-            verdicts = reading.verdicts(tables)
+            if cue.lastgroup in ("more", "less"):
+                verdicts = reading.compared(tables, cue.start())
+            else:
+                verdicts = reading.verdicts(tables)
             is_baseless = not verdicts and any(_names(clause, label) for label in uncomputed)
             if is_baseless or (verdicts and not any(verdicts)):
                 start = begin + offset
@@ -108,7 +132,9 @@ def _names(text: str, label: str) -> bool:
     if (period := moment_of(label)) and period.start.day == 1 and period.months < 2:
         year, month = period.start.year, period.start.month
         other_year = rf"(?! (?!{year})\d{{4}})"
-        spellings += [f"(?-i:{calendar.month_name[month]}){other_year}", f"{month} ?月"]
+        english = f"(?-i:{calendar.month_name[month]}|{calendar.month_abbr[month]}){other_year}"
+        chinese = "十" * (month > 9) + " 一二三四五六七八九"[month % 10].strip()
+        spellings += [english, f"{month} ?月", f"(?<!十){chinese}月"]
     elif period and period.months == 3:
         spellings.append(f"Q{period.start.month // 3 + 1}")
     # A short label, such as A or IT, is also an ordinary word in lower case.
@@ -147,8 +173,22 @@ class _Reading:
             for table, own in judged
             for name, verdict in (self._moved if is_movement else self._ranked)(table, own)
         ]
-        best = max((fit for fit, _ in found), default=0)
-        return [verdict for fit, verdict in found if fit == best]
+        return _fittest(found)
+
+    def compared(self, tables: Sequence[Breakdown], at: int) -> list[bool]:
+        """Judge a clause that names one row before the place `at`, and another after it."""
+        found, sign = [], 1 if self.kind == "more" else -1
+        for table in () if _MOVEMENT.search(self.clause.lower()) else tables:
+            ours, theirs = (
+                [row for row, label in enumerate(table.labels) if _names(side, label[0])]
+                for side in (self.clause[:at], self.clause[at:])
+            )
+            for name, cells in table.measures.items() if len(ours) == len(theirs) == 1 else ():
+                if None not in (one := cells[ours[0]], other := cells[theirs[0]]):
+                    found.append(
+                        (_names(self.clause, name), ((one or 0) - (other or 0)) * sign > 0)
+                    )
+        return _fittest(found)
 
     def _subjects(self, tables: Sequence[Breakdown]) -> list[str]:
         """They are named in the claim's own clause, or else in the nearest one that names any."""
@@ -180,6 +220,8 @@ class _Reading:
         if moves:
             measures = {n: cells for n, cells in measures.items() if _A_CHANGE.search(n.lower())}
             measures |= _changes(table)
+        # The largest fall is the lowest change, but the fastest growth is never a fall.
+        is_rise = bool(_FASTEST_RISE.search(self.clause))
         for name, cells in measures.items() if subjects else ():
             for scores in _rankings(table, cells, subjects):
                 own = [scores[subject] for subject in subjects if subject in scores]
@@ -188,9 +230,8 @@ class _Reading:
                     yield name, len(level) >= max(2, len(own)) and set(own) <= set(level)
                 elif len(scores) > 1:
                     ends = {"high": max(scores.values()), "low": min(scores.values())}
-                    # The largest fall is the lowest change.
                     wanted = ends.values() if moves or self.kind == "end" else [ends[self.kind]]
-                    yield name, any(score in wanted for score in own)
+                    yield name, any(s in wanted and (s > 0 or not is_rise) for s in own)
 
     def _moved(self, table: Breakdown, subjects: list[str]) -> Iterator[tuple[str, bool]]:
         tests, sign = self.cited(self.with_figures), 1 if self.kind == "up" else -1
@@ -203,7 +244,10 @@ class _Reading:
             named = [row for row in order if row in rows]
             last = named[-1] if named else order[-1]
             before = order[: order.index(last)]
-            for first in named[:1] if named[1:] else {*before[:1], *before[-1:]}:
+            spans = [(first, last) for first in (named[:-1][:1] or {*before[:1], *before[-1:]})]
+            # In "rose until May and then fell", the month that is named dates only one of them.
+            spans += pairwise(order) if _IN_TURN.search(" ".join(self.clauses)) else ()
+            for first, last in spans:
                 for name, cells in table.measures.items():
                     if name not in changes and None not in (cells[first], cells[last]):
                         yield name, ((cells[last] or 0) - (cells[first] or 0)) * sign > 0
@@ -229,6 +273,11 @@ class _Reading:
         is_rank = re.search(r"\b(?:rank|place)|\d(?:st|nd|rd|th)\b|第", self.with_figures)
         first, last = (float(end[0].replace(",", "")) for end in filter(None, ends))
         return 0 if is_rank else last - first
+
+
+def _fittest(found: Sequence[tuple[int, bool]]) -> list[bool]:
+    best = max((fit for fit, _ in found), default=0)
+    return [verdict for fit, verdict in found if fit == best]
 
 
 def _all_labels(table: Breakdown) -> set[str]:

@@ -28,7 +28,7 @@ NUMBER = (
     rf"(?<![A-Za-z_\d])(?P<sign>(?<![\w)%])[-−])?(?P<digits>{DIGITS})"
     r"(?P<unit> ?(?:%|％|万|亿|(?:k|K|M|bn|thousand|million|billion|percent)\b))?"
 )
-LIST_NUMBER = r"(?P<bullet>^\s*\d{1,2}[.)、](?!\d))"
+LIST_NUMBER = r"(?P<bullet>^\s*\d{1,2}[.)、](?!\d)|(?:\bNo\. ?|#|第 ?)\d(?![\d.,]\d|\d))"
 PIECE = re.compile(f"{PLACEHOLDER}|{LIST_NUMBER}|{NUMBER}", re.MULTILINE)
 SCALES: dict[str, tuple[float, ...]] = {
     **dict.fromkeys(("%", "％", "percent"), (1, 0.01)),
@@ -39,9 +39,8 @@ SCALES: dict[str, tuple[float, ...]] = {
     "亿": (1e8, 1),
     "": (1,),
 }
-_ABOUT = re.compile(
-    r"(about|around|roughly|approximately|nearly|almost|some|under|~|[约近])\W*$", re.I
-)
+_ABOUT = re.compile(r"(about|around|roughly|approximately|nearly|almost|some|~|[约近])\W*$", re.I)
+_UNDER = re.compile(r"(under|less than|below|不[到足]|低于)\W*$", re.I)
 _OVER = re.compile(r"(over|more than|above|超过|逾)\W*$", re.I)
 
 
@@ -212,11 +211,11 @@ def _ranges(match: re.Match[str]) -> list[tuple[float, float]]:
             continue
         whole, _, decimals = digits.replace(thousands, "").partition(point)
         written, step = float(f"{whole}.{decimals}"), 1.0000002 * 10 ** -len(decimals)
-        is_over = bool(_OVER.search(before))
+        is_over, is_under = bool(_OVER.search(before)), bool(_UNDER.search(before))
         if not decimals and written < 1e15:
             # The zeros of 390,000 may be those of rounding. Those of 50 are if the text says so.
-            slack = 0.2 if is_over or _ABOUT.search(before) else 0.02
+            slack = 0.2 if is_over or is_under or _ABOUT.search(before) else 0.02
             step = max(step, min(10.0 ** (len(whole) - len(whole.rstrip("0"))), written * slack))
-        low, high = written - step / 2, written + step / (1 if is_over else 2)
+        low, high = written - step / (2 - is_under), written + step / (2 - is_over)
         found += [(low * scale, high * scale) for scale in SCALES[(match["unit"] or "").strip()]]
     return found

@@ -14,15 +14,21 @@ ASKS = re.compile(
     r"(mean|tell|suggest|imply|say)\b|\b(advi[cs]e|interpret\w*|takeaways?|implications?|so what)\b"
     r"|\b(do|would|can) you (recommend|suggest|think|make of|conclude)\b|\brecommendations\b"
     r"|\bshould (i|we)\b|\bis (this|that|it) (good|bad)\b|\bsum (it|this|that) up\b"
-    r"|意味着|说明了?什么|什么意思|[有什么些的给]建议|建议[是我]|怎么[看办]|[该应]怎么|解读|启示|总结一下",
+    r"|\bwhat would you do\b|\b(next steps|any suggestions|(can|could) (i|we) (improve|learn))\b"
+    r"|意味着|(说明|代表)了?什么|什么(意思|结论)|[有什么些的给何]建议|建议[是我]|怎么[看办]|[该应](怎么|做什么)"
+    r"|如何(改[进善]|理解|看待)|解读|启示|总结一下",
     re.IGNORECASE,
 )
+# A column may be called "advice", and an order a takeaway.
+ASKS_A_FIGURE = re.compile(r"\bhow (many|much)\b|^\W*(count|average|total|list)\b|多少|几个", re.I)
 MARKED = re.compile(r"\A\W*(?:interpretation|解读)\W*?[:：][*_\s]*", re.IGNORECASE)
 
 
 def asks_for_interpretation(task: Task) -> bool:
     has_answers = any(solution.answered for _, solution in task.history)
-    return has_answers and bool(ASKS.search(task.question))
+    return has_answers and bool(
+        ASKS.search(task.question) and not ASKS_A_FIGURE.search(task.question)
+    )
 
 
 def interpreting(job: Job, task: Task) -> Task:
