@@ -8,9 +8,10 @@ from hypothesis import given, strategies as st
 
 import tabwright
 from harness import TOTAL, kinds, last_message, reply
+from tabwright.cli.answers import view_of
 from tabwright.core.prose import Computed, ground
 from tabwright.records.solution import Solution
-from tabwright.values.format import FRACTION, QUANTITY, format_column, format_number
+from tabwright.values.format import FRACTION, QUANTITY, format_column, format_number, format_percent
 from tabwright_sandbox.values.value import Value
 
 REGIONS = pd.DataFrame(
@@ -45,6 +46,10 @@ def checked(text):
         "Excluding East, North is the largest.",
         "West needs the most attention.",
         "Most of the revenue of West is small.",
+        "Sales rose until May and then fell.",
+        "The biggest risk is West, with less than 100,000.",
+        "North is No. 1 in orders, and has more orders than East.",
+        "West 出现负增长，需要提高 revenue。",
     ],
 )
 def test_true_claims_and_roundings_pass(text):
@@ -68,6 +73,11 @@ def test_true_claims_and_roundings_pass(text):
         "华南的 revenue 最高[?]。",
         "华南下降[?]了 5%。",
         "East sold about 350,000[?].",
+        "North has higher[?] revenue than East.",
+        "North has the highest[?] revenue, so we should invest there.",
+        "West is the fastest[?]-growing region.",
+        "华南的 orders 高于[?] West。",
+        "六月的 sales 最高[?]。",
     ],
 )
 def test_false_claims_are_marked(marked):
@@ -154,6 +164,57 @@ def test_a_winner_comes_with_its_figure_and_the_runner_up(cli, model, sales, cod
     assert said in cli("ask", sales, "Which one?").out
 
 
+PRICED = """region,product,amount,store
+North,tea,"$1,000",2001
+North,pot,"$3,000",2002
+South,tea,$500,2001
+East,tea,"$5,000",2001
+South,pot,$600,3003
+"""
+BY_REGION = "d.groupby('region')['amount'].sum()"
+RANKED = "SELECT region FROM d GROUP BY 1 ORDER BY sum(amount) DESC LIMIT 1"
+EAST = "East has $5,000, and the runner-up is North with $4,000."
+RANKINGS = {
+    RANKED: EAST,
+    f"{RANKED} OFFSET 1": "",
+    "SELECT arg_max(region, t) FROM (SELECT region, sum(amount) t FROM d GROUP BY 1)": EAST,
+    f"g = {BY_REGION}.reset_index()\ng.loc[g.amount.idxmax(), 'region']": EAST,
+    f"g = {BY_REGION}\ng[g == g.max()].index.tolist()": EAST,
+    f"g = {BY_REGION}.to_dict()\nmax(g, key=g.get)": EAST,
+    f"{BY_REGION}.nlargest(1)": EAST,
+    f"{BY_REGION}.sort_values(ascending=False).drop('North').index[0]": "",
+    "d['product'].mode()[0]": "tea has 3, and the runner-up is pot with 2.",
+    "d.loc[d.amount.idxmin(), 'region']": "South has $500, and the runner-up is North with $1,000.",
+}
+QUERIES = {
+    "SELECT SUM(Amount) FROM d": {"": "$"},
+    "SELECT store AS shop, avg(amount) a, sum(amount) / 1000 amount FROM d GROUP BY 1": {
+        "a": "$",
+        "amount": QUANTITY,
+    },
+    "SELECT 100.0 * sum(amount) / (SELECT sum(amount) FROM d) FROM d": {"": "%"},
+    "WITH g AS (SELECT sum(amount) t FROM d) SELECT (t - lag(t) OVER ()) / t growth, t FROM g": {
+        "growth": FRACTION,
+        "t": "$",
+    },
+    "SELECT sum(amount) AS amount FROM d UNION ALL SELECT count(*) FROM d": {},
+}
+
+
+def test_rankings_and_units_are_followed_however_they_are_written(cli, tmp_path):
+    (tmp_path / "d.csv").write_text(PRICED)
+    for code, said in RANKINGS.items():
+        parts = view_of(tabwright.run("d.csv", code, "Which one?"))
+        assert "".join(part.text for part in parts if part.key == "leaders") == said, code
+    for query, units in QUERIES.items():
+        assert tabwright.run("d.csv", query).to_json()["value_units"] == units, query
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = [format_percent(share) for share in (0, 0.004, 0.125, 0.996, 1)]
+    assert shares == ["0%", "<1%", "13%", ">99%", "100%"]
+
+
 def test_advice_is_prose_that_builds_on_the_answers(model, sales):
     advice = "East is highest, with 50. Look into South."
     model.replies = [reply("df.groupby('region')['amount'].sum()"), advice, reply(TOTAL)]
@@ -171,6 +232,7 @@ def test_advice_is_prose_that_builds_on_the_answers(model, sales):
         ("What does this mean?", "The margin is 37%."),
         ("这意味着什么？", "tea 卖得最多。"),
         ("And the total?", "It is 115."),
+        ("How many takeaway orders?", "There are plenty."),
     ],
 )
 def test_prose_that_states_a_fact_goes_back_for_code(model, sales, question, prose):

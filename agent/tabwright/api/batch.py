@@ -15,7 +15,9 @@ from tabwright.core.caller import Caller
 from tabwright.errors import InputError
 from tabwright.events import reporters
 from tabwright.export.batch_files import REPORT_SUFFIXES, check_reports, save_report
+from tabwright.export.batch_words import words_for
 from tabwright.values.spellings import as_number
+from tabwright.views.wording import Words
 from tabwright.workflows.batch.backends import Backend, LocalBackend
 from tabwright.workflows.batch.comparison import compare
 from tabwright.workflows.batch.lines import read_lines
@@ -140,6 +142,10 @@ def compare_results(before: Path, after: Path) -> dict[str, Any]:
             "set that has expected values."
         )
     return found
+
+
+def words_of_results(results: Path) -> Words:
+    return words_for(read_lines(results))
 
 
 def _listed(paths: Paths) -> list[str]:

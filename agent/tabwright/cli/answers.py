@@ -16,7 +16,6 @@ from tabwright.views.wording import Words
 from tabwright_sandbox.values.value import Value
 
 ROWS_SHOWN, ANY_WIDTH = 30, 1 << 20
-WHOLE = "--out or --json"
 STYLES = {"value": "bold", "aside": "dim", "warning": "yellow", "error": "red"}
 
 
@@ -25,10 +24,11 @@ def view_of(answer: Answer) -> list[Part]:
 
 
 def show_answer(
-    answer: Answer, parts: Iterable[Part] = (), saved: Sequence[Path] = (), whole: str = WHOLE
+    answer: Answer, parts: Iterable[Part] = (), saved: Sequence[Path] = (), whole: str = ""
 ) -> None:
     """Show these parts of its view, or else all but the details."""
     screen, words = console(), Words.like(answer.question)
+    whole = whole or words("out_or_json")
     for part in parts or (part for part in view_of(answer) if not part.detail):
         rows = ROWS_OF_A_PART if part.title else ROWS_SHOWN
         layout = ValueLayout(words, rows, ANY_WIDTH, whole=whole, units=part.units)
@@ -37,7 +37,7 @@ def show_answer(
             marked = (("!", block.text) for block in part.blocks if isinstance(block, Text))
             section(screen, part.title, listing(marked), "yellow")
         elif part.key == "footer":
-            _show_footer(screen, part.text, saved)
+            _show_footer(screen, part.text, [words("saved_to", path=path) for path in saved])
         elif part.title:
             section(screen, part.title, body)
         else:
@@ -51,12 +51,14 @@ def _rendered(
         if isinstance(block, Value):
             yield from _rendered(screen, layout.of(block), layout)
         elif isinstance(block, Picture):
-            path = plain(f"{layout.words('chart')}: ", "bold") + plain(block.path)
+            path = plain(
+                layout.words("labelled", label=layout.words("chart"), text=""), "bold"
+            ) + plain(block.path)
             # The terminal wraps it, so that the path can be copied whole.
             path.no_wrap, path.overflow = True, "ignore"
             yield path
         elif isinstance(block, Grid) and block.header:
-            yield FittedTable(block)
+            yield FittedTable(block, words=layout.words)
         elif isinstance(block, Grid):
             grid = Table.grid(padding=(0, 2))
             for name, text in block.rows:
@@ -74,10 +76,10 @@ def _rendered(
             yield plain(block.text, STYLES.get(block.tone, ""))
 
 
-def _show_footer(screen: Console, line: str, saved: Sequence[Path]) -> None:
+def _show_footer(screen: Console, line: str, saved: Sequence[str]) -> None:
     screen.print()
-    for path in saved:
-        screen.print(plain(f"Saved {path}"), soft_wrap=True)
+    for text in saved:
+        screen.print(plain(text), soft_wrap=True)
     if len(line) > screen.width and line.count(" · ") > 1:
         # It is broken where it keeps the id whole, to be copied.
         start, seconds, name = line.rsplit(" · ", 2)

@@ -14,14 +14,14 @@ LINE_SECONDS = 30
 class BatchReporter(Reporter):
     def __init__(self) -> None:
         # It starts before any question has been read.
-        self._words = Words(system_language())
-        super().__init__(self._words("batch.checking"))
+        words = Words(system_language())
+        super().__init__(words("batch.checking"), words)
         self._progress: events.BatchProgress | None = None
         self._line_at, self._waiting_until = time.monotonic(), 0.0
         self._noticed: set[str] = set()
 
     def __call__(self, event: events.Event) -> None:
-        now, words = time.monotonic(), self._words
+        now, words = time.monotonic(), self.words
         match event:
             case events.BatchProgress(done=done, total=total):
                 if self._progress is None and 0 < done < total:

@@ -107,38 +107,42 @@ def _brief(value: Any, limit: int = 50) -> str:
 def _got(line: Form, words: Words = ENGLISH) -> str:
     if line["status"] == "answered":
         return words("batch.got_value", value=_brief(line.get("value")))
-    status, reason = figures.status(line["status"], words), as_flags(line.get("reason") or "")
+    status, reason = (
+        figures.status(line["status"], words),
+        as_flags(words.translated(line.get("reason") or "")),
+    )
     return words("labelled", label=status, text=_brief(reason, 160)) if reason else status
 
 
-def show_comparison(found: Form, before: Path, after: Path) -> None:
+def show_comparison(found: Form, before: Path, after: Path, words: Words) -> None:
     screen, grid = console(), Table.grid(padding=(0, 2))
     for path, name in ((before, "before"), (after, "after")):
-        grid.add_row(plain(str(path)), plain(_accuracy(found[name])))
+        grid.add_row(plain(str(path)), plain(_accuracy(found[name], words)))
     screen.print(grid)
-    chance = "beyond chance" if found["significant"] else "which could be chance"
-    p_value = "p < 0.001" if found["p_value"] < 0.001 else f"p = {found['p_value']:.3g}"
-    verdict = (
-        f"{len(found['fixed']):,} fixed, {len(found['broken']):,} broke: "
-        f"{100 * found['difference']:+.1f} points, {chance} (exact paired test, {p_value})."
+    verdict = words(
+        "compare.verdict",
+        fixed=len(found["fixed"]),
+        broken=len(found["broken"]),
+        points=100 * found["difference"],
+        significant=bool(found["significant"]),
+        p="p < 0.001" if found["p_value"] < 0.001 else f"p = {found['p_value']:.3g}",
     )
     screen.print(plain(verdict, "bold"))
-    remarks = {
-        f"Left out, as only in {before}": found["only_before"],
-        f"Left out, as only in {after}": found["only_after"],
-        "Left out, as not scored in both": found["unscored"],
-        "Compared although the wording or the expected value differs": found["reworded"],
-    }
-    for remark, count in remarks.items():
-        if count:
-            screen.print(plain(f"{remark}: {count:,}", "yellow"))
-    for title, name, style in (("Fixed", "fixed", "green"), ("Broke", "broken", "red")):
+    for key in filter(found.get, ("only_before", "only_after", "unscored", "reworded")):
+        remark = words(f"compare.{key}", before=before, after=after, n=found[key])
+        screen.print(plain(remark, "yellow"))
+    for name, style in (("fixed", "green"), ("broken", "red")):
         grid = Table.grid(padding=(0, 2))
         for change in found[name][:CHANGES_SHOWN]:
-            story = f"{_got(change['before'])}, now {_got(change['after']).removeprefix('got ')}"
+            story = words(
+                "compare.story",
+                expected=_brief(change["expected"]),
+                before=_got(change["before"], words),
+                after=_got(change["after"], words).removeprefix("got "),
+            )
             grid.add_row(plain(figures.name_of(change)), plain(_brief(change["question"], 100)))
-            grid.add_row("", plain(f"expected {_brief(change['expected'])}; {story}", "dim"))
+            grid.add_row("", plain(story, "dim"))
         if more := len(found[name][CHANGES_SHOWN:]):
-            grid.add_row("", plain(f"and {more:,} more; --json lists all.", "dim"))
+            grid.add_row("", plain(words("compare.more", n=more), "dim"))
         if found[name]:
-            section(screen, title, grid, style)
+            section(screen, words(f"compare.{name}"), grid, style)

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 from tabwright import Answer, Session
 from tabwright.cli.answers import show_answer, view_of
-from tabwright.cli.chat_commands import COMMANDS, find_command
+from tabwright.cli.chat_commands import COMMANDS, find_command, words_of
 from tabwright.cli.dialogue import at_terminal, user_at
 from tabwright.cli.output import print_failure, print_json, say
 from tabwright.cli.profiles import table_title
 from tabwright.cli.progress import Reporter
-from tabwright.cli.screen import code_block, console, counted, plain
+from tabwright.cli.screen import code_block, console, plain
 from tabwright.config import home_folder
 from tabwright.errors import TabwrightError
 from tabwright.records.solution import REPLIED
+from tabwright.views.wording import Words
 from tabwright_common.encoding import decode
 from tabwright_datasets.addresses import redacted
 
@@ -42,7 +43,12 @@ class Chat:
     as_json: bool
     yes: bool
 
+    @property
+    def words(self) -> Words:
+        return self.reporter.words
+
     def run(self) -> int:
+        self.reporter.words = words_of(self.talk)
         return self._with_person() if at_terminal() else self._from_pipe()
 
     def _from_pipe(self) -> int:
@@ -57,7 +63,7 @@ class Chat:
     def _with_person(self) -> int:
         from tabwright.cli.chat_input import LineEditor
 
-        about = {name: command.about for name, command in COMMANDS.items()}
+        about = {name: self.words(f"chat.{name}") for name in COMMANDS}
         editor = LineEditor(home_folder(), self.talk.dataset, about)
         signal.signal(signal.SIGTERM, _terminate)
         self._greet()
@@ -72,9 +78,9 @@ class Chat:
             except _Terminated:
                 raise
             except KeyboardInterrupt:
-                say("\nStopped. The earlier answers stand.\n" if line else "Ctrl-D leaves.")
+                say(f"\n{self.words('chat.stopped')}\n" if line else self.words("chat.leave"))
         if self.talk.answers:
-            say(f"Go on later with: tabwright chat --resume {self.talk.id}")
+            say(self.words("chat.resume", id=self.talk.id))
         return 0
 
     def _greet(self) -> None:
@@ -84,16 +90,16 @@ class Chat:
             self.talk.answers,
         )
         for table in tables[:TABLES_SHOWN]:
-            screen.print(table_title(table))
+            screen.print(table_title(table, self.words))
         if len(tables) > TABLES_SHOWN:
-            screen.print(plain(f"and {counted(len(tables) - TABLES_SHOWN, 'more table')}"))
+            screen.print(plain(self.words("chat.more_tables", n=len(tables) - TABLES_SHOWN)))
         if turns:
-            screen.print(plain(f"Resumed after {counted(len(turns), 'turn')}:"))
+            screen.print(plain(self.words("chat.resumed", n=len(turns))))
         for turn in turns[-TURNS_RECALLED:]:
-            ending = "" if turn.status in REPLIED else " (no answer)"
-            question = " ".join(turn.question.split()) or "(your own code)"
-            screen.print(plain(f"  {question}{ending}", "dim"), no_wrap=True, overflow="ellipsis")
-        screen.print(plain("Ask a question. Tab completes columns; /help lists commands.\n", "dim"))
+            question = " ".join(turn.question.split())
+            said = self.words("chat.turn", question=question, failed=turn.status not in REPLIED)
+            screen.print(plain(f"  {said}", "dim"), no_wrap=True, overflow="ellipsis")
+        screen.print(plain(f"{self.words('chat.greeting')}\n", "dim"))
 
     def _take(self, given: str | bytes, *, echo: bool = False) -> int:
         about: dict[str, object] = {}
@@ -114,7 +120,8 @@ class Chat:
 
     def _ask(self, question: str) -> int:
         user = user_at(self.reporter, yes=self.yes, as_json=self.as_json)
-        with self.reporter.doing("Thinking"):
+        self.reporter.words = Words.like(question)
+        with self.reporter.doing(self.words("doing.thinking")):
             answer = self.talk.ask(question, user=user)
         keepable = any(table.files for table in self.talk.dataset.tables)
         correction = self.talk.correction if keepable else None
@@ -123,13 +130,13 @@ class Chat:
         else:
             _show(answer)
             if correction:
-                offer = f"\n/remember keeps this for every later question: {correction}"
-                console().print(plain(offer, "cyan"))
+                offer = self.words("chat.offer", text=correction)
+                console().print(plain(f"\n{offer}", "cyan"))
         return int(answer.status not in REPLIED)
 
     def _obey(self, name: str, argument: str) -> int:
         command = find_command(f"/{name}", argument)
-        with self.reporter.doing("Working"):
+        with self.reporter.doing(self.words("doing.working")):
             result = command.act(self.talk, argument)
         if self.as_json:
             said = {"code": result.code} if result.code else {"message": result.message}
@@ -143,11 +150,11 @@ class Chat:
         return 0
 
     def _report(self, error: TabwrightError, about: dict[str, object]) -> None:
-        say(f"Error: {error}")
+        say(f"Error: {self.words.translated(str(error))}")
         if self.as_json:
             print_failure(str(error), error.run_id, **about)
         elif error.run_id:
-            say("The earlier answers stand, and you can ask again.")
+            say(self.words("chat.ask_again"))
 
 
 def _show(answer: Answer) -> None:

@@ -11,13 +11,12 @@ from tabwright import Answer, Session
 from tabwright.api.approved import approve
 from tabwright.cli.approved import saved_text, warn_first
 from tabwright.errors import InputError
+from tabwright.views.language import system_language
+from tabwright.views.wording import Words
 from tabwright_common.text import did_you_mean
 from tabwright_datasets.addresses import is_address
 
 FORCE = re.compile(r"(^|\s)--force(\s|$)")
-KEYS = """\
-Tab completes columns and commands. Up and Ctrl-R bring back earlier lines.
-Ctrl-C stops a question; Ctrl-D leaves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,12 @@ class CommandResult:
 class Command:
     act: Callable[[Session, str], CommandResult]
     argument: str
-    about: str
+
+
+def words_of(talk: Session) -> Words:
+    """A chat speaks the language of its last question, and until then that of the system."""
+    asked = [turn.question for turn in talk.answers if turn.question]
+    return Words.like(asked[-1]) if asked else Words(system_language())
 
 
 def find_command(name: str, argument: str) -> Command:
@@ -47,7 +51,9 @@ def find_command(name: str, argument: str) -> Command:
 def _undo(talk: Session, argument: str) -> CommandResult:
     if (undone := talk.undo()) is None:
         raise InputError("There is no answer to take back.")
-    return CommandResult(f"Took back: {undone.question}", {"undone": undone.id})
+    return CommandResult(
+        Words.like(undone.question)("chat.undone", question=undone.question), {"undone": undone.id}
+    )
 
 
 def _add(talk: Session, argument: str) -> CommandResult:
@@ -55,7 +61,7 @@ def _add(talk: Session, argument: str) -> CommandResult:
         raise InputError("Name a file or a folder: /add october.csv.")
     address = argument.strip().strip("'\"")
     names = talk.add(address if is_address(address) else _target(argument, "")[0])
-    return CommandResult(f"Added {', '.join(names) or 'no new table'}.", {"added": names})
+    return CommandResult(words_of(talk)("chat.added", names=", ".join(names)), {"added": names})
 
 
 def _confirm(talk: Session, argument: str) -> CommandResult:
@@ -66,10 +72,10 @@ def _confirm(talk: Session, argument: str) -> CommandResult:
 def _approve(talk: Session, argument: str) -> CommandResult:
     name, forced = FORCE.subn("", argument)
     defaults = {key: talk.options[key] for key in ("sandbox", "timeout", "memory")}
-    proceed = partial(warn_first, asks=False)
+    proceed = partial(warn_first, asks=False, words=words_of(talk))
     path = approve(_answers(talk)[-1], name.strip(), "", bool(forced), proceed, defaults=defaults)
     assert path
-    return CommandResult(saved_text(path), {"name": path.stem, "path": str(path)})
+    return CommandResult(saved_text(path, words_of(talk)), {"name": path.stem, "path": str(path)})
 
 
 def _code(talk: Session, argument: str) -> CommandResult:
@@ -88,7 +94,7 @@ def _save(talk: Session, argument: str) -> CommandResult:
         raise InputError("Name the file: /save result.csv, .xlsx, .parquet or .png.")
     path, force = _target(argument, "")
     paths = list(map(str, last.save(path, force=force)))
-    return CommandResult(f"Saved {', '.join(paths)}", {"saved": paths})
+    return CommandResult(words_of(talk)("saved_to", path=", ".join(paths)), {"saved": paths})
 
 
 def _notebook(talk: Session, argument: str) -> CommandResult:
@@ -96,7 +102,9 @@ def _notebook(talk: Session, argument: str) -> CommandResult:
     written = talk.to_notebook(path, force=force)
     if written.path is None:
         raise InputError(f"No notebook was written. {written.run.solution.reason}")
-    lines = [f"Saved {saved}" for saved in (written.path, *written.data_files)]
+    lines = [
+        words_of(talk)("saved_to", path=saved) for saved in (written.path, *written.data_files)
+    ]
     return CommandResult("\n".join(lines), written.to_json())
 
 
@@ -104,12 +112,14 @@ def _remember(talk: Session, argument: str) -> CommandResult:
     if not (fact := argument or talk.correction):
         raise InputError("Say what to remember: /remember revenue leaves out refunds.")
     path = talk.remember(fact)
-    return CommandResult(f"Remembered: {fact}\nin {path}", {"remembered": fact, "path": str(path)})
+    said = words_of(talk)("chat.remembered", fact=fact, path=path)
+    return CommandResult(said, {"remembered": fact, "path": str(path)})
 
 
 def _help(talk: Session, argument: str) -> CommandResult:
-    lines = [f"{f'{name} {c.argument}':<18}{c.about}" for name, c in COMMANDS.items()]
-    return CommandResult("\n".join([*lines, "", KEYS]))
+    words = words_of(talk)
+    lines = [f"{f'{name} {c.argument}':<18}{words(f'chat.{name}')}" for name, c in COMMANDS.items()]
+    return CommandResult("\n".join([*lines, "", words("chat.keys")]))
 
 
 def _quit(talk: Session, argument: str) -> CommandResult:
@@ -131,16 +141,14 @@ def _target(argument: str, default: str) -> tuple[Path, bool]:
 
 
 COMMANDS = {
-    "/add": Command(_add, "FILE", "Take in another file, folder or address"),
-    "/undo": Command(_undo, "", "Take back the last answer"),
-    "/confirm": Command(_confirm, "", "Check the last answer against a second solution"),
-    "/approve": Command(_approve, "[NAME]", "Keep the last answer's code for its question"),
-    "/code": Command(_code, "[all]", "Show the code of the last answer, or of all"),
-    "/save": Command(_save, "FILE", "Save the last answer: .csv, .xlsx, .parquet or .png"),
-    "/notebook": Command(
-        _notebook, "[FILE]", "Write the chat as .docx, .pptx, .html, .ipynb and so on"
-    ),
-    "/remember": Command(_remember, "[FACT]", "Keep a fact, or the last correction, for good"),
-    "/help": Command(_help, "", "Show this list"),
-    "/quit": Command(_quit, "", "Leave; `tabwright chat --resume` goes on from here"),
+    "/add": Command(_add, "FILE"),
+    "/undo": Command(_undo, ""),
+    "/confirm": Command(_confirm, ""),
+    "/approve": Command(_approve, "[NAME]"),
+    "/code": Command(_code, "[all]"),
+    "/save": Command(_save, "FILE"),
+    "/notebook": Command(_notebook, "[FILE]"),
+    "/remember": Command(_remember, "[FACT]"),
+    "/help": Command(_help, ""),
+    "/quit": Command(_quit, ""),
 }

@@ -7,9 +7,10 @@ import click
 
 from tabwright.api.options import User
 from tabwright.cli.progress import Reporter
-from tabwright.records.plan import Plan
+from tabwright.records.plan import MAX_STEPS, Plan
 from tabwright.records.typed_plan import plan_from_text
 from tabwright.views.options import as_flags
+from tabwright.views.wording import Words
 
 YES, NO, EDIT = ("", "y", "yes", "是", "好"), ("n", "no", "q", "否", "不"), ("e", "edit")
 
@@ -41,16 +42,14 @@ class TerminalUser(User):
         self._reporter, self._approves_all = reporter, approves_all
 
     def reply(self, question: str) -> str | None:
-        return self._ask(question, "Your reply, or Enter to stop: ")
+        return self._ask(question, "reply")
 
     def hint(self, failure: str) -> str | None:
-        return self._ask(failure, "Give a hint to go on, or Enter to stop: ")
+        return self._ask(failure, "hint")
 
     def approve(self, plan: Plan) -> Plan | str | None:
         while not self._approves_all:
-            said = self._ask(
-                plan_text(plan), "Enter accepts it; n stops; e edits; or say what to change: "
-            )
+            said = self._ask(plan_text(plan), "approve")
             if said is None or said.lower() in NO:
                 return None
             if said.lower() in YES:
@@ -64,15 +63,17 @@ class TerminalUser(User):
     def _ask(self, text: str, prompt: str) -> str | None:
         from tabwright.cli.screen import console, plain
 
+        words = self._reporter.words
         with self._reporter.paused():
-            console(stderr=True).print(plain(f"\n{as_flags(text)}"))
-            return read_line(prompt)
+            console(stderr=True).print(plain(f"\n{as_flags(words.translated(text))}"))
+            return read_line(words(f"dialogue.{prompt}"))
 
 
 def plan_text(plan: Plan) -> str:
-    lines = [f"Plan: {plan.goal}"]
+    words = Words.like(plan.goal)
+    lines = [words("dialogue.plan", goal=plan.goal)]
     for step in plan.steps:
-        after = f" (after {', '.join(map(str, step.depends_on))})" if step.depends_on else ""
+        after = words("dialogue.after", steps=words.listed(step.depends_on, MAX_STEPS))
         gives = f" -> {step.expected_output}" if step.expected_output else ""
         lines.append(f"  {step.step}. {step.goal}{after}{gives}")
         lines += [f"       {line}" for line in (step.code or "").splitlines()]

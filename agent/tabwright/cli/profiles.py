@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tabwright.cli.screen import code_block, console, listing, plain, section
-from tabwright.values.format import format_moment, format_value
+from tabwright.values.format import format_moment, format_percent, format_value
 from tabwright.views.language import system_language
 from tabwright.views.notes import note_text
 from tabwright.views.options import as_flags
@@ -140,7 +140,7 @@ def _column_lines(
         [
             _one_line(column.name),
             words(f"profile.{_type_name(column)}"),
-            _share(column.missing, rows) if column.missing else "",
+            format_percent(column.missing / rows) if column.missing else "",
             _distinct(column, words),
             column.about("histogram") + _histogram(column.histogram, bars),
         ]
@@ -182,12 +182,6 @@ def _distinct(column: Column, words: Words) -> str:
     return f"{column.about('distinct')}{column.distinct:,}"
 
 
-def _share(part: int, whole: int) -> str:
-    """A share is never rounded to none or all."""
-    percent = round(100 * part / whole)
-    return "<1%" if percent == 0 else ">99%" if percent == 100 and part < whole else f"{percent}%"
-
-
 def _histogram(counts: Sequence[int], bars: str) -> str:
     most = max(counts, default=0)
     return "".join(bars[math.ceil(len(bars) * n / most) - 1] if n else " " for n in counts)
@@ -209,7 +203,8 @@ def _values(column: Column, rows: int, room: int, words: Words) -> str:
         fuller = words("profile.range", low=low, high=high, median=middle)
         return span if column.unique or cell_len(fuller) > room else fuller
     items = [
-        _label(value) + ("" if count == 1 else f" {column.about('frequent')}{_share(count, rows)}")
+        _label(value)
+        + ("" if count == 1 else f" {column.about('frequent')}{format_percent(count / rows)}")
         for value, count in column.frequent
     ]
     for kept in range(len(items), 0, -1):

@@ -8,29 +8,20 @@ from typing import TYPE_CHECKING, Self
 from tabwright import events
 from tabwright.api.listening import SparseReporter
 from tabwright.cli.output import say
+from tabwright.values.format import format_percent
 from tabwright.views.options import as_flags
+from tabwright.views.wording import ENGLISH, Words
 from tabwright_common.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-DOING = {
-    "plan": "is planning",
-    "repair": "is mending the code",
-    "review": "is weighing a warning",
-    "settle": "is comparing two solutions",
-    "verify": "is checking the answer",
-    "explain": "is explaining",
-    "notebook_findings": "is writing the findings",
-    "look": "is reading what it printed",
-}
-
 
 class Reporter(SparseReporter):
     """It keeps a live display in a terminal. Elsewhere it says only what should not be missed."""
 
-    def __init__(self, doing: str = "Reading") -> None:
-        super().__init__()
+    def __init__(self, doing: str = "", words: Words = ENGLISH) -> None:
+        super().__init__(words)
         self._doing = doing
         self._live: Progress | None = None
         self._interpretation = events.Interpreting("")
@@ -39,7 +30,8 @@ class Reporter(SparseReporter):
         if sys.stderr.isatty():
             self._interpretation = events.Interpreting("")
             self._live = _live_display(lambda: self._interpretation.text)
-            self._task = self._live.add_task(self._doing, total=None, bar="")
+            doing = self._doing or self.words("doing.reading")
+            self._task = self._live.add_task(doing, total=None, bar="")
             self._live.start()
         return self
 
@@ -57,9 +49,10 @@ class Reporter(SparseReporter):
         """Clear the live line while the user is asked something."""
         self.__exit__()
         yield
-        self.doing("Going on").__enter__()
+        self.doing(self.words("doing.going_on")).__enter__()
 
     def say(self, text: str) -> None:
+        text = self.words.translated(text)
         if live := self._live:
             live.console.print(
                 printable(as_flags(text)), style="dim", markup=False, highlight=False, emoji=False
@@ -71,37 +64,47 @@ class Reporter(SparseReporter):
         if self._live is None:
             super().__call__(event)
             return
+        words = self.words
         match event:
             case events.Notice():
                 self.say(event.text)
             case events.Progress():
-                self._show(event.task, share=event.done / event.total if event.total else None)
+                share = event.done / event.total if event.total else None
+                self._show(words.translated(event.task, "task"), share=share)
             case events.Waiting():
                 self._interpretation = events.Interpreting("")
-                self._show(f"{event.reason.rstrip('.')}. Waiting {event.seconds:.0f} s")
+                said = f"{event.reason.rstrip('.')}. Waiting {event.seconds:.0f} s"
+                self._show(words.translated(said))
             case events.CallingModel():
                 self._interpretation = events.Interpreting("")
                 name = (event.model.partition(":")[2] or event.model).rpartition("/")[2]
-                name += f" at {event.sends_to}" if event.sends_to else ""
-                self._show(f"{name} {DOING.get(event.purpose, 'is thinking')}", event.lane)
+                name, key = words("doing.model", name=name, host=event.sends_to), event.purpose
+                doing = words(f"doing.{key}" if words.has(f"doing.{key}") else "doing.code")
+                self._show(f"{name} {doing}", event.lane)
             case events.Interpreting(lane=lane):
                 # Of steps or votes that are written at once, the first to begin is shown.
                 if not self._interpretation.text or self._interpretation.lane == lane:
                     self._interpretation = event
             case events.Executing():
-                self._show("Running the code", event.lane)
+                self._show(words("doing.running"), event.lane)
             case events.Attempted(attempt) if attempt.failed:
-                reason = attempt.reason.partition("\n")[0][:120]
-                self.say(": ".join(filter(None, (attempt.lane, attempt.outcome, reason))))
+                reason = words.translated(attempt.reason.partition("\n")[0])[:120]
+                outcome = words(f"outcome.{attempt.outcome}")
+                self.say(self._in_lane(attempt.lane, words("labelled", label=outcome, text=reason)))
             case events.StepEnded():
-                self.say(f"{'✓' if event.done else '✗'} step {event.step}: {event.goal[:120]}")
+                said = self._in_lane(f"step {event.step}", event.goal[:120])
+                self.say(f"{'✓' if event.done else '✗'} {said}")
+
+    def _in_lane(self, lane: str, text: str) -> str:
+        label = self.words.translated(lane, "lane")
+        return self.words("labelled", label=label, text=text) if lane else text
 
     def _show(self, text: str, lane: str = "", share: float | None = None) -> None:
-        bar = "" if share is None else f"{'━' * round(24 * min(share, 1)):─<24} {share:.0%}"
+        bar = ""
+        if share is not None:
+            bar = f"{'━' * round(24 * min(share, 1)):─<24} {format_percent(share)}"
         if live := self._live:
-            live.update(
-                self._task, description=printable(f"{lane}: {text}" if lane else text), bar=bar
-            )
+            live.update(self._task, description=printable(self._in_lane(lane, text)), bar=bar)
 
 
 def _live_display(heading: Callable[[], str]) -> "Progress":

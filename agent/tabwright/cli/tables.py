@@ -12,6 +12,7 @@ from rich.text import Text
 
 from tabwright.cli.screen import plain
 from tabwright.views.blocks import Grid
+from tabwright.views.wording import ENGLISH, Words
 
 COLUMNS_SHOWN, CELL_WIDTH, NARROWEST_WRAPPED = 12, 60, 14
 DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:.+Z-]+)?$")
@@ -20,9 +21,9 @@ DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:.+Z-]+)?$")
 class FittedTable:
     """Only long texts wrap, and none in the first `fixed` columns. What cannot fit is left out."""
 
-    def __init__(self, grid: Grid, fixed: int = 0) -> None:
+    def __init__(self, grid: Grid, fixed: int = 0, words: Words = ENGLISH) -> None:
         columns, rows = list(grid.header), grid.rows
-        self._columns = columns
+        self._columns, self._words = columns, words
         self._names = [plain(name) for name in columns[:COLUMNS_SHOWN]]
         self._cells: list[list[Text]] = []
         self._numeric, self._least, self._most = list[bool](), list[int](), list[int]()
@@ -70,7 +71,8 @@ class FittedTable:
         notes = []
         if rest := self._columns[shown:]:
             names = ", ".join(rest[:3]) + (", …" if len(rest) > 3 else "")
-            notes.append(f"{shown} of {len(self._columns):,} columns shown. Left out: {names}")
+            total = len(self._columns)
+            notes.append(self._words("left_out_columns", shown=shown, total=total, names=names))
         return notes
 
 

@@ -70,6 +70,15 @@ def format_number(number: float, unit: str = "", places: int | None = None) -> s
     return f"{sign}{text}{' ' * (unit != '%')}{unit.replace(QUANTITY, '')}".rstrip()
 
 
+def format_percent(share: float, places: int = 0) -> str:
+    """Write a fraction in per cent. Rounding never makes it none or all."""
+    least = 10.0 ** -(places + 2)
+    if 0 < share < least / 2 or 1 - least / 2 <= share < 1:
+        sign, edge = ("<", least) if share < least else (">", 1 - least)
+        return sign + format_number(edge, FRACTION, places)
+    return format_number(share, FRACTION, places)
+
+
 def places_for(numbers: Sequence[float], unit: str = "", kept: int = 0) -> int:
     """Choose the decimals that some numbers share. Up to `kept` were meant, and all stay."""
     sizes = [abs(n) * (100 if unit == FRACTION else 1) for n in numbers if n and _is_ordinary(n)]

@@ -47,13 +47,14 @@ def remarks(solution: Solution, words: Words, spell: Spelling = str) -> list[Par
     units = [words("unit", unit=u.unit, columns=list(u.columns)) for u in solution.units]
     parts.append(Part("units", words("units"), _texts(*units)))
     said = [spell(worded(warning, words).message) for warning in solution.warnings]
-    parts.append(Part("warnings", words("warnings"), _texts(*said, tone="warning")))
+    parts.append(Part("warnings", words("warnings"), _texts(*dict.fromkeys(said), tone="warning")))
     parts += _opinions(solution.steps[-1].solution if _is_by_step(solution) else solution, words)
     if solution.verdict and solution.verdict.passed:
         reason = solution.verdict.reason or words("judge_passed")
         parts.append(Part("verdict", words("verified"), _texts(reason)))
     if solution.status != "failed":
-        parts.append(Part("assumptions", words("assumptions"), _texts(solution.assumptions)))
+        assumed = words.translated(solution.assumptions)
+        parts.append(Part("assumptions", words("assumptions"), _texts(assumed)))
     return [part for part in parts if part.blocks]
 
 
@@ -79,7 +80,8 @@ def answer_view(run: Run, words: Words, spell: Spelling = str) -> list[Part]:
 
 
 def footer(run: Run, words: Words) -> str:
-    usage, facts = run.usage, [words("sandbox", kind=run.sandbox) if run.sandbox else ""]
+    sandbox = words("sandbox", kind=run.sandbox, is_local=run.sandbox == "local")
+    usage, facts = run.usage, [sandbox if run.sandbox else ""]
     if trust := run.solution.trust:
         facts.insert(0, words(f"trust.{trust}"))
     if usage.calls:
@@ -87,7 +89,7 @@ def footer(run: Run, words: Words) -> str:
         facts += [run.model or "", words("calls", n=usage.calls), tokens]
     if usage.cost_usd:
         facts.append(f"${usage.cost_usd:.4f}")
-    return " · ".join(filter(None, [*facts, f"{run.seconds:.1f} s", f"id {run.id}"]))
+    return " · ".join(filter(None, [*facts, words("time_and_id", seconds=run.seconds, id=run.id)]))
 
 
 def leaders_line(run: Run, words: Words, solution: Solution) -> str:
@@ -97,7 +99,7 @@ def leaders_line(run: Run, words: Words, solution: Solution) -> str:
         return ""
     unit = ranking_unit(run, solution, leaders)
     scores = format_column([one.score for one in leaders], unit=unit)
-    names = {"winner": leaders[0].label, "second": leaders[1].label}
+    names = {"winner": leaders[0].label, "second": leaders[1].label or words("missing_value")}
     is_level = leaders[0].score == leaders[1].score
     return words("leaders", **names, best=scores[0], next=scores[1], is_level=is_level)
 
@@ -133,7 +135,8 @@ def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
     elif not solution.answered:
         headline = words("stop", text=words(solution.status))
         tone: Tone = "error" if solution.status == "failed" else "warning"
-        yield Part("value", "", [Text(spell(solution.reason), tone, headline), *pictures])
+        reason = spell(words.translated(solution.reason))
+        yield Part("value", "", [Text(reason, tone, headline), *pictures])
     elif lines := account(solution, words):
         yield Part("value", "", [*_texts(*lines), *pictures])
         yield Part("record", words("all_figures"), value, folded=True, detail=True)
@@ -147,7 +150,8 @@ def _result(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
 def _other_values(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
     def blocks(rival: Rival) -> list[Text | Value]:
         said = _texts(in_words(run, rival.as_solution(), words))
-        return [rival.value or Text(spell(rival.reason)), *said, *_texts(rival.code, tone="code")]
+        value = rival.value or Text(spell(words.translated(rival.reason)))
+        return [value, *said, *_texts(rival.code, tone="code")]
 
     solution = run.solution
     for rival in solution.ballot.rivals if solution.ballot else ():
@@ -158,7 +162,8 @@ def _other_values(run: Run, words: Words, spell: Spelling) -> Iterator[Part]:
     for done in solution.steps:
         title, own = words("step", n=done.step.step, goal=done.step.goal), done.solution
         if not own.answered:
-            yield Part("step", title, [Text(f"{words('not_done')} {spell(own.reason)}", "error")])
+            reason = words.sentences(words("not_done"), spell(words.translated(own.reason)))
+            yield Part("step", title, [Text(reason, "error")])
         elif own.value:
             is_last, units = done is solution.steps[-1], units_of(run, own)
             said = [] if is_last else _opinions(own, words)
@@ -174,9 +179,10 @@ def _attempts(solution: Solution, words: Words) -> Iterator[Part]:
         blocks = [
             *(_texts(attempt.code, tone="code") or _texts(attempt.assumptions[:400])),
             *_texts(attempt.stdout.rstrip()[:2_000], tone="printed"),
-            *_texts(attempt.reason, tone="error"),
+            *_texts(words.translated(attempt.reason), tone="error"),
         ]
-        title = words("attempt", n=number, lane=attempt.lane, outcome=attempt.outcome)
+        lane, outcome = words.translated(attempt.lane, "lane"), words(f"outcome.{attempt.outcome}")
+        title = words("attempt", n=number, lane=lane, outcome=outcome)
         telling = failed and (attempt.failed or not solution.steps)
         yield Part("attempt", title, blocks, folded=True, detail=not telling)
 

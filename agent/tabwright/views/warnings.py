@@ -49,6 +49,5 @@ def _sentence(warning: AnswerWarning, words: Words, values: dict[str, Any]) -> s
     whole = "text" in values | values.get("cells", {})
     key = "warning.other" if whole or not words.has(key) else key
     text = words(key, **values | {"place": place, "kind": warning.kind})
-    return words(
-        "warning.in_step", step=values.get("step"), text=text, sampled=values.get("sampled")
-    )
+    facts = {"step": values.get("step"), "sampled": values.get("sampled")}
+    return words("warning.in_step", text=words.translated(text), **facts)

@@ -10,8 +10,9 @@ from starlette.exceptions import HTTPException
 from tabwright import Cancellation, User
 from tabwright.api.inputs import read_plan
 from tabwright.errors import CancelledError, InputError
-from tabwright.events import Attempted, Began, Event, Interpreting, Progress
+from tabwright.events import Attempted, Began, Event, Interpreting, Notice, Progress, Waiting
 from tabwright.records.plan import Plan
+from tabwright.views.wording import Words
 from tabwright.web.schemas import Prompt, Reply, Turn
 
 PRINTED_CHARACTERS = 2_000
@@ -26,7 +27,7 @@ class LiveTurn(User):
         self, question: str, replaces: str | None, patience: float, checks: str | None = None
     ) -> None:
         self.question, self._replaces, self._patience = question, replaces, patience
-        self._checks = checks
+        self._checks, self._words = checks, Words.like(question)
         self.version = 1
         self.cancellation = Cancellation()
         self.ending: Ending | None = None
@@ -52,9 +53,17 @@ class LiveTurn(User):
             )
 
     def note(self, event: Event) -> None:
-        if isinstance(event, Attempted):
-            printed = event.attempt.stdout[:PRINTED_CHARACTERS]
-            event = Attempted(replace(event.attempt, stdout=printed, stderr=""))
+        translated = self._words.translated
+        match event:
+            case Attempted(attempt):
+                printed, reason = attempt.stdout[:PRINTED_CHARACTERS], translated(attempt.reason)
+                event = Attempted(replace(attempt, reason=reason, stdout=printed, stderr=""))
+            case Notice(text):
+                event = Notice(translated(text))
+            case Waiting(reason):
+                event = replace(event, reason=translated(reason))
+            case Progress(task):
+                event = replace(event, task=translated(task, "task"))
         with self._lock:
             if isinstance(event, Began):
                 self._run = event.run_id
@@ -68,7 +77,7 @@ class LiveTurn(User):
 
     def end(self, ending: Ending, error: str | None = None) -> None:
         with self._lock:
-            self.ending, self._error = ending, error
+            self.ending, self._error = ending, error and self._words.translated(error)
             self.version += 1
 
     def cancel(self) -> None:
@@ -92,7 +101,8 @@ class LiveTurn(User):
         return given if isinstance(given, str) else None
 
     def hint(self, failure: str) -> str | None:
-        given = self._ask(Prompt(id=os.urandom(6).hex(), kind="hint", text=failure))
+        text = self._words.translated(failure)
+        given = self._ask(Prompt(id=os.urandom(6).hex(), kind="hint", text=text))
         return given if isinstance(given, str) else None
 
     def approve(self, plan: Plan) -> Plan | str | None:

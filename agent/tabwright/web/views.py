@@ -144,7 +144,8 @@ def forget_views() -> None:
 
 @lru_cache(maxsize=6)
 def _remembered(run_id: str, language: str) -> RunView:
-    return RunView(record_of(find_answer(run_id)), Words(language))
+    run = record_of(find_answer(run_id))
+    return RunView(run, Words.like(run.question) if language == "auto" else Words(language))
 
 
 def profile_texts(table: Table) -> Json:

@@ -31,22 +31,23 @@ def command(
     from tabwright.api.log import find_answer
     from tabwright.cli.approved import saved_text, warn_first
     from tabwright.cli.progress import Reporter
+    from tabwright.views.wording import Words
 
+    answer = find_answer(run_id)
+    words = Words.like(question or answer.question)
     warnings: list[str] = []
 
     def proceed(found: list[str]) -> bool:
         warnings.extend(found)
         with reporter.paused():
-            return warn_first(found, asks=not (yes or as_json))
+            return warn_first(found, not (yes or as_json), words)
 
-    with Reporter() as reporter:
-        path = approve(
-            find_answer(run_id), name, question, force, proceed, listener=reporter, **given
-        )
+    with Reporter(words=words) as reporter:
+        path = approve(answer, name, question, force, proceed, listener=reporter, **given)
     if path is None:
         say("Nothing was approved.")
     elif as_json:
         print_json({"name": path.stem, "path": str(path), "warnings": warnings})
     else:
-        click.echo(saved_text(path))
+        click.echo(saved_text(path, words))
     return int(path is None)

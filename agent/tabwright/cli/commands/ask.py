@@ -37,6 +37,7 @@ def command(
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
     from tabwright.config import resolve
+    from tabwright.views.wording import Words
 
     plan = read_plan(plan_file) if plan_file else None
     files, question = options.files_and_text(arguments, "question", plan.goal if plan else None)
@@ -46,7 +47,7 @@ def command(
     svg = prepare_out(out, force)
     # A saved plan may need no model.
     finish_reading = read_ahead(() if plan else files, settings, for_model=True)
-    with Reporter() as reporter, early_sandbox(settings, reporter, files):
+    with Reporter(words=Words.like(question)) as reporter, early_sandbox(settings, reporter, files):
         from tabwright import ask
 
         finish_reading()

@@ -48,9 +48,10 @@ def command(arguments: tuple[str, ...], as_json: bool, yes: bool, **given: Any) 
     from tabwright.cli.dialogue import user_at
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import show_written
+    from tabwright.views.wording import Words
 
     files, goal = _files_and_goal(arguments)
-    with Reporter() as reporter:
+    with Reporter(words=Words.like(goal or "")) as reporter:
         user = user_at(reporter, yes=yes, as_json=as_json)
         written = notebook(files, goal=goal, listener=reporter, user=user, **given)
     return show_written(written, as_json)

@@ -28,11 +28,12 @@ def command(
     from tabwright.cli.dialogue import plan_text, user_at
     from tabwright.cli.progress import Reporter
     from tabwright.export.files import check_target
+    from tabwright.views.wording import Words
 
     files, goal = options.files_and_text(arguments, "goal")
     if output:
         check_target(output, force=force)
-    with Reporter() as reporter:
+    with Reporter(words=Words.like(goal)) as reporter:
         user = user_at(reporter, yes=yes, as_json=as_json)
         answer, plan = write_plan(files, goal, listener=reporter, user=user, **given)
     if plan and output:

@@ -34,9 +34,10 @@ def command(
     from tabwright.cli.progress import Reporter
     from tabwright.cli.results import finish, prepare_out
     from tabwright.config import resolve
+    from tabwright.views.wording import Words
 
     code, settings, svg = options.script_text(script), resolve(given), prepare_out(out, force)
-    with Reporter() as reporter, early_sandbox(settings, reporter, files):
+    with Reporter(words=Words.like(question)) as reporter, early_sandbox(settings, reporter, files):
         finish_reading = read_ahead(files, settings, for_model=False)
         from tabwright import run
 

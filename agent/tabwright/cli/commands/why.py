@@ -44,10 +44,13 @@ def command(
     from tabwright.cli.results import finish, prepare_out
     from tabwright.config import resolve
     from tabwright.settings import OPTIONS
+    from tabwright.views.wording import Words
 
     settings = resolve({name: value for name, value in given.items() if name in OPTIONS})
     svg = prepare_out(out, force)
-    with Reporter() as reporter, early_sandbox(settings, reporter, files):
+    named = given["measure"] or Path(files[0]).stem
+    words = Words(given["language"]) if given["language"] else Words.like(named)
+    with Reporter(words=words) as reporter, early_sandbox(settings, reporter, files):
         finish_reading = read_ahead(files, settings, for_model=False)
         from tabwright import why
 

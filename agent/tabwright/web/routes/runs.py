@@ -47,7 +47,7 @@ def _run(run_id: str) -> Answer:
 
 
 TheRun = Annotated[Answer, Depends(_run)]
-Language = Literal["en", "zh"]
+Language = Literal["en", "zh", "auto"]
 
 
 @router.get("/api/runs", response_model=list[schemas.RunSummary])

@@ -26,6 +26,10 @@ const PURPOSES = {
   look: t("The model is reading what it printed"),
 };
 
+/** The server names a lane as "step 2", "vote 1" or "second". */
+const laneName = (lane) =>
+  lane.replace(/(step|vote) (\d+)|second/g, (all, kind, n) => t(kind ? `${kind} {n}` : all, { n }));
+
 /** What is going on, if this event is the latest. */
 function doing(event) {
   switch (event?.event) {
@@ -54,13 +58,13 @@ function interpretations(events) {
   }
   return [...latest]
     .filter(([, text]) => text)
-    .map(([lane, text]) => el("p", lane && el("b", `${lane} · `), text));
+    .map(([lane, text]) => el("p", lane && el("b", `${laneName(lane)} · `), text));
 }
 
 /** What stays on the list once it has happened. */
 function happened(event) {
   const line = (style, title, ...more) => el(`li.${style}`, el("div.stack", el("b", title), more));
-  const lane = (name) => (name ? ` · ${name}` : "");
+  const lane = (name) => (name ? ` · ${laneName(name)}` : "");
   switch (event.event) {
     case "notice":
       return el("li.plain", el("p", event.text));

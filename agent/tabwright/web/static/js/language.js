@@ -1,7 +1,9 @@
 import { CHINESE } from "./chinese.js";
 
-export const chinese = (localStorage.getItem("language") ?? navigator.language).startsWith("zh");
-export const language = `language=${chinese ? "zh" : "en"}`;
+const chosen = localStorage.getItem("language");
+export const chinese = (chosen ?? navigator.language).startsWith("zh");
+// Until the reader chooses, a Chinese question gets a Chinese answer on an English page too.
+export const language = `language=${chinese ? "zh" : chosen ? "en" : "auto"}`;
 export const count = (number) => number.toLocaleString("en");
 export const locale = chinese ? "zh-CN" : "en";
 

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { el, fill, problem } from "./dom.js";
-import { language, t } from "./language.js";
+import { chinese, t } from "./language.js";
 
 /** `begin(turn)` resolves once the server has taken the question. */
 export async function openWhy(talk, begin) {
@@ -25,7 +25,7 @@ export async function openWhy(talk, begin) {
 
   async function onsubmit(event) {
     event.preventDefault();
-    const why = Object.fromEntries([...new FormData(event.target), ...new URLSearchParams(language)]);
+    const why = Object.fromEntries([...new FormData(event.target), ["language", chinese ? "zh" : "en"]]);
     if (why.how === "count") delete why.measure;
     try {
       await begin({ why });
