@@ -2,7 +2,7 @@ import json
 import warnings
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 
 from tabwright.core.reply import ParsedReply, parse_json, parse_reply
 
@@ -141,6 +141,7 @@ JSON = st.recursive(
 
 
 @given(PROSE, st.text() | st.sampled_from(MARKS), st.sampled_from(["", f"<think>{DRAFT}</think>"]))
+@example('"West" is a region.', "", f"<think>{DRAFT}</think>")
 def test_any_literal_survives(prose, literal, reasoning):
     code = f"result = {literal!r}"
     assert parse_reply(f"{reasoning}{prose}\n{block(code)}") == ParsedReply(prose.strip(), code)

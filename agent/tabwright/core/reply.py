@@ -11,7 +11,7 @@ from dataclasses import dataclass
 _TAG = "(?:think|thinking|thought|reasoning)"
 # A tag in quotes or in mid-sentence is being talked about, as when the data holds such tags.
 _REASONING_START = rf"(?:^[ \t]*|(?<=[.!。！]) ?)<{_TAG}>|<{_TAG}>$"
-_REASONING_END = rf"(?<![`'\"])</{_TAG}>|</{_TAG}>(?!`(?!``)|['\"])"
+_REASONING_END = rf"(?:(?<![`'\"])|(?<=```))</{_TAG}>|</{_TAG}>(?!`(?!``)|['\"])"
 _FENCE_START = (
     r"(?P<fence>(?<!`)`{3,}+|(?<!\S)~{3,}+)[ \t]*+(?P<tag>[\w{}.:+#-]*+)(?P<rest>[^`\n]*+)\n"
     r"|(?<!`)```(?P<short_tag>python|py|json)[ \t](?P<short_body>[^\n]+?)```"
