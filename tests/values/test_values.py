@@ -1,6 +1,7 @@
 import collections
 import datetime as dt
 import json
+import re
 import subprocess
 import sys
 from decimal import Decimal
@@ -9,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 
 from tabwright_sandbox.values import limits as value_limits
 from tabwright_sandbox.values.encode import ValueRefused, encode, restore
@@ -245,10 +246,17 @@ def test_reading_imports_no_more_than_it_needs(obj, unwanted):
     st.lists(st.none() | st.integers(-(2**62), 2**62)),
     st.sampled_from(["UTC", "Europe/London", "Australia/Lord_Howe", "-03:30"]),
 )
+@example([-2_364_114_980_000_000_001], "Australia/Lord_Howe")
 def test_zoned_columns_read_as_the_same_instants(nanoseconds, zone):
     times = pd.to_datetime(pd.Series(nanoseconds, dtype="Int64"), utc=True).dt.tz_convert(zone)
     cells = [row[0] for row in sent(times).to_json()["rows"]]
-    assert [cell and pd.Timestamp(cell).tz_convert("UTC") for cell in cells] == [
+
+    def instant(cell):
+        """pandas reads no offset with seconds, and datetime keeps no nanoseconds."""
+        local = pd.Timestamp(re.match(r".{11}[\d:.]+", cell)[0], tz="UTC")
+        return local - dt.datetime.fromisoformat(cell).utcoffset()
+
+    assert [cell and instant(cell) for cell in cells] == [
         None if time is pd.NaT else time.tz_convert("UTC") for time in times
     ]
 
