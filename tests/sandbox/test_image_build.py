@@ -171,9 +171,8 @@ def test_builds_without_a_registry_on_a_chosen_base_and_that_go_wrong(
 ):
     """One story, since each part needs the image before it. Python alone keeps it quick."""
     another_installation()
-    for name in list(identity.DISTRIBUTIONS):
-        monkeypatch.delitem(identity.DISTRIBUTIONS, name)
-    monkeypatch.setitem(identity.DISTRIBUTIONS, "packaging", "packaging")
+    for module in (identity, build):
+        monkeypatch.setattr(module, "DISTRIBUTIONS", {"packaging": "packaging"})
     notices = []
     ensure_image(client.api, notice=notices.append)
     assert "made from this computer's Python" in notices[-1]
