@@ -1,6 +1,5 @@
 """This module finds what varies among the names of a family's files, such as year and month."""
 
-import calendar
 import glob
 import os
 import re
@@ -8,17 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tabwright_common.text import common_start
+from tabwright_common.words import CHINESE_NUMBER, MONTH, MONTH_NAMES, number_of
 
 from .sources import unpacked_name
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-CHINESE_NUMBERS = [*"一二三四五六七八九十", "十一", "十二"]
-_MONTH_NAME = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
-    "sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
-_CHINESE_MONTH = "十[一二]?|[一二三四五六七八九]"
-_PERIOD = rf"\d+|(?i:(?<![a-z])(?:{_MONTH_NAME})(?![a-z]))|(?:{_CHINESE_MONTH})(?=[月季])"
+_PERIOD = rf"\d+|(?i:(?<![a-z])(?:{MONTH})(?![a-z]))|(?:{CHINESE_NUMBER})(?=[月季])"
 _YEAR, _MONTH = r"(?<!\d)(?P<year>(?:19|20)\d\d)", r"(?P<month>1[0-2]|0?[1-9])"
 _DAY = r"(?P<day>[12]\d|3[01]|0[1-9])"
 # Each is tried in turn, and counts if every name has it.
@@ -27,10 +20,10 @@ _PATTERNS = (
     rf"{_YEAR}[-_./年 ]?(?:month=)?{_MONTH}(?![\d季])月?份?",
     rf"(?<!\d){_MONTH}[-_.]{_YEAR}(?!\d)",
     rf"{_YEAR}(?!\d)年?",
-    rf"(?<![a-z])(?P<month>{_MONTH_NAME})(?![a-z])",
+    rf"(?<![a-z])(?P<month>{MONTH})(?![a-z])",
     rf"(?<!\d){_MONTH}月份?",
     r"(?<![a-z])q(?P<quarter>[1-4])(?!\d)",
-    rf"(?P<month>{_CHINESE_MONTH})月份?",
+    rf"(?P<month>{CHINESE_NUMBER})月份?",
     r"第?(?P<quarter>[1-4一二三四])季度",
 )
 _TOKEN = re.compile(r"\d+|[\u4e00-\u9fff]|[^\W\d_]+|[\W_]")
@@ -62,7 +55,9 @@ def name_parts(paths: Sequence[Path]) -> tuple[str, Parts]:
     for pattern in _PATTERNS:
         found = [match for name in names if (match := re.search(pattern, name, re.IGNORECASE))]
         if len(found) == len(names) and parts.keys().isdisjoint(found[0].groupdict()):
-            parts |= {key: [_number(match[key]) for match in found] for key in found[0].groupdict()}
+            parts |= {
+                key: [number_of(match[key]) for match in found] for key in found[0].groupdict()
+            }
             names = [match.string[: match.start()] + match.string[match.end() :] for match in found]
     if all(len(set(values)) == 1 for values in parts.values()):
         parts = {}
@@ -77,14 +72,20 @@ def name_parts(paths: Sequence[Path]) -> tuple[str, Parts]:
     return shared, parts
 
 
+def words_in(text: str) -> set[str]:
+    """Give the words of a name or a question. A month is also its number, however it is spelt."""
+    text = text.casefold()
+    words = set(re.findall(r"\d+|[a-z]+", text)) | set(
+        re.findall(r"(?=([\u4e00-\u9fff]{2}))", text)
+    )
+    periods = re.findall(_PERIOD, re.sub(r"(?<!\d)((?:19|20)\d\d)(\d\d)", r"\1-\2-", text))
+    return words | {str(number_of(period[:18])) for period in periods}
+
+
 def is_named_in(paths: Sequence[Path], text: str) -> list[bool]:
     """Tell, for each file of a family, whether a text mentions what sets it apart."""
     text, parts = text.casefold(), name_parts(paths)[1]
-    words = set(re.findall(r"\d+|[a-z]+", text))
-    words |= {str(_number(word)) for word in words if re.fullmatch(rf"\d+|{_MONTH_NAME}", word)}
-    words |= {
-        str(n) for n, name in enumerate(CHINESE_NUMBERS, 1) if re.search(f"{name}[月季]", text)
-    }
+    words = words_in(text)
 
     def is_mentioned(value: int | str) -> bool:
         pieces = re.findall(r"[^\W_]+", str(value).casefold())
@@ -111,14 +112,8 @@ def missing_periods(parts: Parts) -> list[str]:
     if len(gaps) >= len(have):
         return []
     if unit == "month":
-        return [f"{year}-{n + 1:02}" if year else calendar.month_name[n + 1] for year, n in gaps]
+        return [f"{year}-{n + 1:02}" if year else MONTH_NAMES[n] for year, n in gaps]
     return [f"{year or ''}{f' Q{n + 1}' * (unit == 'quarter')}".strip() for year, n in gaps]
-
-
-def _number(text: str) -> int:
-    if text in CHINESE_NUMBERS:
-        return CHINESE_NUMBERS.index(text) + 1
-    return int(text) if text.isdigit() else MONTHS.index(text[:3].lower()) + 1
 
 
 def _split(names: Sequence[str]) -> tuple[str, list[str]]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from tabwright_common.missing import MISSING_WORDS
 from tabwright_common.text import shorten
+from tabwright_common.words import MONTH, SCALES
 
 from .months import names_a_day
 
@@ -16,13 +17,7 @@ CURRENCY = (
     r"[美港日欧]元|грн\.?|Rs\.?|"
     r"USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|HKD|TWD|INR|SEK|NOK|DKK|PLN|RUB|BRL"
 )
-# Powers of ten, with each word before the words that it contains.
-SCALES = {"万亿": 12, "千万": 7, "百万": 6, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
 SCALE = "|".join(SCALES)
-MONTH = (
-    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
-    r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
 NUMBER = re.compile(
     rf"[-+−(]? ?(?:{CURRENCY})? *[-+−(]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?"
     rf"(?:{SCALE})?(?:%|{CURRENCY})?[-)]?|[$€£¥] *-|[-+]?(?i:inf|infinity)"

@@ -4,7 +4,8 @@ import functools
 import re
 from collections import defaultdict
 
-ENGLISH = "January February March April May June July August September October November December"
+from tabwright_common.words import MONTH_NAMES
+
 NAMES = (
     "januar februar märz april mai juni juli august september oktober november dezember",
     "jänner feber mrz april maj juni juli augusti september oktober november desember",
@@ -36,9 +37,9 @@ WORD = r"[^\W\d_]+\.?"
 @functools.cache
 def _translations() -> dict[str, str]:
     """Give each name, and each start of one that fits a single month."""
-    months = [name[:3] for name in ENGLISH.split()]
+    months = [name[:3] for name in MONTH_NAMES]
     starts, whole = defaultdict(set), {}
-    for names in (*NAMES, ENGLISH.lower()):
+    for names in (*NAMES, " ".join(MONTH_NAMES).lower()):
         for name, month in zip(names.split(), months, strict=True):
             whole[name] = month
             for length in range(3, len(name)):

@@ -4,7 +4,6 @@ A question matches only if all its other words are the same, so a near miss neve
 """
 
 import ast
-import calendar
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,34 +13,30 @@ from typing import Any
 from tabwright.values.spellings import as_moment
 from tabwright.workflows.approved.file import LATER, ApprovedAnswer, Parameter, is_of_kind
 from tabwright_common.spelling import fold
+from tabwright_common.words import CHINESE_NUMBER, MONTH, SCALES, number_of
 
-MONTHS = [name.lower() for name in calendar.month_name[1:]]
-HAN_DIGITS = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()  # noqa: SIM905
 SPELT = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_WORDS = {word: n for words in (MONTHS, HAN_DIGITS, SPELT) for n, word in enumerate(words, 1)}
-_WORDS |= {month[:3]: n for n, month in enumerate(MONTHS, 1)} | {"两": 2}
 ORDINALS = ("first", "second", "third", "fourth")
-_WORDS |= {word: n for words in (ORDINALS, "上下") for n, word in enumerate(words, 1)}
-_ORDINAL = "|".join(ORDINALS)
-_HAN = "|".join(reversed(HAN_DIGITS))
-_MONTH, _DAY = "|".join(MONTHS + [month[:3] for month in MONTHS]), r"\d\d?(?:st|nd|rd|th)?"
-_SCALES = {"万": 10**4, "亿": 10**8, "k": 10**3, " million": 10**6}
+_WORDS = {word: n for words in (SPELT, ORDINALS, "上下") for n, word in enumerate(words, 1)}
+_WORDS["两"] = 2
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_SCALES = SCALES | {"k": 3, " million": 6}
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 _BEFORE, _AFTER = r"(?<![a-z\d.,])", r"(?![a-z\d]|[.,]\d)"
 PATTERNS = {
     "date": rf"{_BEFORE}(?:\d{{4}}(?:[-/]\d\d?[-/]\d\d?{_AFTER}|年\d\d?月\d\d?[日号])"
-    rf"|(?:(?:{_MONTH})\.? {_DAY},?|{_DAY} (?:{_MONTH}),?) \d{{4}}{_AFTER})",
+    rf"|(?:(?:{MONTH})\.? {_DAY},?|{_DAY} (?:{MONTH}),?) \d{{4}}{_AFTER})",
     "year": rf"{_BEFORE}(?:19|20)\d\d(?=q[1-4]|{_AFTER})(?!-\d\d-)",
-    "month": rf"(?<![a-z])(?:{_MONTH})(?![a-z])"
-    rf"|(?<![\d十])(?:\d\d?|{_HAN})(?=月|[到至~-](?:\d\d?|{_HAN})月)"
+    "month": rf"(?<![a-z])(?:{MONTH})(?![a-z])"
+    rf"|(?<![\d十])(?:\d\d?|{CHINESE_NUMBER})(?=月|[到至~-](?:\d\d?|{CHINESE_NUMBER})月)"
     r"|(?<=\d{4}-)\d\d(?![-\d])",
     "quarter": rf"(?<![a-z]q)(?<=q)[1-4]{_AFTER}|(?<![\d十])[1-4一二三四](?=季度)"
-    rf"|\b(?:{_ORDINAL})(?= quarter)",
+    rf"|\b(?:{'|'.join(ORDINALS)})(?= quarter)",
     "half": r"(?<![a-z]h)(?<=h)[12]\b|[上下](?=半年)|\b(?:first|second)(?= half)",
     "percent": rf"{_BEFORE}(?:{_NUMBER})(?= ?%| percent)",
     "number": rf"{_BEFORE}(?<!\d-)(?:{_NUMBER})(?:{'|'.join(_SCALES)})?{_AFTER}(?!-\d|[万亿千百])"
     rf"|\b(?:{'|'.join(SPELT)})\b"
-    rf"|(?<=[前后的])(?:{_HAN}|两)(?=[名个位家笔条的大])",
+    rf"|(?<=[前后的])(?:{CHINESE_NUMBER}|两)(?=[名个位家笔条的大])",
 }
 _TAKE_PATTERNS = ("contains", "match", "fullmatch", "search")
 _COURTESY = re.compile(r"^(?:please |请问?)|[\s,]*(?:please)?[\s?.!。]*$")
@@ -61,9 +56,9 @@ def read_value(kind: str, text: str) -> Parameter | None:
     digits = text.removesuffix(scale).replace(",", "")
     if len(digits) > 15:
         return None
-    number = _WORDS.get(text) or (float(digits) if "." in digits else int(digits))
+    number = _WORDS.get(text) or (float(digits) if "." in digits else number_of(digits))
     if kind == "percent" or scale:
-        number = round(number * _SCALES.get(scale, 0.01), 12 if kind == "percent" else 3)
+        number = round(number * 10 ** _SCALES.get(scale, -2), 12 if kind == "percent" else 3)
         return int(number) if number == int(number) else number
     return number if is_of_kind(number, kind) else None
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..cells import MONTH
+from tabwright_common.words import MONTH
+
 from ..helpers import to_date
 from ..months import WORD, in_english
 from ..recipe import Recipe

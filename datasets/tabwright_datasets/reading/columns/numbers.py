@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ..cells import CURRENCY, SCALE, SCALES
+from tabwright_common.words import SCALES
+
+from ..cells import CURRENCY, SCALE
 
 SPACES = " \u00a0\u202f\u2009"
 # A shape is a value with each digit replaced by 9, so that a column has only a few.

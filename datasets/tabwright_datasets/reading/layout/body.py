@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..cells import SCALES, kind_of
+from tabwright_common.words import SCALES
+
+from ..cells import kind_of
 from ..columns.affixes import bare_number
 from .sheet import PLAIN, Formula, Sheet, Style
 
