@@ -1,7 +1,7 @@
 """How approved answers match pairs of questions, and how long a match takes among 1,000.
 
-python benchmarks/approved_answers.py tuning|held_out    # the pairs
-python benchmarks/approved_answers.py                    # the time
+python benchmarks/approved_answers.py tuning|held_out|awkward    # the pairs
+python benchmarks/approved_answers.py                            # the time
 """
 
 import json

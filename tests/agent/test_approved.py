@@ -1,6 +1,7 @@
 """Approved answers: saving, matching, building on them, and staying right."""
 
 import ast
+import io
 import itertools
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import given, strategies as st
 
 import tabwright
 from harness import SALES, TOTAL, kinds, reply
+from tabwright.workflows.approved.expectations import applies, expected_of
 from tabwright.workflows.approved.file import ApprovedAnswer, read_answer
 from tabwright.workflows.approved.parameters import parameterise
 from tabwright.workflows.approved.slots import values_in
@@ -161,6 +163,62 @@ def test_it_keeps_what_it_builds_on_and_follows_next_months_file(model, sales, t
     assert tabwright.answers(other) == []
 
 
+def test_no_file_or_sheet_stands_in_for_one_that_the_question_is_about(tmp_path):
+    def stand_in(question, old, new, part=None):
+        (folder := tmp_path / f"case_{len(list(tmp_path.iterdir()))}").mkdir()
+        table = pd.read_csv(io.StringIO(SALES))
+        if part:
+            table.to_excel(folder / new, sheet_name="Budget", index=False)
+        else:
+            table.to_csv(folder / new, index=False)
+        dataset = tabwright.describe(folder / new)
+        (about,) = expected_of(dataset, {dataset.tables[0].name: ["amount"]}, "").values()
+        tables = {"old": about | {"file": old, "part": part}}
+        path = folder / "tabwright-answers" / "a.py"
+        return applies(ApprovedAnswer(path, question, "", "df", tables=tables), dataset)
+
+    assert stand_in("Total sales?", "sales_2025-01.csv", "sales_2025-02.csv")
+    assert not stand_in("Total in January?", "sales_2025-01.csv", "sales_2025-02.csv")
+    assert not stand_in("一月的总额", "sales_202501.csv", "sales_202502.csv")
+    assert not stand_in("华东的总额", "销售_华东.csv", "销售_华南.csv")
+    assert not stand_in("Total sales?", "sales.csv", "refunds.csv")
+    assert stand_in("Total?", "book.xlsx", "book.xlsx", "Budget")
+    assert not stand_in("Total?", "book.xlsx", "book.xlsx", "Actual")
+
+
+def test_what_would_go_stale_or_astray_is_not_saved_so(model, sales):
+    model.replies = [reply("len(df[df['region'] == 'North'])"), reply("len(df) - 4")]
+    with tabwright.Session(sales) as session:
+        session.ask("Rows in North?")
+        path = session.ask("How many of those are large?", max_repairs=0).approve()
+        assert read_answer(path).question == "Rows in North? How many of those are large?"
+        with pytest.raises(tabwright.InputError, match="fixed date for “last month”"):
+            session.run("len(df[df['day'] >= '2025-03-01'])", "Rows last month?").approve()
+        with pytest.raises(tabwright.InputError, match="reads no data"):
+            session.run("result = 12345", "Total?").approve()
+
+
+def test_a_column_that_moved_or_emptied_is_named(model, sales):
+    tabwright.run(sales, "df.iloc[:, 2].sum()", "Total?").approve()
+    table = pd.read_csv(sales)
+    for kind, changed in (
+        ("column_gone", table.assign(n=1).iloc[:, [0, 1, 4, 2]]),
+        ("type_changed", table[:0]),
+    ):
+        changed.to_csv(sales, index=False)
+        assert kind in kinds(tabwright.ask(sales, "Total?"))
+
+
+def test_a_file_written_by_hand_keeps_to_its_data_and_its_parameters(sales, tmp_path):
+    (other := tmp_path / "shops.csv").write_text(SHOPS)
+    (folder := tmp_path / "tabwright-answers").mkdir()
+    (folder / "count.py").write_text('"""How many sales?"""\nlen(df)')
+    assert tabwright.answers(sales) and not tabwright.answers(other)
+    idle = ApprovedAnswer(folder / "count.py", "Over 5?", "", "df.a > 5", {"n": 5}, {"n": "number"})
+    idle.path.write_text(idle.text())
+    assert "does not use n" in tabwright.answers(sales)[0].problem
+
+
 def test_a_file_from_someone_else_is_scanned_and_a_broken_one_skipped(cli, sales):
     (folder := Path("tabwright-answers")).mkdir()
     (folder / "total.py").write_bytes(f'\ufeff"""总额是多少？"""\r\n{TOTAL}\r\n'.encode())
@@ -218,6 +276,36 @@ def test_a_scored_batch_ignores_them_unless_told(approved, cli, model, sales):
         ("下半年的", "df.month.between(7, 12)", "df.month.between((6 * half - 5), (6 * half))"),
         ("The lowest of the top 5?", "df.head(5).iloc[4]", None),
         ("Sales in 2025?", "df[df.year == 2025].amount / df[df.year == 2019].amount", None),
+        # A number that stays may have been worked out from the value.
+        ("Per day in March?", "n = 31\ndf[df.month == 3].amount.sum() / n", None),
+        ("Per day in March?", "sql('SELECT sum(a) / 31.0 FROM df WHERE month(day) = 3')", None),
+        ("On the last day of March?", "df[(df.month == 3) & (df.day == 31)]", None),
+        ("Mean of the top 5?", "df.amount.nlargest(5).sum() * 0.2", None),
+        ("Mean of the top 100?", "df.amount.nlargest(100).sum() / 100", None),
+        ("Trimmed by 5%?", "a.clip(a.quantile(0.05), a.quantile(0.95))", None),
+        ("Mean of the last 3 months?", "n = 3\ndf[df.day >= '2025-10-01'].a.sum() / n", None),
+        ("Gap to target in East?", "goal = 5000\ndf[df.region == 'East'].a.sum() - goal", None),
+        # The code names the value in another place, or only shows it.
+        ("Gap in Q1?", "df[df.quarter == 1].a.sum() - plan['Q1']", None),
+        ("3月的差额", "df[df.month == 3].a.sum() - plan['3月']", None),
+        ("Gap in 2025?", "df[df.year == 2025].a.sum() - budget_2025.a.sum()", None),
+        ("Share of East?", "{'region': 'East', 'share': shares.iloc[0]}", None),
+        # The code's range is not the question's.
+        ("In March and April?", "df[df.month.between(3, 4)]", None),
+        ("From March to April?", "df[df.month.isin([3, 4]) & (df.a > 0)]", None),
+        ("截至1月的累计", "df[df.month == 1]", None),
+        ("Since March 2025?", "df[(df.year == 2025) & (df.month >= 3)]", None),
+        ("In 2025 before tax?", "df[df.day >= '2025-01-01']", None),
+        (
+            "Share over 100?",
+            "sql('SELECT 100.0 * count(*) FILTER (a > 100) / count(*) FROM df')",
+            "sql(f'SELECT 100.0 * count(*) FILTER (a > {threshold}) / count(*) FROM df')",
+        ),
+        (
+            "Top 2?",
+            "sql('SELECT a, b FROM df GROUP BY 1, 2 LIMIT 2')",
+            "sql(f'SELECT a, b FROM df GROUP BY 1, 2 LIMIT {how_many}')",
+        ),
     ],
 )
 def test_a_value_is_a_parameter_only_if_all_of_it_can_change(question, code, rewritten):

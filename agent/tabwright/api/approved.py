@@ -62,22 +62,10 @@ def answers(data: Data, *, test: bool = False, **options: Unpack[Options]) -> li
         def outcome(one: Listed) -> Approved:
             if (saved := one.answer) is None:
                 return Approved(one.path.stem, one.path, problem=one.problem)
-            runs = (
-                (last_run(context, saved), run_alone(context, saved, saved.parameters))
-                if test
-                else (None, None)
-            )
-            last, now = (Answer(run) if run else None for run in runs)
-            return Approved(
-                saved.name,
-                saved.path,
-                saved.question,
-                saved.parameters,
-                saved.approved,
-                "",
-                now,
-                last,
-            )
+            last = last_run(context, saved) if test else None
+            now = Answer(run_alone(context, saved, saved.parameters)) if test else None
+            about = (saved.name, saved.path, saved.question, saved.parameters, saved.approved)
+            return Approved(*about, answer=now, last=Answer(last) if last else None)
 
         return list(map(outcome, listed(context.inputs.sources, context.dataset, home_folder())))
 

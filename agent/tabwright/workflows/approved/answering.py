@@ -1,9 +1,11 @@
 """A question is answered by approved code if it is that question, and else may build on it."""
 
+from itertools import pairwise
+
 from tabwright.core.execute import KernelSlot
 from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
-from tabwright.core.prompts.history import correction_strength
+from tabwright.core.prompts.history import correction_strength, corrects
 from tabwright.events import Notice
 from tabwright.methods.answering import answer, explained
 from tabwright.records.plan import Plan
@@ -11,9 +13,7 @@ from tabwright.records.solution import Solution
 from tabwright.workflows.approved.functions import Offer
 from tabwright.workflows.approved.library import entries_for
 from tabwright.workflows.approved.matching import find_match, offered_for
-from tabwright.workflows.approved.running import (
-    verified,
-)
+from tabwright.workflows.approved.running import verified
 
 MOST_NAMED = 3
 
@@ -30,7 +30,9 @@ def answer_with_approved(
         job.emit(Notice(problem))
     question = as_typed or task.question
     # A correction in this conversation holds, and the approved code knows nothing of it.
-    is_corrected = any(correction_strength(*turn) == 2 for turn in task.history)
+    turns = [turn for turn in task.history if not turn[1].approval]
+    is_corrected = any(correction_strength(*turn) == 2 for turn in turns)
+    is_corrected |= any(corrects(b, a) for a, b in pairwise(task.history) if not b[1].approval)
     match = None if is_corrected else find_match(job.dataset, entries, question)
     if match and (solution := verified(job, slot, task, *match)):
         return explained(job, task, solution)

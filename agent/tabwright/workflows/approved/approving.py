@@ -13,15 +13,18 @@ from tabwright.core.prompts.history import corrects
 from tabwright.core.slicing import self_contained
 from tabwright.core.syntax import names_in
 from tabwright.errors import InputError
+from tabwright.events import Notice
 from tabwright.export.files import writing
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution, warning_key
+from tabwright.workflows.approved.constants import Constants
 from tabwright.workflows.approved.expectations import expected_of, values_of
 from tabwright.workflows.approved.file import ApprovedAnswer
 from tabwright.workflows.approved.library import entries_for, folder_for
 from tabwright.workflows.approved.parameters import parameterise
 from tabwright.workflows.approved.running import run_approved
 from tabwright.workflows.approved.slots import Template, plain_question
+from tabwright.workflows.approved.times import fixed_period
 from tabwright.workflows.replay import require_answer, same_data
 from tabwright.workflows.sameness import same_answer
 from tabwright.workflows.script import run_code
@@ -30,7 +33,14 @@ from tabwright_datasets.catalog.names import identifier
 from tabwright_datasets.describing.matching import COMMON_WORDS
 
 NAME = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)\w[\w -]{0,79}")
-_GOES_ON = re.compile(r"^\W*(and|now|then|what about|how about|same)\b|^\W*[那再]|呢\W*$", re.I)
+# These words lean on an earlier turn, and would mean something else in another conversation.
+_GOES_ON = re.compile(
+    r"^\W*(and|but|now|then|what about|how about|same|only|just|also|by|per|excluding|without)\b"
+    r"|\b(it|those|these|them|they|instead)\b"
+    r"|\b(of|is|was|does|did|for|in|from|break|split|sort|show|plot) that\b|\bthat\W*$"
+    r"|^\W*[那再只]|呢\W*$|其中|这些|那些|[它他]们|上面|刚才",
+    re.IGNORECASE,
+)
 
 
 def approve(
@@ -51,13 +61,20 @@ def approve(
             "An approved answer lives beside a file, and this data has none. Save it first."
         )
     turns = [turn for turn in context.store.turns(run.id) if turn.solution.answered]
-    if not (question := question or _standing_alone(turns)):
+    if not question and (question := _standing_alone(turns)) != run.question:
+        context.caller.emit(Notice(f"It is saved for “{question}”. `question=` gives another."))
+    if not question:
         raise InputError(
             "That code was run with no question. Say what it answers, with `question=`."
         )
     earlier = [code for turn in turns[:-1] for code in _cells(turn.solution)]
     *looks, last = _cells(run.solution)
     code = self_contained([*earlier, *looks], last).strip()
+    if words := fixed_period(plain_question(question), Constants(code)):
+        raise InputError(
+            f"The code has a fixed date for “{words}”, and would not move on. Ask for code that "
+            "works the period out, or name the period with `question=`."
+        )
     drafts: list[ApprovedAnswer] = []
 
     def work(job: Job) -> Solution:
@@ -119,7 +136,9 @@ def _drafts(job: Job, run: Run, question: str, plain: Solution) -> list[Approved
         for n, t in enumerate(dataset.tables)
         if t.name in needed or (not n and "df" in needed)
     }
-    used |= plain.receipt.columns
+    used |= {name: [] for name in dataset.cells_for(code)} | plain.receipt.columns
+    if not used and any(warning.kind == "not_from_data" for warning in plain.warnings):
+        raise InputError("That code reads no data, so it would give the same value for ever.")
     tables = [table for table in dataset.tables if table.name in used]
     texts = {f"{t.name}.{name}": values_of(t, name) for t in tables for name in used[t.name]}
     paths = [path for table in tables for path in table.files]
@@ -129,7 +148,7 @@ def _drafts(job: Job, run: Run, question: str, plain: Solution) -> list[Approved
         question,
         run.solution.assumptions,
         code,
-        tables=expected_of(dataset, used, code, question),
+        tables=expected_of(dataset, used, code),
         approved=datetime.now().astimezone().isoformat(timespec="seconds"),
     )
     found = parameterise(question, code, texts)

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tabwright.core.syntax import names_in
 from tabwright.views.warnings import warning_of
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
 from tabwright_common.roles import name_suggests
-from tabwright_datasets import Dataset, Table
-from tabwright_datasets.catalog.name_parts import pattern_of
+from tabwright_datasets import Column, Dataset, Table
+from tabwright_datasets.catalog.name_parts import pattern_of, words_in
 from tabwright_datasets.catalog.places import place_of
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
@@ -33,12 +34,11 @@ def values_of(table: Table, name: str) -> list[str]:
     return sorted(value for value in found if isinstance(value, str))
 
 
-def expected_of(
-    dataset: Dataset, used: Mapping[str, list[str]], code: str, question: str
-) -> dict[str, Any]:
+def expected_of(dataset: Dataset, used: Mapping[str, list[str]], code: str) -> dict[str, Any]:
     nodes = list(ast.walk(ast.parse(code)))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     texts |= {inner[1] for text in texts for inner in re.findall(r"(['\"])(.*?)\1", text)}
+    texts |= {choice for text in texts for choice in text.split("|")}
     mapped = {
         getattr(key, "value", None)
         for node in nodes
@@ -49,10 +49,12 @@ def expected_of(
     }
     keys = {(join.right, join.right_column) for join in dataset.joins if join.left in used}
     members = {name for table in dataset.tables for name in table.members}
-    expected = {}
+    is_by_place, expected = bool(re.search(r"\b(iloc|iat|columns)\[", code)), {}
     for table in (table for table in dataset.tables if table.name in used):
         columns: dict[str, dict[str, Any]] = {}
-        for column in (column for column in table.columns if column.name in used[table.name]):
+        for place, column in enumerate(table.columns, 1):
+            if column.name not in used[table.name]:
+                continue
             values = values_of(table, column.name)
             has = [value for value in values if value in texts - set(table.column_names)]
             is_mapped = has[1:] and (has == values or mapped & set(has) or _MAPS.search(code))
@@ -62,7 +64,8 @@ def expected_of(
                 and re.search(rf"(?:on=|set_index\()\W*{re.escape(column.name)}\W", code)
             )
             facts = {
-                "type": column.type,
+                "type": _type(table, column),
+                "place": is_by_place and column.name not in code and place,
                 "has": has,
                 "values": values if is_mapped and len(values) <= MOST_CATEGORIES else None,
                 "unique": is_key and column.unique,
@@ -70,29 +73,53 @@ def expected_of(
             columns[column.name] = {key: fact for key, fact in facts.items() if fact}
         about = {
             "file": place_of(table).file,
+            "part": table.part,
             "layout": _layout(table),
             "one_of_many": table.name in members,
-            "named": _is_named(table, question),
         }
-        expected[table.name] = {key: fact for key, fact in about.items() if fact} | {
-            "columns": columns
-        }
+        about = {key: fact for key, fact in about.items() if fact}
+        expected[table.name] = about | {"columns": columns}
     return expected
 
 
 def stand_ins(answer: ApprovedAnswer, dataset: Dataset) -> dict[str, str]:
     """Give the table that stands for each of an answer's: next month's file has another name."""
-    found = {}
+    found, counts = {}, (answer.parameters[n] for n in answer.kinds if answer.kinds[n] == "number")
+    said = words_in(answer.question) - set(map(str, counts))
     for name, about in answer.tables.items():
         same = [table for table in dataset.tables if table.name == name]
-        candidates = same or ([] if about.get("named") else _successors(about, answer, dataset))
+        candidates = same or _successors(about, answer, dataset)
         # It was asked of the only such file, so it is now asked of them all.
-        families = [t for t in dataset.tables if candidates and candidates[0].name in t.members]
-        if families and not (about.get("one_of_many") or about.get("named")):
+        families = [t for t in dataset.tables if same and name in t.members]
+        # "In March" may be answered by all of 2025-03.csv, and no other file can stand for that.
+        named = said & _words(about.get("file"), about.get("part"))
+        if families and not about.get("one_of_many") and named <= _shared(families[0], dataset):
             candidates = families[:1]
+        candidates = [table for table in candidates if named <= _shared(table, dataset)]
         if len(candidates) == 1:
             found[name] = candidates[0].name
     return found
+
+
+def applies(answer: ApprovedAnswer, dataset: Dataset) -> bool:
+    """A file without `tables` is about those that its code or its question names, if any."""
+    if answer.tables:
+        return len(stand_ins(answer, dataset)) == len(answer.tables)
+    own = set[str]().union(*(_shared(t, dataset) | words_in(t.name) for t in dataset.tables))
+    said = words_in(" ".join([answer.question, *names_in(answer.code).needed]))
+    beside = (words_in(file.stem) for file in answer.path.parent.parent.glob("*.*"))
+    named = [words for words in beside if words and words <= said]
+    return not named or any(words <= own for words in named)
+
+
+def _words(file: str | None, part: str | None) -> set[str]:
+    return words_in(f"{Path(file or '').stem} {part or ''}")
+
+
+def _shared(table: Table, dataset: Dataset) -> set[str]:
+    """Give the words in the names of a table's file and sheet, or of each of its members'."""
+    members = [other for other in dataset.tables if other.name in table.members] or [table]
+    return set.intersection(*(_words(place_of(one).file, one.part) for one in members))
 
 
 def _successors(about: Mapping[str, Any], answer: ApprovedAnswer, dataset: Dataset) -> list[Table]:
@@ -104,7 +131,9 @@ def _successors(about: Mapping[str, Any], answer: ApprovedAnswer, dataset: Datas
         new = place_of(table).file or table.name
         is_series = old and pattern_of(new) == pattern_of(old) and needed & set(table.column_names)
         is_kin = is_gone or re.split(r"[\W\d_]", new)[0] == re.split(r"[\W\d_]", old)[0]
-        if is_series or (is_kin and _layout(table) == about.get("layout")):
+        # Nor is the sheet Budget the sheet Actual.
+        parts = {pattern_of(part) for part in (about.get("part"), table.part) if part}
+        if len(parts) < 2 and (is_series or (is_kin and _layout(table) == about.get("layout"))):
             found.append(table)
     return found
 
@@ -121,17 +150,18 @@ def drift(
             where = {"table": table.name, "column": label}
             if (column := columns.get(label)) is None:
                 yield warning_of("column_gone", **where)
-            elif column.type != facts.get("type", column.type):
-                yield warning_of("type_changed", before=facts["type"], after=column.type, **where)
+            elif (now_type := _type(table, column)) != facts.get("type", now_type):
+                yield warning_of("type_changed", before=facts["type"], after=now_type, **where)
+            elif (place := facts.get("place")) and table.column_names.index(label) + 1 != place:
+                yield warning_of("column_gone", table=table.name, column=f"{place}: {label}")
             else:
                 own = [key for key, kind in answer.kinds.items() if kind == f"{name}.{label}"]
                 has = {*facts.get("has", ())} - {answer.parameters[key] for key in own}
                 has |= {str(values[key]) for key in own}
                 now = set(values_of(table, label)) if has or "values" in facts else set()
-                is_known = (now or column.missing == table.rows) and not table.on_disk
                 if table.on_disk and (has or "values" in facts):
                     yield warning_of("not_checked", case="drift", **where)
-                if is_known and (gone := sorted(has - now)):
+                if now and not table.on_disk and (gone := sorted(has - now)):
                     yield warning_of("value_gone", cells={"found": gone[:8]}, **where)
                 unknown = now - set(facts.get("values", now))
                 if new := sorted(
@@ -142,13 +172,9 @@ def drift(
                     yield warning_of("key_repeats", **where)
 
 
-def _is_named(table: Table, question: str) -> bool:
-    """ "In 2024" may be answered by all of orders_2024.csv, for which no other file can stand."""
-    file = place_of(table).file or ""
-    varying = set(re.findall(r"[a-z]+|\d+", file.lower())) - set(
-        re.findall(r"[a-z]+", str(pattern_of(file)).lower())
-    )
-    return not varying.isdisjoint(re.findall(r"[a-z]+|\d+", question.lower()))
+def _type(table: Table, column: Column) -> str:
+    """An export that failed leaves a header and no values, whose sum is 0."""
+    return "empty" if column.missing == table.rows else column.type
 
 
 def _layout(table: Table) -> str:

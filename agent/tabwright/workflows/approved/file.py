@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tabwright.core.syntax import names_in
 from tabwright.errors import InputError
 from tabwright_common.encoding import decode
 
@@ -99,7 +100,7 @@ def read_answer(path: Path) -> ApprovedAnswer:
             compile(source, path.name, "exec", dont_inherit=True)
             return _from_tree(path, source, ast.parse(source))
     except SyntaxError as error:
-        fault = f"line {error.lineno}: {error.msg}"
+        fault = f"line {error.lineno}: " * bool(error.lineno) + error.msg
     except OSError as error:
         fault = str(error.strerror)
     except (RecursionError, MemoryError):
@@ -115,7 +116,7 @@ def _from_tree(path: Path, source: str, tree: ast.Module) -> ApprovedAnswer:
         raise ValueError("it does not begin with a docstring that holds its question")
     about: dict[str, Any] = {}
     parameters: dict[str, Parameter] = {}
-    lines: list[str | None] = [*source.split("\n")]
+    lines: dict[int, str | None] = dict(enumerate(source.split("\n"), 1))
     for node in tree.body:
         name = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else ""
         if isinstance(node, ast.Assign) and name == "APPROVED":
@@ -131,12 +132,12 @@ def _from_tree(path: Path, source: str, tree: ast.Module) -> ApprovedAnswer:
             continue
         if sum(other.lineno == node.end_lineno for other in tree.body if other is not node):
             raise ValueError(f"line {node.end_lineno} holds more than one statement")
-        lines[node.lineno - 1 : node.end_lineno] = [None] * (
-            (node.end_lineno or 0) - node.lineno + 1
-        )
-    code = "\n".join(line for line in lines if line is not None).replace(HEADER, "").strip()
+        lines |= dict.fromkeys(range(node.lineno, (node.end_lineno or 0) + 1))
+    code = "\n".join(s for s in lines.values() if s is not None).replace(HEADER, "").strip()
     if not ast.parse(code).body:
         raise ValueError("it holds no code")
+    if parameters and (idle := sorted(parameters.keys() - names_in(code).needed)):
+        raise ValueError(f"its code does not use {idle[0]}, which APPROVED lists as a parameter")
     return ApprovedAnswer(
         path,
         " ".join(question.split()),
@@ -162,13 +163,7 @@ def _checked(node: ast.expr) -> dict[str, Any]:
     if isinstance(about, dict) and about.get("format", FORMAT) != FORMAT:
         raise ValueError("a newer tabwright wrote it, so upgrade to use it")
     column = {"type": str, "has": [str], "values": [str], "unique": bool}
-    table = {
-        "file": str,
-        "layout": str,
-        "one_of_many": bool,
-        "named": bool,
-        "columns": {str: column},
-    }
+    table = {"file": str, "part": str, "layout": str, "one_of_many": bool, "columns": {str: column}}
     if not _fits(about, {"parameters": {str: str}, "tables": {str: table}, "warnings": [str]}):
         raise ValueError("an entry of APPROVED has the wrong type")
     return dict(about)

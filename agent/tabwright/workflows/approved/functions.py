@@ -16,11 +16,7 @@ from tabwright.core.syntax import binding, names_in
 from tabwright.methods.answering import answer
 from tabwright.records.solution import Solution
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
-from tabwright.workflows.approved.running import (
-    aliases,
-    drift_of,
-    verified,
-)
+from tabwright.workflows.approved.running import aliases, drift_of, verified
 from tabwright.workflows.approved.slots import with_values
 from tabwright_common.text import unused_name
 from tabwright_datasets import Dataset
@@ -52,14 +48,11 @@ class Offer:
     def answer(self) -> Solution:
         task = replace(self._task, approved=offer_text(self._functions), prepares=self._prepare)
         solution = answer(self._job, self._slot, task)
-        used = {
-            name: one
-            for name, one in self._functions.items()
-            if self._definition(name) in solution.code
-        }
+        used = {n: a for n, a in self._functions.items() if self._definition(n) in solution.code}
         if solution.approval or not used:
             return solution
-        calls = [(name, call) for name in used for call in self._calls(solution.code, name)]
+        nodes = (node for node in ast.walk(ast.parse(solution.code)) if isinstance(node, ast.Call))
+        calls = [(name, call) for call in nodes if (name := ast.unparse(call.func)) in used]
         changes = (
             w
             for name, call in calls
@@ -88,10 +81,6 @@ class Offer:
         return "\n\n".join(
             [*(self._definition(name) for name in self._functions if name in needed), code]
         )
-
-    def _calls(self, code: str, name: str) -> list[ast.Call]:
-        calls = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call))
-        return [call for call in calls if getattr(call.func, "id", "") == name]
 
     def _values(self, call: ast.Call) -> dict[str, Parameter] | None:
         """Give the parameters of a call whose arguments are all written out, and of their kind."""

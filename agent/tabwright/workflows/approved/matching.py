@@ -7,7 +7,7 @@ from itertools import islice
 
 from tabwright.core.data import as_input_error
 from tabwright.errors import InputError
-from tabwright.workflows.approved.expectations import stand_ins, values_of
+from tabwright.workflows.approved.expectations import applies, stand_ins, values_of
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
 from tabwright.workflows.approved.library import Entry
 from tabwright.workflows.approved.slots import plain_question, values_in
@@ -21,11 +21,7 @@ Match = tuple[ApprovedAnswer, dict[str, Parameter]]
 def find_match(dataset: Dataset, entries: Sequence[Entry], question: str) -> Match | None:
     """Of several, the one with the fewest changed values wins, and then the latest."""
     question, found = plain_question(question), []
-    likely = [
-        e
-        for e in entries
-        if e.pieces and question.startswith(e.pieces[0]) and all(p in question for p in e.pieces)
-    ]
+    likely = [e for e in entries if e.pieces and all(piece in question for piece in e.pieces)]
     for approved in _applicable(dataset, likely):
         values = values_in(question, approved, partial(_choices, dataset, approved))
         if values is not None:
@@ -51,8 +47,7 @@ def _applicable(dataset: Dataset, entries: Sequence[Entry]) -> Iterator[Approved
     """Other files in the same folder have answers of their own."""
     for entry in entries:
         with suppress(InputError):  # It has just been changed, and the next question will say so.
-            approved = entry.read()
-            if len(stand_ins(approved, dataset)) == len(approved.tables):
+            if applies(approved := entry.read(), dataset):
                 yield approved
 
 

@@ -1,5 +1,6 @@
 """This module runs an approved answer on today's data, and says if it may no longer hold."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -52,6 +53,8 @@ def run_approved(
     renamed = aliases(job, answer)
     lines = [f"{', '.join(renamed)} = {', '.join(renamed.values())}"] * bool(renamed)
     code = "\n".join(filter(None, [*lines, assignments(values), answer.code]))
+    for old, new in stand_ins(answer, job.dataset).items():
+        code = re.sub(rf"""(?<=sheet_cells\(["']){re.escape(old)}(?=["'])""", new, code)
     changes = drift_of(job, answer, values)
     assumed = answer.assumptions
     if assumed and values != answer.parameters:

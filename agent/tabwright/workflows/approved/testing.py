@@ -12,7 +12,7 @@ from tabwright.core.job import Job
 from tabwright.errors import InputError
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution
-from tabwright.workflows.approved.expectations import stand_ins
+from tabwright.workflows.approved.expectations import applies, stand_ins
 from tabwright.workflows.approved.file import ApprovedAnswer
 from tabwright.workflows.approved.library import entries_for
 from tabwright.workflows.approved.running import Values, run_approved
@@ -40,7 +40,7 @@ def listed(sources: tuple[str, ...], dataset: Dataset, home: Path) -> Iterator[L
         lacking = answer.tables.keys() - stand_ins(answer, dataset).keys()
         files = (answer.tables[name].get("file") for name in lacking)
         given = {path.name for table in dataset.tables for path in table.files}
-        if not any(
+        if (answer.tables or applies(answer, dataset)) and not any(
             f and f not in given and (entry.folder.parent / Path(f).name).is_file() for f in files
         ):
             yield Listed(path, answer)

@@ -4,7 +4,6 @@ If one cannot be written so, or can in two ways, nothing is: half a range must n
 """
 
 import ast
-import calendar
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,6 +12,8 @@ from datetime import date, timedelta
 
 from tabwright.workflows.approved.constants import Constants, Use
 from tabwright.workflows.approved.file import Parameter
+from tabwright.workflows.approved.slots import PATTERNS
+from tabwright_common.words import MONTH_NAMES
 
 KINDS = ("date", "year", "month", "quarter", "half")
 LENGTHS = {"quarter": 3, "half": 6}
@@ -23,18 +24,23 @@ _WRITTEN = (
     r"(?<![\d.])(?P<year>(?:19|20)\d\d)"
     r"(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?|(?P<joint>-?Q)(?P<quarter>\d))?(?![\d.])"
 )
-_COMPARED = (
-    r"(?P<unit>month|quarter)[^=<>\n]{0,20}?(?:[<>]?=|between) *(?P<number>\d\d?)\b"
-    r"(?: and (?P<last>\d\d?)\b)?"
-)
+# In these, `@` stands for a time that the question names.
 _OPEN = re.compile(
-    r"\b(since|before|after|until|till|by the end|onwards?)\b|以来|[之以][前后]|截至|起"
+    r"\b(since|before|after|until|till|through|up to|by|as of|end of) (the )?@|截[至止]"
+    r"|@ ?(onward|(and|or) later|to date)"
+    r"|@[底末初]?(以来|[之以]?[前后](?![\d一二两三四五十])|起|至今)"
 )
-_RANGE = re.compile(r"\b(to|through|between)\b|[到至~–]|\d-\d")
-_BOUNDED = re.compile(r"[<>]|between|_range\(|\[[^\]]*:", re.IGNORECASE)
-_UNITS = {"year": "year|yr|年", "month": "month|月", "quarter": "quarter|qtr|季"}
+_RANGE = re.compile(
+    r"@ ?(to|through|until|[到至~–-]) ?@|between (the )?@ and (the )?@|@[和与]@之?间"
+)
+_YEAR = re.compile("year|yr|年")
+_UNIT = re.compile(r"month(?!.*quarter)|quarter|qtr|[月季](?!.*(?:month|quarter))")
+_RELATIVE = re.compile(
+    r"\b(?:this|last|past|previous|current|latest|next)(?: \w+)? (?:day|week|month|quarter|year)s?"
+    r"|\b(?:today|yesterday|[ymq]td|to date|ago)\b"
+    r"|(?<!以)[本上下这]个?[周月季]|[今去本昨][年天日]|近\w{1,4}[天周月年]"
+)
 _UNREAD = r"\d{4}[/年.]\d|\d/\d{4}"
-MONTH_NAMES = calendar.month_name[1:]
 
 
 @dataclass
@@ -61,27 +67,30 @@ class Times:
             if ways[0][1]:
                 self.uses.append(Use(node, ways[0][0], span))
                 self.used.update(ways[0][1])
-        taken = {inner for use in self.uses for inner in ast.walk(use.node)}
-        left = {value for node, value in self.code.numbers.items() if node not in taken}
+        left = {n.value for n in self.code.left(self.uses) if not n.span}
         periods = [n for kind in ("month", "quarter") for _, n in self._of(kind)]
         # A number that was not recognised may still be the period.
         has_stray = any(n > 1 and n in left for n in periods) or bool(left & {y for _, y in years})
         return self.used == self.named.keys() and not has_stray
 
     def covers(self, question: str) -> bool:
-        """Tell whether the code would take all of another period, and no more.
+        """Tell whether the code bounds each period on the sides that the question does.
 
         That 2025 is the data's last year, or next to 2024, may have spared it a bound.
         """
-        periods = [name for name, (kind, _) in self.named.items() if kind != "date"]
-        for name in periods:
-            own = (use for use in self.uses if re.search(rf"\b{name}\b", use.expression))
-            sides = {side for use in own for side in self.code.sides(use)}
-            if len(sides) < 2 and not (_OPEN.search(question) or _RANGE.search(question)):
-                return False
-        kinds = [self.named[name][0] for name in periods]
-        is_range = len(set(kinds)) < len(kinds) and _RANGE.search(question) and not self.compares
-        return not is_range or bool(_BOUNDED.search(self.code.source))
+        sides: dict[str, set[str]] = {name: set() for name in self.named}
+        for use in self.uses:
+            for name in sides.keys() & re.findall(r"\w+", use.expression):
+                sides[name] |= self.code.sides(use)
+        years = [name for name, _ in self._of("year")]
+        parts = [sides[name] for name in sides if name not in years]
+        if parts and any(sides[year] != set().union(*parts) for year in years):
+            return False
+        counts = [len(own) for own in parts or sides.values()]
+        marked = _marked(question)
+        if _RANGE.search(marked) and counts[1:]:
+            return counts.count(1) == 2 or (self.compares and 1 not in counts)
+        return 1 in counts if _OPEN.search(marked) else 1 not in counts
 
     def _of(self, kind: str) -> list[tuple[str, int]]:
         return [(name, int(value)) for name, (own, value) in self.named.items() if own == kind]
@@ -96,10 +105,10 @@ class Times:
 
     def _year_numbers(self) -> Iterator[tuple[ast.expr, None, Ways]]:
         near = {year + shift for _, year in self._of("year") for shift in (-1, 0, 1)}
-        for node, value in self.code.numbers.items():
-            is_year = re.search(_UNITS["year"], self.code.subject(node)) and 1900 <= value <= 2100
-            if type(value) is int and near and (is_year or value in near):
-                yield node, None, self._year(value, False, self.compares)
+        for number in self.code.numbers:
+            is_year = _YEAR.search(number.subject) and 1900 <= number.value <= 2100
+            if type(number.value) is int and near and (is_year or number.value in near):
+                yield number.node, None, self._year(number.value, False, self.compares)
 
     def _year(self, written: int, may_follow: bool, may_precede: bool) -> Ways:
         shifts = {0: "{}", 1: "({} + 1)" * may_follow, -1: "({} - 1)" * may_precede}
@@ -110,16 +119,12 @@ class Times:
         return list(exact if exact and not may_follow else ways)
 
     def _places(self) -> Iterator[tuple[ast.expr, tuple[int, int] | None, Ways]]:
-        dated = [node for node in self.code.nodes if _is_date_call(node)]
+        calls = (n for n in self.code.nodes if isinstance(n, ast.Call) and len(n.args) >= 3)
+        dated = [n for n in calls if re.search("(Timestamp|date|datetime)$", ast.unparse(n.func))]
         for node in dated:
-            assert isinstance(node, ast.Call)
             ways = self._day(*(getattr(argument, "value", 0) for argument in node.args))
-            is_pandas = ast.unparse(node.func) == "pd.Timestamp"
-            yield (
-                node,
-                None,
-                [(f'pd.Timestamp(f"{way}")', needs) for way, needs in ways] * is_pandas,
-            )
+            ways *= ast.unparse(node.func) == "pd.Timestamp"
+            yield node, None, [(f'pd.Timestamp(f"{way}")', needs) for way, needs in ways]
         inside = {inner for node in dated for inner in ast.walk(node)}
         for owner, match in self.code.find(_WRITTEN):
             yield owner, match.span(), self._written(match)
@@ -127,14 +132,13 @@ class Times:
             named = (name for name, n in self._of("month") if MONTH_NAMES[n - 1] == match[0])
             ways = [(f"{{pd.Timestamp(2000, {name}, 1).month_name()}}", (name,)) for name in named]
             yield owner, match.span(), list(ways)
-        for owner, match in self.code.find(_COMPARED):
-            for end in filter(match.group, ("number", "last")):
-                ways = self._numbered(match["unit"].lower(), int(match[end]))
-                yield owner, match.span(end), _inside(ways)
-        for owner, value in self.code.numbers.items():
-            for unit in ("month", "quarter") if owner not in inside and 1 <= value <= 12 else ():
-                if re.search(_UNITS[unit], self.code.subject(owner)):
-                    yield owner, None, self._numbered(unit, int(value))
+        for number in self.code.numbers:
+            is_part = number.node not in inside and 1 <= number.value <= 12
+            is_compared = not number.span or number.role == "bound"
+            if is_part and is_compared and (unit := _UNIT.search(number.subject)):
+                kind = "month" if unit[0] in ("month", "月") else "quarter"
+                ways = self._numbered(kind, int(number.value))
+                yield number.node, number.span, _inside(ways) if number.span else ways
         yield from (place for place in self._year_numbers() if place[0] not in inside)
 
     def _written(self, match: re.Match[str]) -> Ways:
@@ -201,12 +205,23 @@ class Times:
         return ways
 
 
+def fixed_period(question: str, code: Constants) -> str:
+    """Give the words, such as "last month", for which the code has written down a time."""
+    has_year = any(code.find(_WRITTEN)) or any(
+        1990 < n.value < 2100 and (_YEAR.search(n.subject) or not n.role) for n in code.numbers
+    )
+    has_part = any(re.search(r"(month|quarter)\b", n.subject) for n in code.numbers)
+    is_fixed = has_year and not re.search(r"(19|20)\d\d", question)
+    is_fixed |= has_part and "@" not in _marked(question)
+    return relative[0] if is_fixed and (relative := _RELATIVE.search(question)) else ""
+
+
+def _marked(question: str) -> str:
+    """Give the question with one `@` for each time, such as "the first quarter of 2025"."""
+    times = "|".join(PATTERNS[kind] for kind in KINDS)
+    whole = r"(?:[qh第]?@(?:年|月份?|季度|半年| quarter| half)?(?:,? (?:of )?(?=[qh]?@))?)+"
+    return re.sub(whole, "@", re.sub(times, "@", question))
+
+
 def _inside(ways: Ways) -> Ways:
     return [(f"{{{expression}}}", needs) for expression, needs in ways]
-
-
-def _is_date_call(node: ast.AST) -> bool:
-    is_call = isinstance(node, ast.Call) and len(node.args) >= 3
-    return is_call and bool(
-        re.search(r"(Timestamp|date|datetime)$", ast.unparse(getattr(node, "func", node)))
-    )
