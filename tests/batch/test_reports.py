@@ -42,6 +42,8 @@ def test_reports_come_from_the_results_alone(batch, cli, model):
     assert "&lt;script&gt;" in page
     assert all(text in page for text in ("66.7%", "20.8% to 93.9%", "len(df[df.region", miss["id"]))
     assert miss["receipt"]["lines"][-1] in page
+    (shown,) = html.fromstring(page).xpath("//p[@class='warn']/text()")
+    assert "Line 1" in miss["warnings"][0]["message"] and "Line 1" not in shown and "north" in shown
     with open("r.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["correct"] for row in rows] == ["True", "True", "False"]

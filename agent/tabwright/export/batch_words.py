@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from tabwright.values.format import format_value
+from tabwright.values.format import FRACTION, format_number, format_value
 from tabwright.views.wording import ENGLISH, Words
 from tabwright_common.text import shorten
 
@@ -58,7 +58,7 @@ def percent(share: float | None) -> str:
     if share is None:
         return "–"
     # Rounding must not make a run with a miss look perfect.
-    return f"{min(share, 0.999) if share < 1 else share:.1%}"
+    return format_number(min(share, 0.999) if share < 1 else share, FRACTION, 1)
 
 
 def interval(score: Form, words: Words) -> str:
@@ -92,6 +92,12 @@ def value_text(value: object, limit: int) -> str:
 def name_of(line: Form, words: Words = ENGLISH) -> str:
     name, file = str(line["question_id"]), line.get("file")
     return words("batch.on_file", id=name, file=file) if file else name
+
+
+def caveats(line: Form) -> list[str]:
+    """Give the warnings in a reader's words. An earlier release's lines have only the analyst's."""
+    said = line.get("caveats") or [warning["message"] for warning in line.get("warnings", ())]
+    return list(dict.fromkeys(map(str, said)))
 
 
 def is_miss(line: Form) -> bool:

@@ -169,8 +169,8 @@ def _write_answers(out: _Sheet, lines: Iterable[Form], words: Words) -> None:
                 out.sheet.insert_image(out.row, 0, "chart.png", image)
                 out.row += math.ceil(picture.size[1] / ROW_PIXELS)
             _write_value(out, line.get("value"), words)
-        for warning in line.get("warnings", ()):
-            out.add([warning["message"]], "warning")
+        for caveat in figures.caveats(line):
+            out.add([caveat], "warning")
         out.row += 1
 
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tabwright.views.blocks import Bullets, Grid, Text, ValueLayout
+from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
 from tabwright_sandbox.protocol.execution import Figure
+from tabwright_sandbox.protocol.warning import AnswerWarning
 from tabwright_sandbox.values.value import Value
 
 ROWS_IN_SECTION = 15
@@ -140,6 +142,12 @@ class Document:
                 elif not isinstance(block, Code):
                     blocks.append(block)
             yield section, blocks
+
+
+def for_reader(warning: AnswerWarning, words: Words) -> str:
+    """Word a warning for someone who has no code: without its line, and without advice."""
+    text = worded(replace(warning, line=None), words, earlier=None, advice=False).message
+    return text.replace("`", "")
 
 
 def _shown(output: Output, layout: ValueLayout) -> Iterator[Readable]:

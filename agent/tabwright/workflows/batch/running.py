@@ -12,10 +12,12 @@ from tabwright.core.caller import Caller, check_cancelled
 from tabwright.core.context import DataContext
 from tabwright.errors import CancelledError, TabwrightError
 from tabwright.events import BatchProgress
+from tabwright.export.document import for_reader
 from tabwright.records.run import Inputs, Run
 from tabwright.records.solution import Solution
 from tabwright.store.log import now, open_store
 from tabwright.views.answer_json import run_json
+from tabwright.views.wording import Words
 from tabwright.workflows.batch.asking import OWN_CODE, BatchRequest, LostError
 from tabwright.workflows.batch.backends import Backend
 from tabwright.workflows.batch.lines import Line, Setback, labelled, read_lines
@@ -167,7 +169,8 @@ class Runner:
             elif outcome.ending == "cost":
                 self._halt(self._out_of_money())
             elif outcome.ending != "cancelled":
-                form = run_json(run)
+                form, words = run_json(run), Words.like(run.question)
+                form["caveats"] = [for_reader(one, words) for one in run.solution.warnings]
                 if author and all(warning.kind != OWN_CODE for warning in run.solution.warnings):
                     form |= {"code_from": author.id, "model": author.model}
                 self._record(item, form, "outage" if outcome.ending == "outage" else None, **notes)

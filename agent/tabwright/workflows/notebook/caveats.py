@@ -1,14 +1,12 @@
 """A report's caveats are those that bear on a finding, in words for someone who has no code."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from tabwright.core.checks import DOUBTS
+from tabwright.export.document import for_reader
 from tabwright.records.solution import BESIDE_THE_VALUE
-from tabwright.views.warnings import worded
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import Item
-from tabwright_sandbox.protocol.warning import AnswerWarning
 
 # A reader can be misled by these, although the value is sound.
 MISLEADING = ("cut_axis", "outlier_scale")
@@ -38,12 +36,7 @@ def _bearing_on(item: Item, words: Words) -> Iterator[str]:
         if warning.kind == "not_checked":
             yield words("partly_checked")
         elif warning.kind in MISLEADING or warning.kind not in (*BESIDE_THE_VALUE, *SAID_ELSEWHERE):
-            yield _for_reader(warning, words)
-
-
-def _for_reader(warning: AnswerWarning, words: Words) -> str:
-    text = worded(replace(warning, line=None), words, earlier=None, advice=False).message
-    return text.replace("`", "")
+            yield for_reader(warning, words)
 
 
 def why_not(item: Item, words: Words) -> str:
