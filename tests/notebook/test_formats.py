@@ -98,7 +98,8 @@ def test_hostile_text_stays_text_in_every_format(cli, plan_file, read, tool):
 
     page = rendered(Path("x.md").read_text("utf-8"))
     assert "script" not in page.tags and CELLS[0] in page.text and CELLS[2] in page.text
-    assert all(address.startswith("data:image/png") for address in page.addresses)
+    (picture,) = page.addresses
+    assert picture.startswith("x-charts/") and Path(picture).read_bytes().startswith(b"\x89PNG")
 
     cells = docx.Document("x.docx").tables[0].columns[0].cells
     assert [cell.text for cell in cells][1:4] == CELLS[:3]

@@ -1,10 +1,12 @@
-"""This module writes a document as Markdown, in one file that holds its pictures too."""
+"""This module writes a document as Markdown, with its pictures beside it or within it."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from tabwright.export.document import Document, KeyFigures, Prose
 from tabwright.views.blocks import Bullets, Grid
@@ -57,10 +59,12 @@ def paragraph(block: Prose, escape: Callable[[str], str] = markdown) -> str:
     return "> " + text.replace("\n", "\n> ") if block.tone == "warning" else text
 
 
-def write(document: Document, path: Path) -> None:
+def write(document: Document, path: Path, folder: str = "") -> dict[str, bytes]:
+    """Give the pictures that it expects in `folder`. Without a folder, the file holds them."""
     escape, words = partial(markdown, for_jupyter=False), document.words
     parts = [heading(document.title, 1, escape), *(paragraph(t, escape) for t in document.lead)]
     pictures: list[str] = []
+    files: dict[str, bytes] = {}
     for section, blocks in document.to_read(MAX_ROWS):
         parts.append(heading(section.heading, section.level, escape))
         for block in blocks:
@@ -68,12 +72,17 @@ def write(document: Document, path: Path) -> None:
                 name = f"chart-{len(pictures) + 1}"
                 title = re.sub(r"[\[\]]", "", block.title) or words("chart")
                 parts.append(f"![{escape(title)}][{name}]")
+                if folder:
+                    # By its content, so that no earlier report's picture is ever replaced.
+                    file = f"{folder}/{name}-{hashlib.sha256(block.png).hexdigest()[:8]}.png"
+                    files[file], address = block.png, quote(file, errors="surrogateescape")
+                else:
+                    address = f"data:image/png;base64,{base64.b64encode(block.png).decode()}"
                 # At the end, so that the text above stays easy to edit.
-                pictures.append(
-                    f"[{name}]: data:image/png;base64,{base64.b64encode(block.png).decode()}"
-                )
+                pictures.append(f"[{name}]: {address}")
             else:
                 parts.append(
                     paragraph(block.grid(words) if isinstance(block, KeyFigures) else block, escape)
                 )
     path.write_bytes(("\n\n".join([*parts, *pictures]) + "\n").encode(errors="backslashreplace"))
+    return files

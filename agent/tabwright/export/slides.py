@@ -18,14 +18,14 @@ from pptx.oxml.ns import qn
 from pptx.util import Pt
 
 from tabwright.export import office
-from tabwright.export.document import Document, KeyFigures, Readable, Section
+from tabwright.export.document import Document, KeyFigures, Output, Readable, Section
 from tabwright.export.office import office_text
 from tabwright.values.format import text_width
 from tabwright.views.blocks import Bullets, Grid, Picture, Text
 from tabwright_common.text import shorten
 from tabwright_sandbox.protocol.execution import Figure, PlainChart
 
-MAX_ROWS, ROWS_ON_SLIDE, COLUMNS_ON_SLIDE, LONGEST_TEXT = 45, 15, 9, 900
+ROWS_ON_SLIDE, COLUMNS_ON_SLIDE, LONGEST_TEXT = 15, 9, 900
 CHART_TYPES = {
     "columns": XL_CHART_TYPE.COLUMN_CLUSTERED,
     "bars": XL_CHART_TYPE.BAR_CLUSTERED,
@@ -55,8 +55,22 @@ def write(document: Document, path: Path) -> None:
     deck = _blank(document)
     cover = _slide(deck, TITLE_SLIDE, document.title)
     _fill(cover.placeholders[1].text_frame, document.lead, 16)
-    for section, blocks in document.to_read(MAX_ROWS, COLUMNS_ON_SLIDE):
+    # Nobody presents an appendix. A slide's notes have its workings, and one slide has the rest.
+    body = [section for section in document.sections if not section.in_appendix]
+    appendix = [section for section in document.sections if section.in_appendix]
+    summary = (b for s in appendix if s.level == 2 for b in s.blocks if type(b) in (Text, Output))
+    closing = Section("method", document.words("data_and_method"), tuple(summary))
+    workings = list(document.to_read(ROWS_ON_SLIDE, COLUMNS_ON_SLIDE))[-len(appendix) :]
+    slides = {}
+    brief = replace(document, sections=(*body, closing))
+    for section, blocks in brief.to_read(ROWS_ON_SLIDE, COLUMNS_ON_SLIDE):
+        first = len(deck.slides)
         _add_section(deck, section, blocks, document)
+        slides[section.topic] = deck.slides[first]
+    for section, blocks in workings:
+        lines = (f"{text.label} {text.text}".strip() for block in blocks for text in _texts(block))
+        notes = slides.get(section.heading, slides[closing.topic]).notes_slide.notes_text_frame
+        notes.text = office_text("\n\n".join([notes.text, section.heading, *lines]).strip())
     deck.save(str(path))
 
 
@@ -87,13 +101,12 @@ def _slide(deck: Any, layout: int, title: str) -> Any:
 
 def _add_section(deck: Any, section: Section, blocks: list[Readable], document: Document) -> None:
     texts = [text for block in blocks for text in _texts(block)]
-    code = "\n\n".join(text.text for text in texts if text.tone == "code")
-    texts = [replace(t, text=shorten(t.text, LONGEST_TEXT)) for t in texts if t.tone != "code"]
+    texts = [replace(text, text=shorten(text.text, LONGEST_TEXT)) for text in texts]
     shown = [part for block in blocks for part in _visuals(block)]
-    size, first = 14 if section.in_appendix else 20, len(deck.slides)
+    size = 14 if section.in_appendix else 20
     notes = texts if shown and _height(texts, 13) <= BODY.height / 3 else []
     if not notes:
-        for page in _pages(texts, size):
+        for page in list(_pages(texts, size)) or [[]] * (not shown):
             frame = _slide(deck, WITH_TEXT, section.heading).placeholders[1].text_frame
             _fill(frame, page, size, bullets=any(isinstance(b, Bullets) for b in blocks))
     while shown:
@@ -123,8 +136,6 @@ def _add_section(deck: Any, section: Section, blocks: list[Readable], document: 
             _add_chart(slide, block.plain, block.title, room)
         else:
             _add_picture(slide, block, room)
-    if code and len(deck.slides) > first:
-        deck.slides[first].notes_slide.notes_text_frame.text = office_text(code)
 
 
 def _texts(block: Readable) -> list[Text]:

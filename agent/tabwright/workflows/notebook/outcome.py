@@ -19,7 +19,7 @@ class Notebook:
     not_done: tuple[str, ...]
     findings: tuple[str, ...]
     data_files: tuple[Path, ...]
-    """These are Parquet copies beside it, of data that came from no file."""
+    """These go with it: Parquet copies of data that came from no file, or a folder of charts."""
     runs: bool
     """The rerun reached the last cell."""
     run: Run

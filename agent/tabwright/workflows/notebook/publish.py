@@ -59,7 +59,7 @@ class Target:
     force: bool = False
     raw_rows: bool = False
     movable: bool = False
-    """It names its data by absolute paths, as a notebook that is downloaded has to."""
+    """It is one file that names its data by absolute paths, as a download has to be."""
     title: str = ""
 
     def __post_init__(self) -> None:
@@ -191,7 +191,7 @@ def _publish(
                 job.sandbox_kind,
                 target.title,
             )
-            copies.extend(_write(draft, target.path, target.force))
+            copies.extend(_write(draft, target))
         drafts.append(draft)
         summary = {"path": str(target.path), "matched": not draft.differences}
         if not report.is_complete:
@@ -227,15 +227,24 @@ def _in_use(dataset: Dataset, sources: Sequence[str]) -> Dataset:
     return replace(dataset, tables=tables, joins=joins)
 
 
-def _write(draft: Draft, target: Path, force: bool) -> list[Path]:
-    """Write the notebook and the copies of data that it reads: all of them, or none."""
-    suffix = target.suffix.lower()
+def _write(draft: Draft, target: Target) -> list[Path]:
+    """Write the notebook and the files that it needs beside it: all of them, or none."""
+    path, suffix = target.path, target.path.suffix.lower()
     copies = [file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE]
+    charts = path.with_name(f"{path.stem}-charts")
+    is_taken = charts.is_symlink() or charts.is_file()
+    beside = [path.with_name(file.relative) for file in copies]
     with ExitStack() as stack:
-        temporary = stack.enter_context(writing(target, force=force))
-        import_module(f"tabwright.export.{WRITERS[suffix]}").write(draft.document(), temporary)
-        for file in copies:
-            beside = target.with_name(file.relative)
-            if not (beside.is_file() and filecmp.cmp(file.actual, beside, shallow=False)):
-                shutil.copyfile(file.actual, stack.enter_context(writing(beside, force=force)))
-    return [target.with_name(file.relative) for file in copies]
+        temporary = stack.enter_context(writing(path, force=target.force))
+        write = import_module(f"tabwright.export.{WRITERS[suffix]}").write
+        if suffix != ".md" or target.movable or is_taken:
+            write(draft.document(), temporary)
+        elif pictures := write(draft.document(), temporary, charts.name):
+            charts.mkdir(exist_ok=True)
+            for name, png in pictures.items():
+                stack.enter_context(writing(path.parent / name, force=True)).write_bytes(png)
+            beside.append(charts)
+        for file, copy in zip(copies, beside, strict=False):
+            if not (copy.is_file() and filecmp.cmp(file.actual, copy, shallow=False)):
+                shutil.copyfile(file.actual, stack.enter_context(writing(copy, force=target.force)))
+    return beside
