@@ -19,6 +19,7 @@ Role = Literal[
     "running",
     "circumstance",
     "coordinate",
+    "moment",
 ]
 
 # Each is searched for in the words of a name, joined by single spaces.
@@ -35,7 +36,7 @@ _NAMES: dict[Role, str] = {
     # The rest only help to choose what a first look is about.
     "kind": r"(^| )(store|shop|branch|dept|department|region|zone|district|site|station|team|route"
     r"|position|pos|place|ranking|flight|origin|category|group|cluster|segment|channel|filiale|tienda|magasin)$"
-    r"|(class|type|fips)$|[a-z] (num|number)$|(店|部门|区域|类型|类别|班级|渠道)$",
+    r"|^period$|(class|type|fips)$|[a-z] (num|number|ind|cd)$|(店|部门|区域|类型|类别|班级|渠道)$",
     "takings": r"\b(revenues?|sales|turnover|profit|gmv|charges|fares?|premiums?|umsatz|ventas"
     r"|ingresos|importe|ventes|montant|vendas|ricavi|omzet|выручка)\b"
     r"|销售额|营业额|营收|利润|売上|매출",
@@ -49,7 +50,9 @@ _NAMES: dict[Role, str] = {
     "running": r"\b(cum|cumulative|running|ytd|to date)\b|累计",
     "circumstance": r"\b(age|years|se|sd|std|error|residual|min|max|lower|upper|prev|previous)\b"
     r"|(year|date|century|decade)$|年龄|工龄|误差|上期|上年",
-    "coordinate": r"\b(lat|lon|lng|latitude|longitude)\b|经度|纬度",
+    "coordinate": r"\b(lat|lon|lng|latitude|longitude|easting|northing)\b|^long$|经度|纬度|坐标",
+    "moment": r"(?<!per )(?<!last )(?<!this )(?<!next )(?<!to )(year|date|century|decade)$"
+    r"|^(year|date) |(年代|世纪|日期|年份)$",
 }
 
 

@@ -118,6 +118,17 @@ def test_each_kind_of_pattern_is_computed_and_worded(explore):
         assert finding in solution.explanation
 
 
+def test_rows_are_grouped_by_their_lookups(explore):
+    random = np.random.default_rng(0)
+    keys = random.integers(0, 41, 600)
+    score = random.gamma(9, size=600) * np.where(keys % 2, 3, 1)
+    known = pd.DataFrame({"client_id": range(40), "tier": ["basic", "gold"] * 20})
+    solution = explore({"times": pd.DataFrame({"client_id": keys, "score": score}), "known": known})
+    first = solution.steps[0]
+    assert "times as high for gold as for basic" in first.solution.explanation
+    assert "from known, by client_id. Rows with no match" in first.step.goal
+
+
 def test_a_wide_table(explore, tmp_path):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(100, 600))).add_prefix("s")
@@ -158,7 +169,7 @@ def test_a_table_of_noise_says_that_nothing_stands_out(explore):
 
 
 def test_a_search_that_stops_is_owned_up_to(explore, sales, monkeypatch):
-    def stop(table):
+    def stop(*_):
         raise ReaderStoppedError("It ran out of memory.")
 
     monkeypatch.setattr("tabwright.workflows.notebook.explore.find_patterns", stop)

@@ -76,6 +76,16 @@ def test_the_main_measure_comes_first(table_of, random, main):
     assert Roles.of(table).measures[0].name == main
 
 
+def test_years_ids_and_coordinates_are_no_measures_under_other_names(table_of, random):
+    north = random.uniform(30, 60, ROWS)
+    numbers = {"Start Date": random.integers(-600, 250, ROWS), "Latitude": north, "y": north}
+    numbers["OBJECTID"] = random.choice(10**6, ROWS, replace=False)
+    numbers |= {name: random.poisson(30, ROWS) for name in ("PAID", "fires_per_year")}
+    roles = Roles.of(table_of(numbers))
+    assert {column.name for column in roles.measures} == {"PAID", "fires_per_year"}
+    assert [column.name for column in roles.positions] == ["Start Date"]
+
+
 def test_weekly_dates_are_not_summed_by_the_month(table_of):
     (weeks,) = table_of({"d": pd.date_range("2022-01-07", periods=120, freq="7D")}).columns
     assert period_of(weeks) == "W"

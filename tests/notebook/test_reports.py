@@ -10,6 +10,7 @@ import pytest
 
 import tabwright
 from harness import reply
+from tabwright.workflows.notebook.revise import _dropped
 
 SALES = "day,region,amount,cost\n" + "".join(
     f'2025-{month:02}-{day:02},{region},"${amount * month + day:,}.00",{amount // 2}\n'
@@ -71,7 +72,10 @@ def test_it_opens_with_figures_and_takeaways_in_every_format(cli, model, sales, 
     assert [p.text for p in word.paragraphs if p.style.name == "Heading 1"][2].endswith("revenue")
     cells = [cell.text for table in word.tables for row in table.rows for cell in row.cells]
     assert {"$451,395", "71.3%", "2025-04-02"} <= set(cells)
-    slide = pptx.Presentation("x.pptx").slides[3]
+    slides = list(pptx.Presentation("x.pptx").slides)
+    slide = slides[3]
+    assert {one.shapes.title.text for one in slides[6:]} == {"Data and method"}
+    assert BY_REGION in slide.notes_slide.notes_text_frame.text
     (chart,) = (shape.chart for shape in slide.shapes if shape.has_chart)
     assert slide.shapes.title.text == "1. North brings in 71.3% of revenue"
     assert chart.plots[0].series[0].values == (451_395, 181_395)
@@ -117,6 +121,21 @@ def test_a_sentence_revises_it_and_only_what_changed_runs(cli, model, sales, pla
     assert "which run" in cli("revise", sales, "drop section 1", "-o", "w.md").err
 
 
+@pytest.mark.parametrize(
+    ("change", "dropped"),
+    [
+        ("Drop sections 2-4, please.", {2, 3, 4}),
+        ("remove the last section", {5}),
+        ("去掉第二节和第４节", {2, 4}),
+        ("删除最后一节", {5}),
+        ("drop the last 2 sections", set()),
+        ("drop section 2 and add costs", set()),
+    ],
+)
+def test_which_sentences_only_drop_sections(change, dropped):
+    assert _dropped(change, {n: n for n in range(1, 6)}) == dropped
+
+
 def test_next_month_has_fresh_figures_and_no_stale_claim(cli, model, sales, plan_file):
     model.replies = [plan_file(*STEPS).read_text(), "North leads.\nstep_1: North dominates"]
     first = tabwright.notebook(sales, "june.md", "Review")
@@ -130,6 +149,16 @@ def test_next_month_has_fresh_figures_and_no_stale_claim(cli, model, sales, plan
         "North leads" not in Path("july.md").read_text()
         and "dominates" not in Path("july.md").read_text()
     )
+
+
+def test_a_first_look_at_other_data_is_taken_afresh(model, sales, tmp_path):
+    first = tabwright.notebook(sales, tmp_path / "x.py")
+    (tmp_path / "july.csv").write_text(SALES.replace("North", "West"))
+    later = tabwright.revise(
+        first, tmp_path / "y.py", data=tmp_path / "july.csv", model="anthropic:claude-test"
+    )
+    assert later.findings == tuple(text.replace("North", "West") for text in first.findings)
+    assert not model.requests
 
 
 def test_a_chats_report_holds_the_corrected_answers(cli, model, sales):

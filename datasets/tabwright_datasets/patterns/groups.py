@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 
 from tabwright_common.lists import list_items
 
-from .kinship import CLOSE, Kinship, are_nested
+from .kinship import CLOSE, Kinship, are_nested, determines
 from .movement import contrast
 from .records import Figure, Pattern, Split
 from .sample import Sample, Subject
@@ -73,8 +73,13 @@ def gaps(
                 candidates.append((pattern, groups, split.column.name))
     candidates.sort(key=lambda candidate: -candidate[0].strength)
     rest, taken = pd.Series(steady), list[tuple[str, Any]]()
-    for pattern, groups, name in candidates:
-        alone, further = fit(steady, groups), fit(rest.to_numpy(), groups)
+    fits = [(fit(steady, groups), groups) for _, groups, _ in candidates]
+    for (pattern, groups, name), (alone, _) in zip(candidates, fits, strict=True):
+        # If customers differ only as their segments do, the segments are the finding.
+        rivals = (g for f, g in fits if f.explained > 0.95 * alone.explained)
+        if any(g.max() < groups.max() / 2 and determines(groups, g) for g in rivals):
+            continue
+        further = fit(rest.to_numpy(), groups)
         # The test is on ranks, since a long tail makes small groups look surer than they are.
         is_real = fit(rest.rank().to_numpy(), groups).chance < CHANCE / len(splits)
         is_new = further.explained * rest.var() > 0.3 * alone.explained * np.nanvar(steady)

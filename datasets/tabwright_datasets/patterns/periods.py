@@ -13,6 +13,7 @@ from .groups import CHANCE, fit, steadied
 from .movement import FEW, PERIODS_IN_YEAR, contrast, movement_of
 from .records import CYCLES, Figure, Pattern, Split, Timeline
 from .sample import Sample
+from .whole import are_whole
 
 MOST_MOVERS, MOST_CYCLE_PERIODS = 60, 200_000
 CLEAR = 4.5
@@ -125,21 +126,11 @@ class History:
         return bool(self._moments.diff().median() == pd.Timedelta(days=7))
 
     def _complete_periods(self, period: str) -> Any:
-        """The first or last is incomplete if the data misses more of it than it usually skips."""
         periods = self._times.dt.to_period(period)
         if len(self._moments) < 2:
             return periods
-        first, last = periods.min(), periods.max()
-        slack = max(
-            1.5 * self._moments.diff().quantile(0.9), (first.end_time - first.start_time) / 10
-        )
-        if first.start_time < self._moments.min() - slack:
-            periods = periods.mask(periods == first)
-        return (
-            periods.mask(periods == last)
-            if last.end_time > self._moments.max() + slack
-            else periods
-        )
+        ends = pd.PeriodIndex([periods.min(), periods.max()])
+        return periods.mask(periods.isin(ends[~are_whole(ends, self._moments)]))
 
     def _varies(self, values: Any, series: Any, figure: Figure) -> bool:
         """Tell whether the periods differ by more than the luck of which rows fell into them."""

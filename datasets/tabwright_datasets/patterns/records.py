@@ -1,11 +1,11 @@
 """These records say what a pattern is about. They are plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tabwright_common.roles import name_suggests
 
-from ..table import CellValue, Column
+from ..table import CellValue, Column, Join, Table
 
 Statistic = Literal["mean", "median", "rate", "sum", "count", "max"]
 Kind = Literal["groups", "trend", "cycle", "mover", "across", "largest", "outliers", "skew"]
@@ -35,6 +35,14 @@ class Figure:
 
 
 @dataclass(frozen=True, slots=True)
+class Lookup:
+    """This table has one row for each key that the searched table holds."""
+
+    join: Join
+    table: Table = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Split:
     """This is how a column divides rows into groups."""
 
@@ -43,6 +51,8 @@ class Split:
     """A level is a number whose order means something, and a band holds a fifth of the rows."""
     separator: str = ""
     """It stands between the items, where each cell is a list."""
+    lookup: Lookup | None = None
+    """The column is one of this table, and reaches the rows through their key."""
 
     @property
     def is_ordered(self) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..profile.shapes import CLOCK_TEXT, EPOCH_UNITS
 from ..table import Column, Table
-from .records import BANDS, Figure, Split, Timeline
+from .records import BANDS, Figure, Lookup, Split, Timeline
 
 MOST_ROWS = 200_000
 
@@ -19,7 +19,7 @@ class Sample:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._arrow = pa.ipc.open_file(pa.memory_map(str(table.profiled_path))).read_all()
+        self._arrow = _mapped(table)
         rows = np.delete(np.arange(len(self._arrow)), list(table.layout.total_rows))
         self.share = min(MOST_ROWS / max(len(rows), 1), 1)
         if self.share < 1:
@@ -54,7 +54,7 @@ class Sample:
     def groups(self, split: Split) -> Any:
         """Give the number of each row's group, in the groups' order, or -1 if it has none."""
         if split not in self._groups:
-            keys = self.cells(split.column)
+            keys = self._looked_up(split.column, split.lookup)
             if split.by == "band":
                 keys = np.ceil(BANDS * keys.rank(pct=True))
             elif split.by == "hour" and split.column.type == "text":
@@ -63,6 +63,15 @@ class Sample:
                 keys = keys // 100 % 24
             self._groups[split] = pd.factorize(keys, sort=split.is_ordered)[0]
         return self._groups[split]
+
+    def _looked_up(self, column: Column, lookup: Lookup | None) -> Any:
+        if lookup is None:
+            return self.cells(column)
+        key = lookup.join.right_column
+        known = _mapped(lookup.table).select([key, column.name]).to_pandas().dropna().set_index(key)
+        keys = self._arrow[lookup.join.left_column].take(self._rows).to_pandas()
+        cells = keys.map(known[column.name])
+        return cells.mask(cells.isin([code for code, _ in column.sentinels]))
 
     def times(self, timeline: Timeline) -> Any:
         cells = self.cells(timeline.column)
@@ -76,6 +85,10 @@ class Sample:
         times = pd.to_datetime(cells).dt.tz_localize(None)
         codes = pd.to_datetime([str(code) for code, _ in timeline.column.sentinels])
         return times.mask(times.isin(codes))
+
+
+def _mapped(table: Table) -> Any:
+    return pa.ipc.open_file(pa.memory_map(str(table.profiled_path))).read_all()
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tabwright_common.lists import list_style
@@ -15,7 +15,7 @@ from ..table import Column, Table
 from .groups import gaps, items, shares
 from .kinship import CLOSE, Kinship, determines
 from .periods import History, across
-from .records import Figure, Pattern, Split, Statistic, Timeline
+from .records import Figure, Lookup, Pattern, Split, Statistic, Timeline
 from .rows import standing_out
 from .sample import Sample, Subject
 
@@ -26,21 +26,21 @@ NOTABLE = 2.7
 WEAKEST, WEAKEST_OF_BEST = 0.1, 0.2
 
 
-def search(table: Table) -> list[Pattern]:
+def search(table: Table, lookups: Sequence[Lookup]) -> list[Pattern]:
     with warnings.catch_warnings():
         # An empty or constant part gives NaN, which passes no test.
         warnings.simplefilter("ignore", RuntimeWarning)
-        return _chosen(list(_Search(table).patterns())) if table.rows > 2 else []
+        return _chosen(list(_Search(table, lookups).patterns())) if table.rows > 2 else []
 
 
 class _Search:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, lookups: Sequence[Lookup]) -> None:
         self.table, self.roles, self.sample = table, Roles.of(table), Sample(table)
         self.measures = self.roles.measures[:MOST_MEASURES]
-        self.kinship = Kinship(self.sample, self.measures)
+        self.kinship = Kinship(self.sample, [*self.measures, *self.roles.positions])
         timeline = self._timeline()
         self.history = History(self.sample, timeline) if timeline else None
-        self.splits = self._splits()
+        self.splits = self._splits(lookups)
         self.are_events = self._are_events()
         self._leaders: set[int] = set()
 
@@ -177,7 +177,7 @@ class _Search:
                 if usual > 2 * rows:
                     yield Subject(Figure("rate", column, event), 2.5)
 
-    def _splits(self) -> list[Split]:
+    def _splits(self, lookups: Sequence[Lookup]) -> list[Split]:
         month = self.history and self.history.timeline.month
         named = [
             Split(column, "level" if _holds_calendar(column) else "name")
@@ -186,15 +186,27 @@ class _Search:
             if column.type != "text" or (column.longest or 0) <= 2 * LONGEST_LABEL
         ]
         named += [Split(column, "hour") for column in self.roles.clocks[:1]]
+        named += [split for lookup in lookups for split in self._through(lookup)]
         named.sort(key=lambda split: not split.is_ordered)
         kept: list[Split] = []
         for split in named[:MOST_CATEGORIES]:
-            if not any(self._are_one(split, other) for other in kept):
+            same = next((n for n, other in enumerate(kept) if self._are_one(split, other)), None)
+            if same is None:
                 kept.append(split)
+            elif split.lookup and split.lookup.join.left_column == kept[same].column.name:
+                kept[same] = split  # A customer's name tells a reader more than its key.
         return kept + [
             Split(column, "level" if (column.distinct or 99) <= MOST_LEVELS else "band")
-            for column in self.measures
+            for column in (*self.measures, *self.roles.positions)
         ]
+
+    def _through(self, lookup: Lookup) -> Iterator[Split]:
+        """Give the lookup's categories, and the names of its rows if the keys repeat."""
+        roles, taken = Roles.of(lookup.table), (*self.table.column_names, lookup.join.right_column)
+        names = [c for c in roles.texts if c.unique and _is_wordy(c, lookup.table)]
+        for column in (*names[: lookup.join.cardinality == "many-to-one"], *roles.categories):
+            if column.name not in taken and (column.longest or 0) <= LONGEST_LABEL:
+                yield Split(column, "name", lookup=lookup)
 
     def _are_one(self, split: Split, other: Split) -> bool:
         """Tell whether two splits are the same under other labels, as a code and its name are."""

@@ -45,6 +45,8 @@ class Roles:
     """These are dates that are held as numbers, such as 20250131."""
     series: list[Column] = field(default_factory=list)
     """These measures are one figure with a column for each period, the earliest first."""
+    positions: list[Column] = field(default_factory=list)
+    """These numbers say when, as -600 or a day of the year do. They are never summed up."""
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -93,10 +95,10 @@ class Roles:
 
     def _list_for(self, column: Column, table: Table) -> list[Column]:
         repeats = (column.distinct or table.rows) <= 0.7 * (table.rows - column.missing)
-        is_named = name_suggests("identifier", column.name)
+        is_named = name_suggests("identifier", column.name) or _is_glued_id(column)
         if column.type == "date":
             return self.times
-        if column.type == "other" or name_suggests("coordinate", column.name):
+        if column.type == "other" or _is_coordinate(column, table):
             return []
         if column.type != "number":
             if shapes.is_clock(column, table):
@@ -122,6 +124,8 @@ class Roles:
             return self.measures
         if shapes.is_run_of_years(column, table):
             return self.times
+        if is_whole and name_suggests("moment", column.name):
+            return self.positions
         if shapes.is_clock(column, table):
             return self.clocks
         is_label = (
@@ -175,6 +179,19 @@ def period_for(days: float, moments: int) -> str:
         return "W" if moments <= MOST_WEEKS else "Q" if days <= PERIODS["Q"][1] else "Y"
     suitable = (name for name, (one, most) in PERIODS.items() if days <= most and gap <= 1.5 * one)
     return next(suitable, "Y")
+
+
+def _is_glued_id(column: Column) -> bool:
+    """A name such as OBJECTID is one word, and PAID ends alike."""
+    is_whole = all(isinstance(end, int) for end in (column.minimum, column.maximum))
+    return column.unique and is_whole and bool(re.search(r"(?i)(?<!pa)(?<!b)id$", column.name))
+
+
+def _is_coordinate(column: Column, table: Table) -> bool:
+    """Exports of maps repeat their coordinates as x and y."""
+    if column.name.lower() not in ("x", "y"):
+        return name_suggests("coordinate", column.name)
+    return any(name_suggests("coordinate", name) for name in table.column_names)
 
 
 def _series_among(measures: list[Column]) -> list[Column]:

@@ -1,5 +1,6 @@
 """A first look has no goal. Rules choose its steps from the data, or a model that the user set."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from threading import Lock
@@ -45,7 +46,7 @@ def explore(job: Job) -> Solution:
     words = words_for(job.dataset)
     # A key in the environment is no request to send the data anywhere.
     if job.settings.model is None:
-        return _by_rules(job, words)
+        return by_rules(job)
     get_ready(job)
     try:
         solution = follow_plan(job, Task(words("look.ask")), None, brief_for="first_look")
@@ -55,11 +56,13 @@ def explore(job: Job) -> Solution:
         return solution
     job.emit(Notice(words("look.by_rules", reason=solution.reason)))
     job.model_name, job.steps_so_far = None, ()
-    return _by_rules(job, words)
+    return by_rules(job)
 
 
-def _by_rules(job: Job, words: Words) -> Solution:
-    tables = _tables(job)
+def by_rules(job: Job, unwanted: Collection[str] = ()) -> Solution:
+    """Steps with an `unwanted` goal are left out."""
+    words, tables = words_for(job.dataset), _tables(job)
+    lookups = {join.right for join in job.dataset.joins if join.cardinality == "many-to-one"}
     largest = sorted(tables, key=lambda table: -table.rows * len(table.columns))[:MAX_TABLES]
     names = frozenset(table.name for table in job.dataset.tables)
     probes: list[Probe] = []
@@ -67,16 +70,17 @@ def _by_rules(job: Job, words: Words) -> Solution:
     for place, table in enumerate(largest):
         try:
             with job.reading():
-                patterns = None if table.on_disk else find_patterns(table)
+                patterns = None if table.on_disk else find_patterns(table, job.dataset)
         except (InputError, ValueError, TypeError, ArithmeticError, LookupError) as error:
             # Whatever values stopped the search, the table can still be described.
             patterns = None
             left_out.append(words("look.not_searched", table=table.name, reason=str(error)))
         found = Prober(table, words, names).probes(patterns)
         # Smaller tables tend to be lookups, which matter less than the facts that they describe.
-        found = [replace(probe, strength=probe.strength * 0.8**place) for probe in found]
+        weight = 0.8**place * (0.5 if table.name in lookups else 1)
+        found = [replace(probe, strength=probe.strength * weight) for probe in found]
         probes += [_named(probe, table.name, words) for probe in found] if tables[1:] else found
-    probes.sort(key=lambda probe: -probe.strength)
+    probes = sorted((p for p in probes if p.goal not in unwanted), key=lambda p: -p.strength)
     probes[MAX_FINDINGS:] = [probe for probe in probes[MAX_FINDINGS:] if probe.is_background]
     if left := [table.name for table in tables if table not in largest]:
         left_out.append(words("tables_left", tables=left))

@@ -16,6 +16,7 @@ from tabwright.views.units import GROWTH, as_unit
 from tabwright.views.wording import Words
 from tabwright.workflows.notebook.items import Item
 from tabwright.workflows.notebook.opening import literal
+from tabwright.workflows.notebook.probe_code import whole_rule
 from tabwright.workflows.notebook.stated import change_between
 from tabwright_datasets import Column, Dataset, Table
 from tabwright_datasets.profile.roles import Roles, is_additive
@@ -28,16 +29,16 @@ TOTALS = """\
 _times = pd.to_datetime({table}[{time}]).dt.tz_localize(None)
 _times = _times.mask(_times.isin(pd.to_datetime({codes})))
 _periods = _times.dt.to_period({period!r})
-# A period is complete unless the data misses more of it than it usually skips.
-_gap = _times.dropna().drop_duplicates().sort_values().diff().quantile(0.9)
-_slack = max(1.5 * _gap, pd.Timedelta(days=1))
-_last = _periods.max() - int(_periods.max().end_time > _times.max() + _slack)
-_has_two = (_last - 1).start_time >= _times.min() - _slack and (_periods == _last - 1).any()
+
+{whole_rule}
+
+_latest = pd.period_range(end=_periods.max(), periods=3)
+_latest = _latest[_are_whole(_latest, _times) & _latest.isin(_periods)][-2:]
 _key_figures = pd.DataFrame({{
     str(period.start_time.date() if period.freqstr[0] == "W" else period): {{
 {figures}
     }}
-    for period in [_last - 1, _last][: 2 * int(_has_two)]
+    for period in _latest[: 2 * (len(_latest) == 2)]
     for rows in [{table}[_periods == period]]
 }})"""
 
@@ -155,6 +156,7 @@ def _totals(dataset: Dataset, used: Mapping[str, Collection[str]], words: Words)
             time=literal(time.name),
             codes=[code for code, _ in time.sentinels],
             period=period,
+            whole_rule=whole_rule(words),
             figures="\n".join(
                 f"        {literal(label)}: {expression},"
                 for label, expression in (figures | {words("records"): "len(rows)"}).items()

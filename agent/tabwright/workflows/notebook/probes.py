@@ -8,7 +8,7 @@ from typing import Any
 from tabwright.views.language import capitalised
 from tabwright.views.units import as_unit
 from tabwright.views.wording import Words
-from tabwright.workflows.notebook.probe_code import probe_code
+from tabwright.workflows.notebook.probe_code import probe_code, whole_rule
 from tabwright.workflows.notebook.takeaways import Takeaway, percent
 from tabwright_common.text import common_start
 from tabwright_datasets import Column, Table
@@ -65,6 +65,7 @@ class Prober:
         code = self._code(
             "largest" if pattern.kind == "outliers" else pattern.kind,
             pattern.columns,
+            split.lookup.table.name if split and split.lookup else "",
             pattern=pattern,
             figure=figure,
             split=split,
@@ -77,7 +78,7 @@ class Prober:
             most=MOST_GROUPS,
             bands=BANDS,
             clock=shapes.CLOCK_TEXT,
-            digits=self._digits(split.column) if split else "",
+            digits=self._digits(split.column) if split and split.by == "band" else "",
             dollars="$" in title or any(self._may_hold_dollars(column) for column in used),
         )
         goal = self.words.sentences(
@@ -95,7 +96,8 @@ class Prober:
             return self.words("look.count_of")
         name = figure.column.name if subject is None else subject or self.words("look.value")
         if figure.statistic == "rate" and yes_of(figure.column) != figure.event:
-            name = str(figure.event)
+            # "Refunded rate" is clear, and "D rate" is not.
+            name = event if len(event := str(figure.event)) > 2 else f"{name} {event}"
         keys = {"mean": "mean_of", "sum": "total_of"}
         # "Total total_votes" would stutter.
         if figure.statistic == "sum" and re.search(r"^total|(合计|总[额计数])$", name, re.I):
@@ -120,9 +122,13 @@ class Prober:
         words, split, said = self.words, pattern.split, []
         if pattern.timeline:
             said.append(words("look.dated_by", column=pattern.timeline.column.name))
+        if split and split.lookup:
+            join = split.lookup.join
+            fields = {"table": join.right, "key": join.left_column, "gaps": join.unmatched_rows > 0}
+            said.append(words("look.looked_up", column=split.column.name, **fields))
         if split and split.by in ("band", "item"):
             said.append(words(f"look.in_{split.by}s", column=split.column.name))
-        if pattern.least_rows > 1 and split and _may_have_fewer(split.column, pattern.least_rows):
+        if pattern.least_rows > 1 and split and _may_have_fewer(split, pattern.least_rows):
             said += [words("look.least_rows", n=pattern.least_rows)] * (split.by != "band")
         if pattern.kind == "groups" and is_cut and pattern.figure.ranks:
             said.append(words("look.cut_to_largest", n=MOST_GROUPS))
@@ -177,10 +183,12 @@ class Prober:
         is_listed = column.type != "text" or column.distinct == len(column.frequent)
         return not is_listed or any("$" in text for text in texts)
 
-    def _code(self, template: str, numeric: Sequence[Column], **variables: object) -> str:
+    def _code(
+        self, template: str, numeric: Sequence[Column], lookup: str = "", /, **variables: object
+    ) -> str:
         return probe_code(
             template,
-            self.table.name,
+            {"TABLE": self.table.name, "LOOKUP": lookup, "WHOLE_RULE": whole_rule(self.words)},
             self.taken,
             **variables,
             names=[column.name for column in numeric],
@@ -210,8 +218,9 @@ def _has_many_groups(split: Split) -> bool:
     return not (split.is_ordered or is_few)
 
 
-def _may_have_fewer(column: Column, rows: int) -> bool:
-    return column.distinct != len(column.frequent) or column.frequent[-1][1] < 2 * rows
+def _may_have_fewer(split: Split, rows: int) -> bool:
+    counts = split.column.frequent
+    return bool(split.lookup) or split.column.distinct != len(counts) or counts[-1][1] < 2 * rows
 
 
 def _has_telling_repeats(table: Table) -> bool:

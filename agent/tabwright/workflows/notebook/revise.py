@@ -1,6 +1,7 @@
 """A report is revised by a sentence, or run on other data. Only what changed runs again."""
 
 import re
+import unicodedata
 import zipfile
 from calendar import month_name
 from dataclasses import replace
@@ -19,6 +20,7 @@ from tabwright.records.solution import Solution, StepResult
 from tabwright.store.log import Store
 from tabwright.views.warnings import warning_of, worded
 from tabwright.views.wording import Words
+from tabwright.workflows.notebook.explore import by_rules
 from tabwright.workflows.notebook.items import items_of
 from tabwright.workflows.notebook.key_figures import choose_key_figures
 from tabwright.workflows.notebook.outcome import Notebook
@@ -27,8 +29,8 @@ from tabwright.workflows.notebook.publish import Target, publish_analysis, pursu
 from tabwright.workflows.replay import same_data
 
 ONLY_DROPS = re.compile(
-    r"(?:please |请)?(?:drop|remove|delete|cut|删除|删掉|去掉)\s*(?:sections?|第)"
-    r"(?:[\s,、，和及第节]|sections?|and|\d+|部分)+[.。]?",
+    r"(?:please |请)?(?:drop|remove|delete|cut|删除|删掉|删去|去掉)\s*(?:sections?|第)"
+    r"(?:[\s,、&#和及第节]|sections?|and|please|\d|部分)+[.。!]?",
     re.IGNORECASE,
 )
 _NAMES_A_PERIOD = re.compile(
@@ -88,6 +90,9 @@ def revise(context: DataContext, original: Run, change: str, target: Target) -> 
     proven: set[int] = set()
 
     def work(job: Job) -> Solution:
+        if is_by_rules and not (is_same or needs_model):
+            # What stood out, and even which rows are totals, was true of the other data only.
+            return by_rules(job, [step.goal for step in old.steps if step.step in dropped])
         plan = _without(old, dropped)
         if needs_model:
             try:
@@ -135,6 +140,16 @@ def _sections(run: Run, context: DataContext) -> dict[int, int]:
 
 def _dropped(change: str, sections: dict[int, int]) -> set[int]:
     """Merely to drop sections takes no model."""
+    change = unicodedata.normalize("NFKC", change)
+    change = change.translate(str.maketrans("一二三四五六七八九", "123456789"))
+    change = re.sub(
+        r"(?i)(the )?last section\b|最后1(?=节|部分)", f"section {len(sections)}", change
+    )
+    change = re.sub(
+        r"(?<!\d)(\d\d?) ?(?:[-–~至到]|to) ?第?(\d\d?)",
+        lambda span: " ".join(map(str, range(int(span[1]), int(span[2]) + 1))) or span[0],
+        change,
+    )
     numbers = set(map(int, re.findall(r"\d+", change))) if ONLY_DROPS.fullmatch(change) else set()
     if missing := sorted(numbers - sections.keys()):
         raise InputError(f"The report has no section {missing[0]}: it has 1 to {len(sections)}.")

@@ -61,10 +61,10 @@ def as_label(topic: str) -> str:
 
 def change_between(before: float, now: float, unit: str, words: Words) -> str:
     """Rates differ by points, and a change from zero or across it has no per cent."""
-    if unit in (FRACTION, "%"):
-        points = (now - before) * (100 if unit == FRACTION else 1)
-        return words("points", n=f"{points:+.1f}")
     sign = "+" * (now > before)
+    if unit in (FRACTION, "%"):
+        points = round((now - before) * (100 if unit == FRACTION else 1), 1)
+        return words("points", n=sign + format_number(points, QUANTITY, 1))
     if before > 0 and now >= 0:
         return sign + format_number(now / before - 1, FRACTION, 1)
     return sign + format_number(now - before, unit or QUANTITY)

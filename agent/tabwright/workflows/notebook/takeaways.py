@@ -6,7 +6,7 @@ from statistics import correlation, fmean, median
 from typing import Any
 
 from tabwright.values.compare import is_number
-from tabwright.values.format import FRACTION, QUANTITY, format_value
+from tabwright.values.format import FRACTION, QUANTITY, format_number, format_value
 from tabwright.views.language import capitalised
 from tabwright.views.wording import Words
 from tabwright_common.text import shorten
@@ -19,9 +19,8 @@ LONGEST_LABEL = 40
 
 def percent(share: float) -> str:
     """Write a number of per cent, with a decimal only where rounding would mislead."""
-    return format_value(
-        round(share, None if 10 <= share <= 99 or share > 100 else 1), rounded=True, unit="%"
-    )
+    is_whole = 10 <= share <= 99 or share > 100 or round(share, 1) % 1 == 0
+    return format_number(share, "%", 0 if is_whole else 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +140,10 @@ class Takeaway:
         if timeline and self.pattern.figure.statistic == "sum":
             before, after = (round(fmean(row[2] for row in part)) for part in (early, late))
             if max(before, after) > 1.2 * min(before, after):
-                counts = {"first": f"{before:,}", "last": f"{after:,}"}
+                counts = {
+                    "first": format_number(before, QUANTITY),
+                    "last": format_number(after, QUANTITY),
+                }
                 said.append(self._("rows_went", **counts))
         return said
 
@@ -211,7 +213,8 @@ class Takeaway:
         is_bare = label.lower() in ("true", "false", "yes", "no", "other", "是", "否", "有", "无")
         if is_bare or (column.distinct == 2 and (column.type != "text" or len(label) < 2)):
             return f"{column.name} = {label}"
-        is_code = (len(label) < 2 and label.isascii()) or not any(map(str.isalpha, label))
+        letters, digits = (sum(map(test, label)) for test in (str.isalpha, str.isdigit))
+        is_code = (len(label) < 2 and label.isascii()) or letters <= digits / 2
         return f"{column.name} {label}" if is_code or column.type != "text" else label
 
     def _span(self, rows: Rows) -> str:
@@ -225,8 +228,7 @@ class Takeaway:
         if self.pattern.figure.statistic == "rate":
             return percent(number)
         # Prose needs no cents of thousands.
-        rounded = round(number) if 1_000 <= abs(number) < 1e15 else number
-        return format_value(rounded, rounded=True, unit=self.unit or QUANTITY)
+        return format_number(number, self.unit or QUANTITY, 0 if abs(number) >= 1_000 else None)
 
     def _(self, key: str, /, **fields: object) -> str:
         said = self.words(f"look.{key}", what=self.what, **fields)
