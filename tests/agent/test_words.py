@@ -47,6 +47,7 @@ def checked(text):
         "West needs the most attention.",
         "Most of the revenue of West is small.",
         "Sales rose until May and then fell.",
+        "Sales are down from May.",
         "The biggest risk is West, with less than 100,000.",
         "North is No. 1 in orders, and has more orders than East.",
         "West 出现负增长，需要提高 revenue。",

@@ -18,6 +18,8 @@ Cited = Callable[[str], list[Callable[[float], bool]]]
 """It gives, for each number in a text, a test of whether that is a rounding of another."""
 
 _BE = r"\b(?:is|are|was|were|been|keeps?|kept) "
+# With an object, as in 提高销量, a verb of movement is advice.
+_NO_OBJECT = r"(?=[了至到为约近超逾最较明显趋态]|[\W\dA-Za-z]|$)"
 _CUES = {
     "high": r"\b(?:highest|largest|biggest|greatest|maximum|most|top|leads|led(?! to)|the leading"
     r"|peak(?:ed|s)?|rank(?:s|ed) first)\b"
@@ -26,18 +28,18 @@ _CUES = {
     r"|最[低少小]|垫底|排名最后",
     "end": r"\b(?:best|worst|strongest|weakest|fastest|slowest)\b|最[差佳强弱快慢]|最好(?=\W|$|的)",
     "tie": r"\b(?:tied|ties?|level with)\b|并列",
-    "more": r"\b(?:(?:higher|larger|greater|more)(?= (?:\w+ )?than)|exceed(?:s|ed))\b"
-    r"|[高多大]于|比(?![例重率较])(?=.+[高多大]\W*$)",
+    "more": r"\b(?:(?:higher|larger|greater|more)(?= (?:\w+ )?than)|exceed(?:s|ed)|outsold)\b"
+    r"|[高多大]于|超过|比(?![例重率较])(?=.+[高多大]\W*$)",
     "less": r"\b(?:lower|smaller|less|fewer)(?= (?:\w+ )?than)"
     r"|[低少小]于|比(?![例重率较])(?=.+[低少小]\W*$)",
     "down": r"\b(?:fell|fallen|dropped|declined|decreased|shrank|dipped|slipped|plunged)\b"
     rf"|{_BE}(?:falling|declining|shrinking|down(?! to))\b|\bdown(?= by| from| on| \W?\d)"
     r"|\ba (?:fall|drop|decline|decrease)(?= of \W?\d)|负增长|增长了?(?= ?[-−]\d)"
-    r"|(?<!的)(?:下降|下滑|减少|下跌|降低|回落)(?![率额量])",
+    rf"|(?<!的)(?:下降|下滑|减少|下跌|降低|回落){_NO_OBJECT}",
     "up": r"\b(?:rose|risen|grew|grown|increased|climbed|gained|jumped|surged|soared)\b"
     rf"|{_BE}(?:rising|growing|increasing|up(?! to))\b|\bup(?= by| from| on| \W?\d)"
     r"|\ban? (?:rise|gain|increase)(?= of \W?\d)"
-    r"|(?<!的)(?:上升|增长|增加|上涨|提高|回升)(?![率额量乏放缓])",
+    rf"|(?<!的)(?:上升|增长|增加|上涨|提高|回升){_NO_OBJECT}",
 }
 _CUE = re.compile("|".join(f"(?P<{kind}>{cue})" for kind, cue in _CUES.items()), re.I)
 _NOT_CLAIMED = re.compile(
@@ -47,7 +49,7 @@ _NOT_CLAIMED = re.compile(
 )
 # "The biggest risk" is an opinion, which no value holds.
 _NOT_A_RANK = re.compile(
-    r"(?:most|top)[- ](?:of|recent\w*|\d|two|three|five|ten)|最..{0,8}之一"
+    r"(?:most|top)[- ](?:of|at risk|recent\w*|\d|two|three|five|ten)|最..{0,8}之一"
     r"|\w+ (?:priorit|risk|opportunit|concern|problem|issue|challenge|potential|way|option|course)"
     r"|最..{0,3}(?:问题|风险|机会|空间|挑战|潜力|隐患|办法)",
     re.I,
@@ -61,15 +63,18 @@ _SUPPOSED = re.compile(
 # Advice begins with one of these. What comes before it is still claimed.
 _ADVISED = re.compile(r"\b(?:may|should|could|would|might)\b|建议|应[该当]|可[以能]|需要?|必须")
 _IN_TURN = re.compile(
-    r"\b(?:then|after|before|until|later|since)\b|[先随之然此而][后前]|先.+后", re.I
+    r"\b(?:then|had|after|before|until|later|since)\b|[先随之然此而][后前]|先.+后", re.I
 )
 _MOST_OF_A_THING = re.compile(r"(?:most|least) (?!(?:in|on|at|by|for|with|and|of)\b)([a-z]+)", re.I)
-_JOINT = re.compile(r"[;；，：(（]|(?<!\d),|,(?!\d)|:\s|\s(?=(?:while|whereas|but|and)\b)|[而但]")
+_JOINT = re.compile(
+    r"[;；，：(（]|(?<!\d),|,(?!\d)|:\s|\s(?=(?:while|whereas|but|yet|and)\b)|[而但]"
+)
 _MOVEMENT = re.compile(
     rf"{_CUES['up']}|{_CUES['down']}|{GROWTH.pattern}|\b(?:rise|fall|drop|decline|gain|increase|grow)"
 )
 _FASTEST_RISE = re.compile(r"fastest[- ]grow|grew (?:the )?(?:fastest|most)|增[长速]最快", re.I)
 _A_CHANGE = re.compile(rf"{GROWTH.pattern}|diff|delta|contribution|增|变动")
+_BASE = re.compile(r"(?:\b(?:from|on)\b|[较比从])(.+)", re.I)
 _FROM_TO = re.compile(r"(?:\bfrom\b|[从由])(.+?)(?:\bto\b|[至到为])(.+)", re.I)
 _PLAIN_NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d,-]|\.\d)", re.A)
 _PERIOD = re.compile(r"\b(?:19|20)\d\d(?:-\d\d)*\b(?![.,]\d)|\d+ ?[年月日]|\b[QH]\d\b", re.A)
@@ -247,6 +252,10 @@ class _Reading:
             spans = [(first, last) for first in (named[:-1][:1] or {*before[:1], *before[-1:]})]
             # In "rose until May and then fell", the month that is named dates only one of them.
             spans += pairwise(order) if _IN_TURN.search(" ".join(self.clauses)) else ()
+            # In "down from May", it is where the change began.
+            if len(named) == 1 and (base := _BASE.search(self.clause)):
+                is_base = _names(base[1], table.labels[last][0])
+                spans = [(last, later) for later in order[len(before) + 1 :]] if is_base else spans
             for first, last in spans:
                 for name, cells in table.measures.items():
                     if name not in changes and None not in (cells[first], cells[last]):

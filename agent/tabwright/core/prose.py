@@ -28,7 +28,9 @@ NUMBER = (
     rf"(?<![A-Za-z_\d])(?P<sign>(?<![\w)%])[-−])?(?P<digits>{DIGITS})"
     r"(?P<unit> ?(?:%|％|万|亿|(?:k|K|M|bn|thousand|million|billion|percent)\b))?"
 )
-LIST_NUMBER = r"(?P<bullet>^\s*\d{1,2}[.)、](?!\d)|(?:\bNo\. ?|#|第 ?)\d(?![\d.,]\d|\d))"
+LIST_NUMBER = (
+    r"(?P<bullet>(?:^|(?<=[；。：]))\s*\d{1,2}[.)、](?!\d)|(?:\bNo\. ?|#|第 ?)\d(?![\d.,]\d|\d))"
+)
 PIECE = re.compile(f"{PLACEHOLDER}|{LIST_NUMBER}|{NUMBER}", re.MULTILINE)
 SCALES: dict[str, tuple[float, ...]] = {
     **dict.fromkeys(("%", "％", "percent"), (1, 0.01)),
