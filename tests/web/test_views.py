@@ -3,8 +3,10 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
+from tabwright import Answer
 from tabwright.records.run import Inputs, Run
 from tabwright.records.solution import Solution
+from tabwright.web import views
 from tabwright.web.views import PAGE_COLUMNS, PAGE_ROWS, RunView
 from tabwright_sandbox.values.value import Value
 
@@ -16,6 +18,13 @@ def shown(content):
 def view(content):
     solution = Solution("answered", value=Value.of(content))
     return RunView(Run("id", "run", "", "", Inputs("", ()), solution))
+
+
+def test_a_question_chooses_the_language_unless_the_reader_has(monkeypatch):
+    run = Run("id", "ask", "一共多少？", "", Inputs("", ()), Solution("failed"))
+    monkeypatch.setattr(views, "find_answer", lambda _: Answer(run))
+    firsts = [views.view_of("last", one).json["parts"][0]["blocks"][0] for one in ("auto", "en")]
+    assert [first["label"] for first in firsts] == ["没有得到答案。", "No answer."]
 
 
 @pytest.mark.parametrize(

@@ -218,9 +218,9 @@ class _Tracer:
                 return _TEST
             case ast.Lambda(body=inner) | ast.UnaryOp(operand=inner) | ast.IfExp(body=inner):
                 return self._unit(inner)
-            case ast.Subscript(inner, key):
+            case ast.Subscript(inner, chosen):
                 label, whole = _key(node), self._unit(inner)
-                self._unit(key)  # It may hold the ranking that picks a row.
+                self._unit(chosen)  # It may hold the ranking that picks a row.
                 return self._selected(label, whole) if label else whole
             case ast.Attribute(inner, name):
                 whole = self._unit(inner)

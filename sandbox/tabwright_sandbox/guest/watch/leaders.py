@@ -24,8 +24,9 @@ _MOST_ROWS = 200_000
 
 def inspect(op: Op, context: CheckContext) -> None:
     """Keep the ends of each ranking, since its rows are gone once the value is known."""
-    is_unseen = op.notes.get("sampled") or (op.is_sql and op.name in _SORTS)
-    rows, scores = (None, None) if is_unseen else _ranked(op)
+    if op.notes.get("sampled") or (op.is_sql and op.name in _SORTS):
+        return  # A sample may lack the winner, and a query's ORDER BY keeps its own.
+    rows, scores = _ranked(op)
     if not _are_scores(scores):
         return
     if op.name in _SORTS:

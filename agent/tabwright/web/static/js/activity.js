@@ -28,7 +28,10 @@ const PURPOSES = {
 
 /** The server names a lane as "step 2", "vote 1" or "second". */
 const laneName = (lane) =>
-  lane.replace(/(step|vote) (\d+)|second/g, (all, kind, n) => t(kind ? `${kind} {n}` : all, { n }));
+  lane
+    .replace(/step (\d+)/, (_, n) => t("step {n}", { n }))
+    .replace(/vote (\d+)/, (_, n) => t("vote {n}", { n }))
+    .replace("second", t("second"));
 
 /** What is going on, if this event is the latest. */
 function doing(event) {
