@@ -50,6 +50,11 @@ def test_names_made_by_a_pivot_are_masked():
         assert "MARKER" not in warning["masked"]
 
 
+def test_a_query_is_not_blamed_for_the_other_values_of_a_tuple():
+    code = "plan, least = 'casual', 5\nlen(df.query('plan == @plan and fare > @least'))"
+    assert Kernel(tables()).run(code)["warnings"] == []
+
+
 def test_a_type_mismatch_is_named():
     (warning,) = Kernel(tables()).run("x = 1\nlen(df[df['trip_id'] == '73015'])")["warnings"]
     assert warning["line"] == 2

@@ -168,7 +168,11 @@ def _tests(tree: ast.AST) -> Iterator[tuple[ast.AST, str, ast.AST]]:
 def _typed_in(node: ast.AST, op: Op) -> list[Any]:
     if isinstance(node, ast.Name):
         variable = op.notes.get("variables", {}).get(node.id.removeprefix("_variable_"))
-        return listed(variable.value) if variable and variable.table is None else []
+        if not variable or variable.table is not None:
+            return []
+        # After `a, b = 1, 2` each name stands for the whole tuple.
+        is_unpacked = variable.site and len(variable.site.binds) > 1
+        return [] if is_unpacked else listed(variable.value)
     try:
         return listed(ast.literal_eval(node))
     except ValueError:
