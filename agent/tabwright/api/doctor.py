@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tabwright.core.destination import where_data_goes
-from tabwright.core.job import as_requested, choose_model
 from tabwright.core.lease import sandbox_options
+from tabwright.core.model_choice import as_requested, choose_model
 from tabwright.core.reply import parse_reply
 from tabwright.errors import TabwrightError, UnavailableError
 from tabwright.events import CallingModel, Listener, Waiting, Writing, reporters

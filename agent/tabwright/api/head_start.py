@@ -43,7 +43,7 @@ def read_ahead(files: Sequence[str], settings: Settings, for_model: bool) -> Cal
     reading = in_background(lambda: read_data(files, settings, lambda event: None))
 
     def finish() -> None:
-        from tabwright.core.job import choose_model
+        from tabwright.core.model_choice import choose_model
 
         if for_model and not (model := choose_model(settings)).is_local:
             in_background(lambda: model.load(lambda event: None))

@@ -19,8 +19,8 @@ def first_request(
 ) -> tuple[str, Prompt]:
     """Give the model, and the request that `ask` would begin with. Nothing is sent or logged."""
     from tabwright.core.destination import where_data_goes
-    from tabwright.core.job import as_requested, choose_model, prompt_sizes
     from tabwright.core.loop_state import Task
+    from tabwright.core.model_choice import as_requested, choose_model, prompt_sizes
     from tabwright.core.privacy import Disclosure
     from tabwright.core.prompts.coding import opening
     from tabwright.methods.planning import plan_prompt

@@ -1,12 +1,11 @@
 """A job holds what answering one question needs, and is the one way to a model."""
 
-import json
 import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeVar
 
 from tabwright.core.budget import Budget
@@ -14,13 +13,19 @@ from tabwright.core.data import as_input_error
 from tabwright.core.destination import where_data_goes
 from tabwright.core.interpretation import Interpreter
 from tabwright.core.lease import SandboxLease
+from tabwright.core.model_choice import (
+    PromptSize,
+    as_requested,
+    choose_model,
+    is_built_in,
+    prompt_sizes,
+)
 from tabwright.core.privacy import Disclosure
 from tabwright.core.user import User
-from tabwright.errors import CancelledError, InputError, PromptTooLongError, RefusedError
+from tabwright.errors import CancelledError, PromptTooLongError, RefusedError
 from tabwright.events import CallingModel, Interpreting, Listener, Notice, Waiting, Writing
 from tabwright.models.base import Model, ModelEvent, Notify
-from tabwright.models.choice import blamed_on, default_provider, open_model
-from tabwright.models.fields import merged
+from tabwright.models.choice import blamed_on
 from tabwright.records.calls import Prompt, Reply, Role
 from tabwright.records.run import Run
 from tabwright.records.solution import Solution, StepResult
@@ -34,10 +39,6 @@ from tabwright_sandbox.values.value import Value
 
 T = TypeVar("T")
 
-# Characters for the description of the data. A local model takes seconds for each thousand.
-HOSTED_ROOM, LOCAL_ROOM = 48_000, 2_200
-SHRINK_STEPS = (1, 3, 10, 30)
-SMALLEST_ROOM, BRIEF_BELOW = 400, 5_000
 WEAK_MODEL = (
     "Using {name} on this computer. It is much weaker than a hosted model, so read its code. "
     "Set ANTHROPIC_API_KEY or OPENAI_API_KEY for better answers."
@@ -50,59 +51,6 @@ REFUSED = (
 INTERPRETING = frozenset({"code", "repair", "look", "review", "question"})
 MOST_REPLY_TOKENS = 128_000
 _announced: set[str] = set()
-
-
-@dataclass(frozen=True, slots=True)
-class PromptSize:
-    """This says how much a prompt may hold."""
-
-    characters: int
-    brief: bool
-    """Use the short instructions."""
-    resamples: bool = False
-    """The model is greedy, so once a repair has failed, a new draw is worth more than feedback."""
-
-
-def choose_model(settings: Settings, role: Role = "coder") -> Model:
-    others = {"planner": settings.planner_model, "confirmer": settings.confirm_model}
-    model = open_model(others.get(role) or settings.model, home=settings.home)
-    if settings.max_cost is not None and not (model.has_price or model.is_local):
-        raise InputError(
-            f"`max_cost=` needs a price, and none is known for {model.name}. "
-            "Set TABWRIGHT_PRICE to dollars per million input and output tokens, such as 3,15."
-        )
-    return model
-
-
-def falls_back_to_local(settings: Settings) -> bool:
-    return settings.model is None and default_provider() == "local"
-
-
-def as_requested(prompt: Prompt, model: Model, settings: Settings) -> Prompt:
-    """Add the user's wishes. Extra fields suit one provider, so another role's may get none."""
-    fields: list[Any] = list(map(json.loads, settings.extra_body))
-    if fields and _provider(model) != _provider(choose_model(settings)):
-        fields = []
-    extra_body: dict[str, Any] = reduce(partial(merged, keeps_none=True), fields, {})
-    return replace(prompt, effort=settings.effort, extra_body=extra_body)
-
-
-def _provider(model: Model) -> str:
-    return model.name.partition(":")[0]
-
-
-def prompt_sizes(model: Model, settings: Settings) -> list[PromptSize]:
-    """Give the room to try first, then smaller ones for a model whose context turns out short."""
-    full = settings.prompt_size or (LOCAL_ROOM if model.is_local else HOSTED_ROOM)
-    rooms = dict.fromkeys(max(full // step, SMALLEST_ROOM) for step in SHRINK_STEPS)
-    return [
-        PromptSize(n, model.is_local or n < min(full, BRIEF_BELOW), _is_built_in(model))
-        for n in rooms
-    ]
-
-
-def _is_built_in(model: Model) -> bool:
-    return model.name.startswith("local:")
 
 
 @dataclass(eq=False)
@@ -166,7 +114,7 @@ class Job:
         model = choose_model(self.settings, role)
         if role == "coder" or self.model_name is None:
             self.model_name = model.name
-        if _is_built_in(model):
+        if is_built_in(model):
             self._announce(WEAK_MODEL.format(name=model.name))
         too_long: dict[Prompt, PromptTooLongError] = {}
         for prompt in map(write, prompt_sizes(model, self.settings)):
@@ -209,12 +157,15 @@ class Job:
         if self._cancelled.done():
             raise CancelledError("The question was cancelled.")
 
-    def _call(self, model: Model, purpose: str, prompt: Prompt, lane: str) -> Reply:
+    def _load(self, model: Model) -> None:
         with self.budget.paused():
             loading = in_background(lambda: model.load(self._notify))
             self.wait_for_any([loading])
             with blamed_on(model.name):
                 loading.result()
+
+    def _call(self, model: Model, purpose: str, prompt: Prompt, lane: str) -> Reply:
+        self._load(model)
         self.budget.begin_call(local=model.is_local)
         if model.sends_to:
             self._announce(where_data_goes(model, self.settings.share))

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from tabwright.core.claims import false_claims
-from tabwright.core.job import Job, PromptSize
+from tabwright.core.job import Job
+from tabwright.core.model_choice import PromptSize
 from tabwright.core.privacy import Disclosure
 from tabwright.core.prompts import render
 from tabwright.core.reply import without_reasoning

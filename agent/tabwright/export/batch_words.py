@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from tabwright.values.format import FRACTION, format_number, format_value
+from tabwright.values.format import format_percent, format_value
 from tabwright.views.wording import ENGLISH, Words
 from tabwright_common.text import shorten
 
@@ -55,10 +55,7 @@ def status(name: str, words: Words) -> str:
 
 
 def percent(share: float | None) -> str:
-    if share is None:
-        return "–"
-    # Rounding must not make a run with a miss look perfect.
-    return format_number(min(share, 0.999) if share < 1 else share, FRACTION, 1)
+    return "–" if share is None else format_percent(share, 1)
 
 
 def interval(score: Form, words: Words) -> str:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from tabwright.core.execute import KernelSlot
-from tabwright.core.job import Job, PromptSize, choose_model
+from tabwright.core.job import Job
 from tabwright.core.loop import solve
 from tabwright.core.loop_state import GRAVE, Task
+from tabwright.core.model_choice import PromptSize, choose_model
 from tabwright.core.prompts.coding import opening
 from tabwright.core.reply import parse_json
 from tabwright.errors import BudgetSpentError, UnavailableError

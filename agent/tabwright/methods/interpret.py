@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
-from tabwright.core.job import Job, choose_model, prompt_sizes
+from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.core.model_choice import choose_model, prompt_sizes
 from tabwright.records.solution import Solution
 from tabwright.views.units import units_of
 

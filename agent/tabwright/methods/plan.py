@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from tabwright.core.execute import get_ready
-from tabwright.core.job import Job, falls_back_to_local
+from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.core.model_choice import falls_back_to_local
 from tabwright.core.syntax import binding, names_in
 from tabwright.errors import BudgetSpentError, UnavailableError
 from tabwright.events import Planned, StepEnded

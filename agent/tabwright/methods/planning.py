@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from tabwright.core.job import Job, PromptSize, choose_model
+from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.core.model_choice import PromptSize, choose_model
 from tabwright.core.privacy import Disclosure, excerpt
 from tabwright.core.prompts import render
 from tabwright.core.prompts.coding import opening

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
-from tabwright.core.job import Job, PromptSize
+from tabwright.core.job import Job
 from tabwright.core.loop_state import Task
+from tabwright.core.model_choice import PromptSize
 from tabwright.core.prompts.coding import opening
 from tabwright.core.reply import parse_json, without_reasoning
 from tabwright.errors import BudgetSpentError, UnavailableError

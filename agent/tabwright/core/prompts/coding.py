@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from tabwright.core.budget import MAX_LOOKS
-from tabwright.core.job import PromptSize
 from tabwright.core.loop_state import STUCK, LoopState, Round, Task
+from tabwright.core.model_choice import PromptSize
 from tabwright.core.privacy import MAX_LOOK, MAX_OUTPUT, Disclosure, excerpt
 from tabwright.core.prompts import FOLDER, render
 from tabwright.core.prompts.history import recall

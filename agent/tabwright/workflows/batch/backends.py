@@ -5,8 +5,8 @@ from typing import Protocol
 
 from tabwright.core.budget import CostLimit
 from tabwright.core.context import DataContext
-from tabwright.core.job import choose_model
 from tabwright.core.lease import SandboxLease, sandbox_options
+from tabwright.core.model_choice import choose_model
 from tabwright.events import Listener
 from tabwright.settings import Settings
 from tabwright.workflows.batch import asking
