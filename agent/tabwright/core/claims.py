@@ -3,7 +3,6 @@
 A claim is false only if every reading that the values allow refutes it.
 """
 
-import calendar
 import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,6 +12,7 @@ from itertools import pairwise, takewhile
 from tabwright.values.breakdown import Breakdown, moment_of
 from tabwright.views.language import SENTENCE_END
 from tabwright.views.units import GROWTH
+from tabwright_common.words import CHINESE_NUMBERS, MONTH_NAMES
 
 Cited = Callable[[str], list[Callable[[float], bool]]]
 """It gives, for each number in a text, a test of whether that is a rounding of another."""
@@ -20,6 +20,7 @@ Cited = Callable[[str], list[Callable[[float], bool]]]
 _BE = r"\b(?:is|are|was|were|been|keeps?|kept) "
 # With an object, as in 提高销量, a verb of movement is advice.
 _NO_OBJECT = r"(?=[了至到为约近超逾最较明显趋态]|[\W\dA-Za-z]|$)"
+_THAN = r"(?<![占同环对])比(?![例重率较])"
 _CUES = {
     "high": r"\b(?:highest|largest|biggest|greatest|maximum|most|top|leads|led(?! to)|the leading"
     r"|peak(?:ed|s)?|rank(?:s|ed) first)\b"
@@ -29,9 +30,9 @@ _CUES = {
     "end": r"\b(?:best|worst|strongest|weakest|fastest|slowest)\b|最[差佳强弱快慢]|最好(?=\W|$|的)",
     "tie": r"\b(?:tied|ties?|level with)\b|并列",
     "more": r"\b(?:(?:higher|larger|greater|more)(?= (?:\w+ )?than)|exceed(?:s|ed)|outsold)\b"
-    r"|[高多大]于|超过|比(?![例重率较])(?=.+[高多大]\W*$)",
+    rf"|[高多大]于|超过|{_THAN}(?=.+(?<!最)[高多大]\W*$)",
     "less": r"\b(?:lower|smaller|less|fewer)(?= (?:\w+ )?than)"
-    r"|[低少小]于|比(?![例重率较])(?=.+[低少小]\W*$)",
+    rf"|[低少小]于|{_THAN}(?=.+(?<!最)[低少小]\W*$)",
     "down": r"\b(?:fell|fallen|dropped|declined|decreased|shrank|dipped|slipped|plunged)\b"
     rf"|{_BE}(?:falling|declining|shrinking|down(?! to))\b|\bdown(?= by| from| on| \W?\d)"
     r"|\ba (?:fall|drop|decline|decrease)(?= of \W?\d)|负增长|增长了?(?= ?[-−]\d)"
@@ -61,7 +62,7 @@ _SUPPOSED = re.compile(
     re.IGNORECASE,
 )
 # Advice begins with one of these. What comes before it is still claimed.
-_ADVISED = re.compile(r"\b(?:may|should|could|would|might)\b|建议|应[该当]|可[以能]|需要?|必须")
+_ADVISED = re.compile(r"\b(?:may|should|could|would|might)\b|建议|应[该当]|可[以能]|需(?!求)|必须")
 _IN_TURN = re.compile(
     r"\b(?:then|had|after|before|until|later|since)\b|[先随之然此而][后前]|先.+后", re.I
 )
@@ -137,8 +138,8 @@ def _names(text: str, label: str) -> bool:
     if (period := moment_of(label)) and period.start.day == 1 and period.months < 2:
         year, month = period.start.year, period.start.month
         other_year = rf"(?! (?!{year})\d{{4}})"
-        english = f"(?-i:{calendar.month_name[month]}|{calendar.month_abbr[month]}){other_year}"
-        chinese = "十" * (month > 9) + " 一二三四五六七八九"[month % 10].strip()
+        name, chinese = MONTH_NAMES[month - 1], CHINESE_NUMBERS[month - 1]
+        english = f"(?-i:{name}|{name[:3]}){other_year}"
         spellings += [english, f"{month} ?月", f"(?<!十){chinese}月"]
     elif period and period.months == 3:
         spellings.append(f"Q{period.start.month // 3 + 1}")

@@ -219,6 +219,7 @@ def _ranges(match: re.Match[str]) -> list[tuple[float, float]]:
             # The zeros of 390,000 may be those of rounding. Those of 50 are if the text says so.
             slack = 0.2 if is_over or is_under or _ABOUT.search(before) else 0.02
             step = max(step, min(10.0 ** (len(whole) - len(whole.rstrip("0"))), written * slack))
-        low, high = written - step / (2 - is_under), written + step / (2 - is_over)
+        low = written - (step if is_under else step / 2)
+        high = written + (step if is_over else step / 2)
         found += [(low * scale, high * scale) for scale in SCALES[(match["unit"] or "").strip()]]
     return found

@@ -48,6 +48,11 @@ def keep(op: Op, rows: Any, scores: Any) -> None:
     if _are_scores(scores):
         op.notes.setdefault("leaders", []).append((rows, scores.tolist()))
         op.notes["measure"] = str(scores.name or "")
+        op.notes["breaks_ties"] = len(_keys(op)) > 1
+
+
+def _keys(op: Op) -> list[Any]:
+    return listed(op.argument(0, "by") if op.name in _SORTS else op.argument(1, "columns"))
 
 
 def _are_scores(scores: Any) -> bool:
@@ -65,8 +70,7 @@ def _ranked(op: Op) -> tuple[Any, Any]:
     elif "key" in op.kwargs:
         rows = scores_behind(op)
     elif isinstance(rows, pd.DataFrame):
-        by = listed(op.argument(0, "by") if op.name in _SORTS else op.argument(1, "columns"))
-        by = by or list(rows.columns) * (rows.shape[1] == 1)
+        by = _keys(op) or list(rows.columns) * (rows.shape[1] == 1)
         return rows, rows.get(by[0]) if by else None
     elif op.name not in _SORTS and op.subject and op.subject.selects and not op.is_sql:
         # The winner of one column is named by another column of its frame.
@@ -95,6 +99,7 @@ def leaders(derivation: Derivation) -> list[dict[str, Any]]:
                 winner[0]
                 and winner in pairs
                 and second
+                and not (second[1] == best and ranking.notes["breaks_ties"])
                 and all(abs(s) < 1e300 for s in (best, second[1]))
             ):
                 measure = ranking.notes["measure"]
@@ -104,17 +109,19 @@ def leaders(derivation: Derivation) -> list[dict[str, Any]]:
 
 def _picks(op: Op, derivation: Derivation) -> bool:
     """A plain maximum is a number, and names a winner only where rows are compared with it."""
-    is_number = op.name in ("max", "min") and "key" not in op.kwargs
-    return not is_number or any(taker.name == "eq" for taker in derivation.takers.get(op, ()))
+    is_plain = op.name in ("max", "min") and "key" not in op.kwargs
+    return not is_plain or any(taker.name == "eq" for taker in derivation.takers.get(op, ()))
 
 
 def _loses_rows(ranking: Op, derivation: Derivation) -> bool:
     """The runner-up may be among rows that were dropped once they were in order."""
-    return ranking.name not in ("max", "min") and any(
-        op.name in ("drop", "dropna", "sort_index")
-        or (op.step and op.step.kind in ("filter", "join"))
+    losses = sum(
+        op.name in ("drop", "dropna", "sort_index", "&", "|")
+        or bool(op.step and op.step.kind in ("filter", "join"))
         for op in derivation.after(ranking)
     )
+    # It takes one filter to find the rows that have a plain maximum.
+    return losses > (1 if ranking.name in ("max", "min") else 0)
 
 
 def _cells(value: Any, depth: int = 2) -> list[Any]:

@@ -1,5 +1,6 @@
 """This module makes the other choices that a tie allows, and finds the answers that they give."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ Choice = Callable[[Any], Any]
 """It turns the value of an operation into what it would be if the tie had gone another way."""
 
 _ANSWERS_SHOWN, _TRIES_FOR_MORE = 2, 6
+_TAKES_THE_VALUE = re.compile(r"itemgetter\(-?1\)$|lambda (\w+): -?(?:\1\[-?1\]|\w+\[\1\])$")
 
 
 def other_answers(rerun: Rerun, op: Op, choices: Iterable[Choice]) -> list[str | None] | None:
@@ -37,7 +39,7 @@ def scores_behind(op: Op) -> Any:
     if key.name == "count":
         return key.notes.get("scores")
     mapping = op.subject.notes.get("scores", op.source)
-    by_value = key.name == "get" or "1" in key.code or (key.words == set() and "[" in key.code)
+    by_value = key.name == "get" or _TAKES_THE_VALUE.search(key.code)
     if not (by_value and isinstance(mapping, dict | pd.Series) and len(mapping)):
         return None
     scores = pd.Series(mapping)
