@@ -11,10 +11,12 @@ from hypothesis import given, strategies as st
 
 import tabwright
 from harness import SALES, TOTAL, kinds, reply
+from tabwright.workflows.approved.constants import Constants
 from tabwright.workflows.approved.expectations import applies, expected_of
 from tabwright.workflows.approved.file import ApprovedAnswer, read_answer
 from tabwright.workflows.approved.parameters import parameterise
 from tabwright.workflows.approved.slots import values_in
+from tabwright.workflows.approved.times import fixed_period
 
 QUESTION = "What was the total amount in North above 5 in 2025?"
 CODE = """rows = df[(df['region'] == 'North') & (df['amount'] > 5) & (df['day'].dt.year == 2025)]
@@ -179,6 +181,8 @@ def test_no_file_or_sheet_stands_in_for_one_that_the_question_is_about(tmp_path)
 
     assert stand_in("Total sales?", "sales_2025-01.csv", "sales_2025-02.csv")
     assert not stand_in("Total in January?", "sales_2025-01.csv", "sales_2025-02.csv")
+    assert not stand_in("Total in January?", "sales_2025-01-01.csv", "sales_2025-02-01.csv")
+    assert not stand_in("Total in the first quarter?", "orders_q1.csv", "orders_q2.csv")
     assert not stand_in("一月的总额", "sales_202501.csv", "sales_202502.csv")
     assert not stand_in("华东的总额", "销售_华东.csv", "销售_华南.csv")
     assert not stand_in("Total sales?", "sales.csv", "refunds.csv")
@@ -196,6 +200,19 @@ def test_what_would_go_stale_or_astray_is_not_saved_so(model, sales):
             session.run("len(df[df['day'] >= '2025-03-01'])", "Rows last month?").approve()
         with pytest.raises(tabwright.InputError, match="reads no data"):
             session.run("result = 12345", "Total?").approve()
+
+
+@pytest.mark.parametrize(
+    ("code", "is_fixed"),
+    [
+        ("df[df.day.dt.strftime('%Y%m') == '202503']", True),
+        ("df[df.month == 'March']", True),
+        ("df[df.month == df.month.max() - 1]", False),
+        ("sql(\"FROM df WHERE m = date_trunc('month', today()) - interval 1 month\")", False),
+    ],
+)
+def test_last_month_is_not_written_down(code, is_fixed):
+    assert bool(fixed_period("sales last month", Constants(code))) == is_fixed
 
 
 def test_a_column_that_moved_or_emptied_is_named(model, sales):

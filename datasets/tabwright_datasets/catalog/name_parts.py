@@ -82,6 +82,16 @@ def words_in(text: str) -> set[str]:
     return words | {str(number_of(period[:18])) for period in periods}
 
 
+def periods_in(name: str) -> set[tuple[str, int]]:
+    """Give the years, quarters, months and days that a name may stand for."""
+    found = (re.search(pattern, name, re.IGNORECASE) for pattern in _PATTERNS)
+    return {
+        (unit, number_of(text))
+        for match in filter(None, found)
+        for unit, text in match.groupdict().items()
+    }
+
+
 def is_named_in(paths: Sequence[Path], text: str) -> list[bool]:
     """Tell, for each file of a family, whether a text mentions what sets it apart."""
     text, parts = text.casefold(), name_parts(paths)[1]

@@ -10,9 +10,10 @@ from typing import Any
 from tabwright.core.syntax import names_in
 from tabwright.views.warnings import warning_of
 from tabwright.workflows.approved.file import ApprovedAnswer, Parameter
+from tabwright.workflows.approved.slots import PATTERNS, plain_question, read_value
 from tabwright_common.roles import name_suggests
 from tabwright_datasets import Column, Dataset, Table
-from tabwright_datasets.catalog.name_parts import pattern_of, words_in
+from tabwright_datasets.catalog.name_parts import pattern_of, periods_in, words_in
 from tabwright_datasets.catalog.places import place_of
 from tabwright_sandbox.protocol.warning import AnswerWarning
 
@@ -85,7 +86,7 @@ def expected_of(dataset: Dataset, used: Mapping[str, list[str]], code: str) -> d
 def stand_ins(answer: ApprovedAnswer, dataset: Dataset) -> dict[str, str]:
     """Give the table that stands for each of an answer's: next month's file has another name."""
     found, counts = {}, (answer.parameters[n] for n in answer.kinds if answer.kinds[n] == "number")
-    said = words_in(answer.question) - set(map(str, counts))
+    said = words_in(answer.question) - set(map(str, counts)) | _periods_named(answer.question)
     for name, about in answer.tables.items():
         same = [table for table in dataset.tables if table.name == name]
         candidates = same or _successors(about, answer, dataset)
@@ -113,7 +114,19 @@ def applies(answer: ApprovedAnswer, dataset: Dataset) -> bool:
 
 
 def _words(file: str | None, part: str | None) -> set[str]:
-    return words_in(f"{Path(file or '').stem} {part or ''}")
+    name = f"{Path(file or '').stem} {part or ''}"
+    return words_in(name) | {f"{unit}={number}" for unit, number in periods_in(name)}
+
+
+def _periods_named(question: str) -> set[str]:
+    """With its unit, the first month is not taken for the first day."""
+    text = plain_question(question)
+    found = periods_in(text) | {
+        (unit, read_value(unit, match[0]))
+        for unit in ("month", "quarter")
+        for match in re.finditer(PATTERNS[unit], text)
+    }
+    return {f"{unit}={number}" for unit, number in found}
 
 
 def _shared(table: Table, dataset: Dataset) -> set[str]:

@@ -13,7 +13,7 @@ from datetime import date, timedelta
 from tabwright.workflows.approved.constants import Constants, Use
 from tabwright.workflows.approved.file import Parameter
 from tabwright.workflows.approved.slots import PATTERNS
-from tabwright_common.words import MONTH_NAMES
+from tabwright_common.words import MONTH, MONTH_NAMES
 
 KINDS = ("date", "year", "month", "quarter", "half")
 LENGTHS = {"quarter": 3, "half": 6}
@@ -207,10 +207,15 @@ class Times:
 
 def fixed_period(question: str, code: Constants) -> str:
     """Give the words, such as "last month", for which the code has written down a time."""
-    has_year = any(code.find(_WRITTEN)) or any(
+    has_year = any(code.find(rf"{_WRITTEN}|^(?:19|20)\d\d[01]\d$")) or any(
         1990 < n.value < 2100 and (_YEAR.search(n.subject) or not n.role) for n in code.numbers
     )
-    has_part = any(re.search(r"(month|quarter)\b", n.subject) for n in code.numbers)
+    has_part = any(
+        re.search(r"(month|quarter)\b", n.subject) and "interval" not in n.subject
+        for n in code.numbers
+    )
+    # Code that lists all the months only puts them in order.
+    has_part |= 0 < len(list(code.find(rf"^(?:{MONTH})$"))) < len(MONTH_NAMES)
     is_fixed = has_year and not re.search(r"(19|20)\d\d", question)
     is_fixed |= has_part and "@" not in _marked(question)
     return relative[0] if is_fixed and (relative := _RELATIVE.search(question)) else ""
