@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import tabwright
 from harness import SAMPLES, last_message, reply
 from tabwright.views.wording import ENGLISH, Words
 
@@ -37,6 +38,12 @@ def test_a_message_is_found_inside_another_and_without_its_full_stop():
     assert ENGLISH.translated(quoted) == quoted
 
 
+def test_a_cell_that_reads_like_a_message_is_not_translated(any_sandbox, tmp_path):
+    (tmp_path / "z.csv").write_text("状态,n\nKeyError: Q1,1\n好,2\n好,3\n", "utf-8")
+    answer = tabwright.run(tmp_path / "z.csv", "df[df['状态'] == 'keyerror: Q1'].n.sum()", "合计？")
+    assert "'KeyError: Q1'" in answer.warnings[0].message
+
+
 def test_each_translated_message_is_still_written_by_the_source():
     packages = ("agent/tabwright", "sandbox/tabwright_sandbox", "datasets/tabwright_datasets")
     source = "".join(p.read_text("utf-8") for name in packages for p in (ROOT / name).rglob("*.py"))
@@ -44,4 +51,4 @@ def test_each_translated_message_is_still_written_by_the_source():
     for key, (english, _) in ENGLISH.entries.items():
         if key.startswith(("message.", "task.")):
             for piece in re.split(r"\{\w+\}|\[\w+\]", english):
-                assert piece.strip(" .:(") in source, key
+                assert piece.strip(" .:(\n") in source, key

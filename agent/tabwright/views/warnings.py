@@ -48,6 +48,8 @@ def _sentence(warning: AnswerWarning, words: Words, values: dict[str, Any]) -> s
     place = words("warning.place", line=warning.line, earlier=values.get("earlier"))
     whole = "text" in values | values.get("cells", {})
     key = "warning.other" if whole or not words.has(key) else key
-    text = words(key, **values | {"place": place, "kind": warning.kind})
+    # Only a lower layer's own message is translated, never a cell that reads like one.
+    said = {name: words.translated(values[name]) for name in ("reason", "text") if values.get(name)}
+    text = words(key, **values | said | {"place": place, "kind": warning.kind})
     facts = {"step": values.get("step"), "sampled": values.get("sampled")}
-    return words("warning.in_step", text=words.translated(text), **facts)
+    return words("warning.in_step", text=text, **facts)
