@@ -83,6 +83,11 @@ def test_what_is_no_plan_is_refused(text):
         plan_from_text(text)
 
 
+def test_other_json_is_no_plan():
+    with pytest.raises(InvalidPlanError):
+        plan_from_text('{"name": "x", "columns": ["a", "b"]}')
+
+
 @given(st.lists(st.sampled_from([*'-*1.\n #[]{}"a,:', "```\n", "<step>", "</step>", "    ", "\0"])))
 def test_any_text_is_a_plan_or_has_a_named_fault(pieces):
     try:

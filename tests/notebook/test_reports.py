@@ -158,6 +158,9 @@ def test_a_first_look_at_other_data_is_taken_afresh(model, sales, tmp_path):
         first, tmp_path / "y.py", data=tmp_path / "july.csv", model="anthropic:claude-test"
     )
     assert later.findings == tuple(text.replace("North", "West") for text in first.findings)
+    shorter = tabwright.revise(first, tmp_path / "z.py", "drop section 1")
+    later = tabwright.revise(shorter, tmp_path / "w.py", data=tmp_path / "july.csv")
+    assert len(later.run.solution.steps) == len(first.run.solution.steps) - 1
     assert not model.requests
 
 

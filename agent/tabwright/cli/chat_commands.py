@@ -102,9 +102,8 @@ def _notebook(talk: Session, argument: str) -> CommandResult:
     written = talk.to_notebook(path, force=force)
     if written.path is None:
         raise InputError(f"No notebook was written. {written.run.solution.reason}")
-    lines = [
-        words_of(talk)("saved_to", path=saved) for saved in (written.path, *written.data_files)
-    ]
+    saved = filter(None, (written.path, *written.data_files, written.charts))
+    lines = [words_of(talk)("saved_to", path=path) for path in saved]
     return CommandResult("\n".join(lines), written.to_json())
 
 

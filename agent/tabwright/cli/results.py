@@ -62,7 +62,9 @@ def show_written(written: "Notebook", as_json: bool) -> int:
             say(words.sentences(words("not_done"), step))
         for difference in written.differences:
             say(words("labelled", label=words("warning_label"), text=difference))
-        saved = ", ".join(map(str, (written.path, *written.data_files)))
+        saved = ", ".join(
+            map(str, filter(None, (written.path, *written.data_files, written.charts)))
+        )
         said = words("saved_report", paths=saved, sandbox=run.sandbox, matched=written.matched)
         click.echo(printable(f"\n{said}"))
     return 0 if written.runs and run.solution.answered else 1

@@ -60,7 +60,11 @@ def write(document: Document, path: Path) -> None:
     appendix = [section for section in document.sections if section.in_appendix]
     summary = (b for s in appendix if s.level == 2 for b in s.blocks if type(b) in (Text, Output))
     closing = Section("method", document.words("data_and_method"), tuple(summary))
-    workings = list(document.to_read(ROWS_ON_SLIDE, COLUMNS_ON_SLIDE))[-len(appendix) :]
+    workings = [
+        (section, blocks)
+        for section, blocks in document.to_read(ROWS_ON_SLIDE, COLUMNS_ON_SLIDE)
+        if section.in_appendix
+    ]
     slides = {}
     brief = replace(document, sections=(*body, closing))
     for section, blocks in brief.to_read(ROWS_ON_SLIDE, COLUMNS_ON_SLIDE):

@@ -159,6 +159,8 @@ class Solution:
     approval: Approval | None = None
     builds_on: tuple[str, ...] = ()
     """Its code calls these approved answers, and does more."""
+    dropped_goals: tuple[str, ...] = ()
+    """The user took these sections out of a report, and other data must not bring them back."""
 
     @property
     def answered(self) -> bool:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Form = dict[str, Any]
 
 GOAL_KEYS = ("goal", "title", "description", "task", "question", "text", "name", "step", "目标")
+_STEPS = re.compile(r"(?i)step|plan|task|to.?do|question|section|item|步骤|计划|任务|问题")
 _ITEM = re.compile(
     r"(?P<indent>\s*)(?:(?P<bullet>(?:[*+o]\s|[-－–—•·●○■▪◦\uf0a7\uf0b7](?![-\d])|(?=\[[ x]\]))"
     r"\s*(?:\[[ x]\])?)|(?P<label>(?:#+ *)?(?:\d+\.\d+[.)]?\s|[①-⒛]|(?:[a-z]|[ivx]+)[.)]\s"
@@ -57,8 +58,8 @@ def plan_from_form(form: object) -> Plan:
 
 
 def _listed(form: Form) -> list[Form] | None:
-    """Give the steps, whatever their list is called. A list within it holds a step's parts."""
-    lists = [value for value in form.values() if isinstance(value, list)]
+    """Give the steps. A list among them holds the parts of the step before it."""
+    lists = [one for key, one in form.items() if isinstance(one, list) and _STEPS.search(str(key))]
     listed = form.get("steps", lists[0] if len(lists) == 1 else None)
     if not isinstance(listed, list):
         return None

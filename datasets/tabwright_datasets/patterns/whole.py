@@ -1,4 +1,4 @@
-"""This module holds the one rule for whole periods. A notebook's cells carry its source."""
+"""This module tells which periods a report may compare. A notebook's cells carry its source."""
 
 from typing import Any
 

@@ -38,7 +38,7 @@ _key_figures = pd.DataFrame({{
     str(period.start_time.date() if period.freqstr[0] == "W" else period): {{
 {figures}
     }}
-    for period in _latest[: 2 * (len(_latest) == 2)]
+    for period in (_latest if len(_latest) == 2 else [])
     for rows in [{table}[_periods == period]]
 }})"""
 

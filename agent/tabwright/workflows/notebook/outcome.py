@@ -19,10 +19,12 @@ class Notebook:
     not_done: tuple[str, ...]
     findings: tuple[str, ...]
     data_files: tuple[Path, ...]
-    """These go with it: Parquet copies of data that came from no file, or a folder of charts."""
+    """These go with it: Parquet copies of data that came from no file."""
     runs: bool
     """The rerun reached the last cell."""
     run: Run
+    charts: Path | None = None
+    """A report in Markdown has its pictures in this folder."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -32,4 +34,5 @@ class Notebook:
             "not_done": list(self.not_done),
             "findings": list(self.findings),
             "data_files": list(map(str, self.data_files)),
+            "charts": str(self.charts) if self.charts else None,
         }

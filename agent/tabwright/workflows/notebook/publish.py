@@ -168,7 +168,7 @@ def _publish(
         item.data_ends = data_ends(dataset, item.solution.receipt.columns)
         item.is_proven = item.step is not None and item.step.step in proven
     drafts: list[Draft] = []
-    copies: list[Path] = []
+    beside: list[tuple[list[Path], Path | None]] = []
 
     def work(job: Job) -> Solution:
         with tempfile.TemporaryDirectory(prefix="tabwright-notebook-") as scratch:
@@ -191,7 +191,7 @@ def _publish(
                 job.sandbox_kind,
                 target.title,
             )
-            copies.extend(_write(draft, target))
+            beside.append(_write(draft, target))
         drafts.append(draft)
         summary = {"path": str(target.path), "matched": not draft.differences}
         if not report.is_complete:
@@ -199,7 +199,7 @@ def _publish(
         return Solution("answered", value=Value.of(summary))
 
     run = context.perform("export", f"{target.path.name} from {turns[-1].id}", work)
-    (draft,) = drafts
+    (draft,), ((copies, charts),) = drafts, beside
     return Notebook(
         target.path,
         not draft.differences,
@@ -209,6 +209,7 @@ def _publish(
         tuple(copies),
         draft.rerun.is_complete,
         run,
+        charts,
     )
 
 
@@ -227,13 +228,13 @@ def _in_use(dataset: Dataset, sources: Sequence[str]) -> Dataset:
     return replace(dataset, tables=tables, joins=joins)
 
 
-def _write(draft: Draft, target: Target) -> list[Path]:
-    """Write the notebook and the files that it needs beside it: all of them, or none."""
+def _write(draft: Draft, target: Target) -> tuple[list[Path], Path | None]:
+    """Write the report with the data and the folder of charts that it needs: all, or none."""
     path, suffix = target.path, target.path.suffix.lower()
-    copies = [file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE]
-    charts = path.with_name(f"{path.stem}-charts")
+    files = (file for file in draft.opening.files if file.is_copy and suffix in RUNNABLE)
+    copies = {path.with_name(file.relative): file.actual for file in files}
+    charts, pictures = path.with_name(f"{path.stem}-charts"), {}
     is_taken = charts.is_symlink() or charts.is_file()
-    beside = [path.with_name(file.relative) for file in copies]
     with ExitStack() as stack:
         temporary = stack.enter_context(writing(path, force=target.force))
         write = import_module(f"tabwright.export.{WRITERS[suffix]}").write
@@ -243,8 +244,7 @@ def _write(draft: Draft, target: Target) -> list[Path]:
             charts.mkdir(exist_ok=True)
             for name, png in pictures.items():
                 stack.enter_context(writing(path.parent / name, force=True)).write_bytes(png)
-            beside.append(charts)
-        for file, copy in zip(copies, beside, strict=False):
-            if not (copy.is_file() and filecmp.cmp(file.actual, copy, shallow=False)):
-                shutil.copyfile(file.actual, stack.enter_context(writing(copy, force=target.force)))
-    return beside
+        for copy, actual in copies.items():
+            if not (copy.is_file() and filecmp.cmp(actual, copy, shallow=False)):
+                shutil.copyfile(actual, stack.enter_context(writing(copy, force=target.force)))
+    return list(copies), charts if pictures else None

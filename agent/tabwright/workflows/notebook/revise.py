@@ -3,7 +3,6 @@
 import re
 import unicodedata
 import zipfile
-from calendar import month_name
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +26,7 @@ from tabwright.workflows.notebook.outcome import Notebook
 from tabwright.workflows.notebook.outline import number, set_aside
 from tabwright.workflows.notebook.publish import Target, publish_analysis, pursue, spare_the_data
 from tabwright.workflows.replay import same_data
+from tabwright_common.words import CHINESE_NUMBER, MONTH_NAMES, number_of
 
 ONLY_DROPS = re.compile(
     r"(?:please |请)?(?:drop|remove|delete|cut|删除|删掉|删去|去掉)\s*(?:sections?|第)"
@@ -34,7 +34,7 @@ ONLY_DROPS = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_PERIOD = re.compile(
-    rf"\b(?:(?:19|20)\d\d|Q[1-4]|{'|'.join(month_name[1:])})\b"
+    rf"\b(?:(?:19|20)\d\d|Q[1-4]|{'|'.join(MONTH_NAMES)})\b"
     r"|\d ?[年月]|[一二三四五六七八九十]月|季度",
     re.A,
 )
@@ -89,10 +89,13 @@ def revise(context: DataContext, original: Run, change: str, target: Target) -> 
     is_same = same_data(original.inputs, context.dataset)
     proven: set[int] = set()
 
+    goals = (step.goal for step in old.steps if step.step in dropped)
+    unwanted = (*original.solution.dropped_goals, *goals)
+
     def work(job: Job) -> Solution:
         if is_by_rules and not (is_same or needs_model):
             # What stood out, and even which rows are totals, was true of the other data only.
-            return by_rules(job, [step.goal for step in old.steps if step.step in dropped])
+            return by_rules(job, unwanted)
         plan = _without(old, dropped)
         if needs_model:
             try:
@@ -107,7 +110,9 @@ def revise(context: DataContext, original: Run, change: str, target: Target) -> 
         return solution if is_same else _with_fixed_periods(job, solution)
 
     run = context.perform(
-        "explore" if is_by_rules and not needs_model else "notebook", old.goal, work
+        "explore" if is_by_rules and not needs_model else "notebook",
+        old.goal,
+        lambda job: replace(work(job), dropped_goals=unwanted),
     )
     if not is_same and _NAMES_A_PERIOD.search(old.goal) and not is_by_rules:
         words = Words.like(old.goal)
@@ -141,7 +146,7 @@ def _sections(run: Run, context: DataContext) -> dict[int, int]:
 def _dropped(change: str, sections: dict[int, int]) -> set[int]:
     """Merely to drop sections takes no model."""
     change = unicodedata.normalize("NFKC", change)
-    change = change.translate(str.maketrans("一二三四五六七八九", "123456789"))
+    change = re.sub(CHINESE_NUMBER, lambda word: str(number_of(word[0])), change)
     change = re.sub(
         r"(?i)(the )?last section\b|最后1(?=节|部分)", f"section {len(sections)}", change
     )

@@ -6,7 +6,7 @@ from statistics import correlation, fmean, median
 from typing import Any
 
 from tabwright.values.compare import is_number
-from tabwright.values.format import FRACTION, QUANTITY, format_number, format_value
+from tabwright.values.format import FRACTION, QUANTITY, format_number, format_percent, format_value
 from tabwright.views.language import capitalised
 from tabwright.views.wording import Words
 from tabwright_common.text import shorten
@@ -20,7 +20,7 @@ LONGEST_LABEL = 40
 def percent(share: float) -> str:
     """Write a number of per cent, with a decimal only where rounding would mislead."""
     is_whole = 10 <= share <= 99 or share > 100 or round(share, 1) % 1 == 0
-    return format_number(share, "%", 0 if is_whole else 1)
+    return format_percent(share / 100, 0 if is_whole else 1)
 
 
 @dataclass(frozen=True, slots=True)
