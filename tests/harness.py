@@ -1,5 +1,6 @@
 """Fixtures and helpers for tests of the whole product. Only the model's replies are scripted."""
 
+import glob
 import json
 import os
 import subprocess
@@ -46,6 +47,12 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return found
+
+
+def found_under(folder, pattern="*"):
+    """Unlike `rglob`, this passes over the folders that a sandbox removes meanwhile."""
+    names = glob.glob(f"**/{pattern}", root_dir=folder, recursive=True, include_hidden=True)
+    return [Path(folder, name) for name in names]
 
 
 def start(*arguments, **options):

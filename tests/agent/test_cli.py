@@ -188,7 +188,7 @@ def test_doctor_prints_a_line_for_each_guarantee(cli):
     assert "ok     Code has no network" in done.out
 
 
-def test_the_dabench_solutions_give_their_labels(cli, shared, each_sandbox, tmp_path):
+def test_the_dabench_solutions_give_their_labels(cli, shared, tmp_path):
     folder = shared / "benchmarks" / "dabench"
     labels, solutions = (
         [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().splitlines()]

@@ -47,7 +47,7 @@ def test_every_call_and_execution_is_logged_listed_searched_and_exported(cli, mo
         assert [run["id"] for run in cli("log", "--search", search, "--json").json["runs"]] == [
             asked["id"]
         ]
-    assert "第 1 次尝试：rejected" in cli("log", asked["id"]).out
+    assert "第 1 次尝试：未通过扫描" in cli("log", asked["id"]).out
     exported = [json.loads(line) for line in cli("log", "--export", "-").out.splitlines()]
     assert [record["value"] for record in exported] == [115, 5]
     assert cli("log", "nothing").status == 2

@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from harness import found_under
 from tabwright_sandbox.errors import SandboxError
 from tabwright_sandbox.host import kernel as kernel_module
 from tabwright_sandbox.host.container import LABEL
@@ -81,7 +82,7 @@ def test_importing_the_api_loads_nothing_heavy():
 
 def test_nothing_outlives_a_killed_host(host, kind, tmp_path, eventually):
     children = psutil.Process(host.pid).children(recursive=True)
-    [folder] = [data.parent for data in tmp_path.rglob("data")]
+    [folder] = [data.parent for data in found_under(tmp_path, "data")]
     assert kind == "local" or containers_of(host.pid)
     os.killpg(host.pid, signal.SIGKILL)
     eventually(lambda: not any(map(is_running, children)), seconds=10)

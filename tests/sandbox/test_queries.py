@@ -1,10 +1,10 @@
-import glob
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
 
+from harness import found_under
 from tabwright_sandbox.host import container, folder as staging
 
 # It takes more than the memory that DuckDB is given below.
@@ -118,7 +118,7 @@ def test_only_the_parts_of_a_folder_can_be_read(local_sandbox, tables):
 def test_a_query_spills_to_disk_within_its_limit(start_sandbox, kind, sandbox_home, eventually):
     with start_sandbox(kind, memory_bytes=320 << 20) as sandbox:
         assert value(sandbox, {}, SPILLING) is True
-    eventually(lambda: not glob.glob("**/duckdb_temp*", root_dir=sandbox_home, recursive=True))
+    eventually(lambda: not found_under(sandbox_home, "duckdb_temp*"))
     with start_sandbox(kind, memory_bytes=320 << 20, spill_bytes=8 << 20) as sandbox:
         execution = run(sandbox, {}, SPILLING)
     assert "8 MiB" in execution.reason and "`spill=1g`" in execution.reason

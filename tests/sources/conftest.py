@@ -1,8 +1,10 @@
-from contextlib import closing
+import os
+from contextlib import closing, suppress
 
 import pandas as pd
 import pytest
 
+from harness import found_under
 from sources import servers
 from tabwright_datasets import addresses
 
@@ -95,8 +97,11 @@ def no_secret(tmp_path, model):
     """Search these texts, each request to the model, and every file that the test left."""
 
     def search(*texts):
-        files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
-        everything = [*files, repr([texts, model.requests, list(tmp_path.rglob("*"))]).encode()]
+        paths = found_under(tmp_path)
+        everything = [repr([texts, model.requests, paths]).encode()]
+        for path in filter(os.path.isfile, paths):
+            with suppress(FileNotFoundError):
+                everything.append(path.read_bytes())
         assert not [found[:200] for found in everything if servers.MARKER.encode() in found]
 
     return search

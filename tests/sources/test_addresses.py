@@ -7,7 +7,7 @@ import logging
 import pytest
 
 import tabwright
-from harness import SALES, TOTAL, reply
+from harness import SALES, TOTAL, found_under, reply
 from sources.servers import MARKER, free_port
 from tabwright import InputError
 from tabwright_datasets import DataError, addresses, limits
@@ -115,5 +115,5 @@ def test_a_failed_download_is_explained(page, cause, site, home, no_secret, monk
     site.pages["/a.csv"] = page
     with pytest.raises(InputError, match=cause) as raised:
         tabwright.describe(f"{site.address}/a.csv?t={SECRET}")
-    assert not [path for path in home.rglob("*.csv") if path.stat().st_size]
+    assert not [path for path in found_under(home, "*.csv") if path.stat().st_size]
     no_secret(raised.value)

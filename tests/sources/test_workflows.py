@@ -10,7 +10,7 @@ import pytest
 from mcp import Client as Assistant, StdioServerParameters
 
 import tabwright
-from harness import SALES, reply, start
+from harness import SALES, found_under, reply, start
 from sources.servers import Line
 from tabwright import InputError
 from tabwright.web.server import Server
@@ -62,7 +62,7 @@ def test_a_table_that_is_too_large_to_describe_is_listed(one_shop, cli, home, mo
     monkeypatch.setattr("tabwright.api.data.COPIED_ROWS", 2)
     assert "id, buyer, amount, day" in cli("describe", one_shop.address()).out
     assert cli("clean", one_shop.address()).status == 0
-    assert not list(home.rglob("*.orders.parquet"))
+    assert not found_under(home, "*.orders.parquet")
 
 
 def test_a_saved_plan_finds_its_tables_by_name(one_shop, model):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import SALES
+from harness import SALES, found_under
 from web.client import Talk
 
 MONTHS = {f"2025-0{n}.csv": f"region,amount\nNorth,{n}\n" for n in (1, 2, 3)}
@@ -29,7 +29,7 @@ def talk_about(client, file):
 def test_a_path_that_is_not_within_the_folder_leaves_nothing(serve, path, tmp_path, monkeypatch):
     monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path))
     assert send(serve(), [("fine.csv", "n\n1\n"), (path, "n\n1\n")]).status_code == 400
-    assert not list(tmp_path.rglob("*.csv"))
+    assert not found_under(tmp_path, "*.csv")
 
 
 def test_a_broken_or_large_body_gets_a_message(serve):
