@@ -30,5 +30,7 @@ setup: $(READY)
 .venv/.with-%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tabwright needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
+	@# pip would use one core, and compile the libraries' own tests too. Templates fail, harmlessly.
+	@$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib agent common datasets sandbox || true
 	touch $@
