@@ -12,4 +12,5 @@ def test_nothing_released_has_gone_or_changed_type(pin, model, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TABWRIGHT_HOME", str(tmp_path / "home"))
     model.replies = scripted_reply
-    assert not set(pin.read_text("utf-8").splitlines()) - set(SURFACES[pin.stem]())
+    gone = set(pin.read_text("utf-8").splitlines()) - set(SURFACES[pin.stem]())
+    assert not gone, "\n".join(sorted(gone))

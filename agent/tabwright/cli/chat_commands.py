@@ -102,7 +102,7 @@ def _notebook(talk: Session, argument: str) -> CommandResult:
     written = talk.to_notebook(path, force=force)
     if written.path is None:
         raise InputError(f"No notebook was written. {written.run.solution.reason}")
-    saved = filter(None, (written.path, *written.data_files, written.charts))
+    saved = filter(None, (written.path, *written.data_files, written.charts_folder))
     lines = [words_of(talk)("saved_to", path=path) for path in saved]
     return CommandResult("\n".join(lines), written.to_json())
 

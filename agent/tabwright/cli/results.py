@@ -63,7 +63,7 @@ def show_written(written: "Notebook", as_json: bool) -> int:
         for difference in written.differences:
             say(words("labelled", label=words("warning_label"), text=difference))
         saved = ", ".join(
-            map(str, filter(None, (written.path, *written.data_files, written.charts)))
+            map(str, filter(None, (written.path, *written.data_files, written.charts_folder)))
         )
         said = words("saved_report", paths=saved, sandbox=run.sandbox, matched=written.matched)
         click.echo(printable(f"\n{said}"))

@@ -23,7 +23,7 @@ class Notebook:
     runs: bool
     """The rerun reached the last cell."""
     run: Run
-    charts: Path | None = None
+    charts_folder: Path | None = None
     """A report in Markdown has its pictures in this folder."""
 
     def to_json(self) -> dict[str, Any]:
@@ -34,5 +34,5 @@ class Notebook:
             "not_done": list(self.not_done),
             "findings": list(self.findings),
             "data_files": list(map(str, self.data_files)),
-            "charts": str(self.charts) if self.charts else None,
+            "charts_folder": str(self.charts_folder) if self.charts_folder else None,
         }
