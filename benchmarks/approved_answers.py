@@ -65,12 +65,12 @@ def speed(folder):
     for question in ("What is the amount in West?", "How large is the amount for each plan?"):
         seconds = []
         for _ in range(21):
-            began = time.process_time()
+            began = time.perf_counter()
             entries = entries_for([str(data)], home_folder())
             match = find_match(dataset, entries, question)
             if not match:
                 offered_for(dataset, entries, question)
-            seconds.append(time.process_time() - began)
+            seconds.append(time.perf_counter() - began)
         kind, middle = "a match" if match else "those to offer", statistics.median(seconds)
         print(f"Finding {kind}: {middle * 1e3:.0f} ms; the first time {seconds[0] * 1e3:.0f} ms")
 
