@@ -17,7 +17,8 @@ _IN_USE_PAUSES = (0.02, 0.08, 0.2, 0.7)
 def matching_paths(pattern: str) -> list[str]:
     """A bracket is part of a name, as in "sales[1].csv", and only failing that a set of signs."""
     pattern = os.path.expanduser(pattern)
-    found = glob.glob(pattern.replace("[", "[[]"), recursive=True)
+    found = [pattern] if os.path.exists(pattern) else []
+    found = found or glob.glob(pattern.replace("[", "[[]"), recursive=True)
     found = found or glob.glob(pattern, recursive=True)
     # Excel keeps a lock file beside an open workbook.
     return [path for path in found if not Path(path).name.startswith("~$")]

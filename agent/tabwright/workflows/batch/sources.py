@@ -63,7 +63,7 @@ def matching_files(patterns: Sequence[str], leave_out: Collection[Path]) -> list
         if os.path.isdir(pattern):
             found = [os.path.join(pattern, n) for n in os.listdir(pattern) if looks_like_data(n)]
         else:
-            found = [pattern] if os.path.exists(pattern) else matching_paths(pattern)
+            found = matching_paths(pattern)
         found = [f for f in found if os.path.isfile(f) and not Path(f).name.startswith(FILE_NAME)]
         for file in sorted(found, key=natural_order):
             if (real := os.path.realpath(file)) not in seen:
