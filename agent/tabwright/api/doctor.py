@@ -9,7 +9,7 @@ from typing import Literal
 
 from tabwright.core.destination import where_data_goes
 from tabwright.core.lease import sandbox_options
-from tabwright.core.model_choice import as_requested, choose_model
+from tabwright.core.model_choice import as_requested, choose_model, is_built_in
 from tabwright.core.reply import parse_reply
 from tabwright.errors import TabwrightError, UnavailableError
 from tabwright.events import CallingModel, Listener, Waiting, Writing, reporters
@@ -96,7 +96,7 @@ def _model(settings: Settings, emit: Listener, call: bool) -> Iterator[Checkup]:
     except UnavailableError as error:
         yield Checkup("setup", "Model", "failed", str(error))
         return
-    if model.name.startswith("local:") and not find_spec("xllamacpp"):
+    if is_built_in(model) and not find_spec("xllamacpp"):
         advice = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or install tabwright[local]."
         yield Checkup("setup", "No model", "failed" if call else "absent", advice)
         return

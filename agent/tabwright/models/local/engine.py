@@ -77,6 +77,8 @@ class Engine:
 
     def without_controls(self, text: str) -> str:
         """Break up what would be read as a token of the chat format, such as the end of a turn."""
+        if not _CONTROL.search(text):
+            return text
         request = {"content": text, "with_pieces": True}
         marked = self._ask("/tokenize", request)["tokens"]
         plain = self._ask("/tokenize", request | {"parse_special": False})["tokens"]

@@ -6,12 +6,10 @@ from contextlib import suppress
 
 from tabwright.values.format import FRACTION, QUANTITY
 from tabwright.views.units.rules import (
-    CHANGE,
     COUNT,
     FIXED,
     LOST,
     OPERATORS,
-    RATIO,
     TEST,
     TYPED,
     Labels,
@@ -94,12 +92,9 @@ class Tracer(Labels):
                 return self._selected(name, whole) if is_column else FIXED.get(name, whole)
             case ast.BinOp(left, operator, right):
                 hundred = any(getattr(side, "value", None) == 100 for side in (left, right))
-                unit = combined(self._unit(left), type(operator), self._unit(right), hundred)
-                return (
-                    CHANGE
-                    if unit == RATIO and isinstance(getattr(left, "op", None), ast.Sub)
-                    else unit
-                )
+                subtracts = isinstance(getattr(left, "op", None), ast.Sub)
+                first, second = self._unit(left), self._unit(right)
+                return combined(first, type(operator), second, hundred, subtracts)
             case ast.Dict(keys, values):
                 for key, value in zip(keys, values, strict=True):
                     unit = self._unit(value)

@@ -54,7 +54,9 @@ def reduced(unit: str, function: str) -> str:
     return unit if function in _KEEPING else LOST
 
 
-def combined(left: str, operator: type[ast.operator], right: str, hundred: bool) -> str:
+def combined(
+    left: str, operator: type[ast.operator], right: str, hundred: bool, left_subtracts: bool
+) -> str:
     sides = {left, right}
     if TEST in sides and operator in (ast.BitAnd, ast.BitOr):
         return TEST
@@ -64,10 +66,11 @@ def combined(left: str, operator: type[ast.operator], right: str, hundred: bool)
         return HUNDREDFOLD + (right if left == TYPED else left)
     if left.startswith(HUNDREDFOLD) or right.startswith(HUNDREDFOLD):
         return "%" if operator is ast.Div and left == HUNDREDFOLD + right else LOST
+    ratio = CHANGE if left_subtracts else RATIO
     if operator is ast.Div and left == right and left not in (TYPED, LOST, "%", CODE):
-        return RATIO
+        return ratio
     if operator is ast.Div and QUANTITY in sides and any(map(CURRENCY_SIGN.fullmatch, sides)):
-        return RATIO
+        return ratio
     is_money = any(map(CURRENCY_SIGN.fullmatch, sides))
     if is_money and (right == COUNT or (left == COUNT and operator is ast.Mult)):
         return (sides - {COUNT}).pop() if operator in (ast.Mult, ast.Div) else QUANTITY

@@ -4,11 +4,9 @@ from typing import Any
 
 from tabwright.values.format import QUANTITY
 from tabwright.views.units.rules import (
-    CHANGE,
     COUNT,
     LOST,
     OPERATORS,
-    RATIO,
     TEST,
     TYPED,
     Labels,
@@ -105,10 +103,10 @@ class QueryTracer:
             typed = [float(side.name) for side in (left, right) if side.key == "literal"]
             if name == "mul" and typed == [1]:  # It only makes a whole number a float.
                 return self._term(right if left.is_number else left)
-            unit = combined(self._term(left), OPERATORS[name], self._term(right), 100 in typed)
-            return CHANGE if unit == RATIO and left.key == "sub" else unit
+            first, second = self._term(left), self._term(right)
+            return combined(first, OPERATORS[name], second, 100 in typed, left.key == "sub")
         if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
             return TEST
-        first = next(iter(node.expressions), None) if node.key == "anonymous" else node.this
-        unit = self._term(first) if isinstance(first, exp.Expr) else ""
+        given = next(iter(node.expressions), None) if node.key == "anonymous" else node.this
+        unit = self._term(given) if isinstance(given, exp.Expr) else ""
         return unit if name in _SQL_KEEPING else reduced(unit, _SQL_FUNCTIONS.get(name, name))

@@ -167,8 +167,7 @@ def _publish(
     for item in items:
         item.data_ends = data_ends(dataset, item.solution.receipt.columns)
         item.is_proven = item.step is not None and item.step.step in proven
-    drafts: list[Draft] = []
-    beside: list[tuple[list[Path], Path | None]] = []
+    written: list[tuple[Draft, list[Path], Path | None]] = []
 
     def work(job: Job) -> Solution:
         with tempfile.TemporaryDirectory(prefix="tabwright-notebook-") as scratch:
@@ -191,15 +190,14 @@ def _publish(
                 job.sandbox_kind,
                 target.title,
             )
-            beside.append(_write(draft, target))
-        drafts.append(draft)
+            written.append((draft, *_write(draft, target)))
         summary = {"path": str(target.path), "matched": not draft.differences}
         if not report.is_complete:
             return Solution("failed", draft.differences[-1], Value.of(summary))
         return Solution("answered", value=Value.of(summary))
 
     run = context.perform("export", f"{target.path.name} from {turns[-1].id}", work)
-    (draft,), ((copies, charts),) = drafts, beside
+    [(draft, copies, charts)] = written
     return Notebook(
         target.path,
         not draft.differences,

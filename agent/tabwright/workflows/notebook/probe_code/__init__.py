@@ -30,8 +30,12 @@ def probe_code(
 
 def whole_rule(words: Words) -> str:
     """Give the source of `_are_whole`, which is the rule that chose the periods to look at."""
-    source = re.sub(r": Any| -> Any", "", inspect.getsource(are_whole)).replace("def ", "def _")
-    return re.sub('""".*"""', f"# {words('look.why_incomplete')}", source).rstrip()
+    return re.sub('""".*"""', f"# {words('look.why_incomplete')}", _whole_source()).rstrip()
+
+
+@cache
+def _whole_source() -> str:
+    return re.sub(r": Any| -> Any", "", inspect.getsource(are_whole)).replace("def ", "def _")
 
 
 def _listed(names: Sequence[str]) -> str:
